@@ -1,0 +1,42 @@
+"""treegen compiles labelled examples to standalone if/else programs.
+
+model = treegen.build("golf.csv", target="play")
+print(model.emit("c"))
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from treegen.errors import DataError, ModelError, OptionError, OutputError, TreegenError
+
+if TYPE_CHECKING:
+    from treegen.api.functions import best_f1, build, heights, load, read
+    from treegen.api.model import Model
+    from treegen.table.table import Table
+
+__version__ = "0.1.0"
+__all__ = [
+    "DataError",
+    "Model",
+    "ModelError",
+    "OptionError",
+    "OutputError",
+    "Table",
+    "TreegenError",
+    "best_f1",
+    "build",
+    "heights",
+    "load",
+    "read",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import NumPy and the rest on first use, so that `treegen --help` needs none of it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'treegen' has no attribute {name!r}")
+    return getattr(importlib.import_module("treegen.api.functions"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

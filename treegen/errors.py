@@ -1,0 +1,64 @@
+"""The errors that users are meant to see. Each message says where, what and how to fix it."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from typing import Any
+
+
+class TreegenError(Exception):
+    """The base of every error that treegen raises on purpose."""
+
+    exit_status = 1
+
+
+class DataError(TreegenError, ValueError):
+    """A table cannot be read, or does not suit what was asked of it."""
+
+
+class ModelError(TreegenError, ValueError):
+    """A saved model is damaged, or comes from a later release."""
+
+
+class OutputError(TreegenError):
+    """A result cannot be written."""
+
+
+class OptionError(TreegenError, ValueError):
+    """An option has a bad value, or contradicts another."""
+
+    exit_status = 2
+
+
+def require(module: str, extra: str, purpose: str) -> Any:
+    """Import a module that comes with an optional extra."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        package = {"arff": "liac-arff"}.get(module, module.replace("_", "-"))
+        raise TreegenError(f"{purpose} needs the extra treegen[{extra}]; run: pip install {package}") from None
+
+
+def show(text: object) -> str:
+    """Quote a user's text for a one-line message."""
+    text = str(text)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(items: Iterable[object], most: int = 6) -> str:
+    """Quote the first few items for a one-line message."""
+    items = list(items)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(show, items[:most])) + rest
+
+
+def suggestion(wanted: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or else some of them."""
+    names = {name.casefold(): name for name in known}
+    nearest = difflib.get_close_matches(wanted.casefold(), names, n=1)
+    return f"did you mean {show(names[nearest[0]])}?" if nearest else f"choose from {listing(names.values())}"
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """`1 leaf`, `1,200 rows`."""
+    return f"{count:,.10g} {noun if count == 1 else plural or noun + 's'}"

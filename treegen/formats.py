@@ -1,0 +1,43 @@
+"""The output formats. Registering a language here is all it takes to offer it everywhere."""
+
+import importlib
+import os
+from typing import Any, NamedTuple
+
+from treegen.errors import OptionError, show, suggestion
+
+
+class Format(NamedTuple):
+    """`maker` names a `Language` or, for the formats that are not code, a function of the saved model."""
+
+    suffixes: tuple[str, ...]
+    maker: str
+
+    def load(self) -> Any:
+        module, _, name = self.maker.rpartition(".")
+        return getattr(importlib.import_module(f"treegen.{module}"), name)
+
+
+FORMATS = {
+    "c": Format((".c",), "emit.c.C"),
+    "h": Format((".h",), "emit.c.CHeader"),
+    "python": Format((".py",), "emit.python.Python"),
+    "json": Format((".json",), "tree.saved.to_json"),
+    "text": Format((".txt",), "view.text.tree_text"),
+}
+
+
+def find_format(name: str) -> Format:
+    if name not in FORMATS:
+        raise OptionError(f"there is no format {show(name)}; {suggestion(str(name), FORMATS)}")
+    return FORMATS[name]
+
+
+def format_for(path: str) -> str:
+    """The format that a path's suffix stands for."""
+    suffix = os.path.splitext(path)[1].lower()
+    for name, each in FORMATS.items():
+        if suffix in each.suffixes:
+            return name
+    known = " ".join(each.suffixes[0] for each in FORMATS.values())
+    raise OptionError(f"cannot tell the format of {path}; end its name with one of {known}, or give --emit")

@@ -1,0 +1,104 @@
+"""Runs kernels as plain Python while the work is small, and compiled by Numba once it is not.
+
+Kernels and their helpers are functions that Numba can compile and that allocate nothing. Without allocation they
+need no reference counts, which threads that share arrays would fight over.
+"""
+
+import functools
+import hashlib
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+#: Inner-loop steps that the interpreter gets through in the time it takes to load Numba.
+PATIENCE = 250_000
+
+_HELPER = {"no_cpython_wrapper": True}
+_options: dict[Callable[..., Any], dict[str, bool]] = {}
+_lock = threading.Lock()
+_steps = 0
+
+
+def kernel(function: F) -> F:
+    """Mark a function that Python calls through `pick`."""
+    _options[function] = {"nogil": True, "cache": True}
+    return function
+
+
+def helper(function: F) -> F:
+    """Mark a function that only kernels call."""
+    _options[function] = _HELPER
+    return function
+
+
+def inline(function: F) -> F:
+    """Mark a helper that is called so often that passing its arguments would cost more than its work."""
+    _options[function] = _HELPER | {"forceinline": True}
+    return function
+
+
+def worthwhile(steps: float) -> bool:
+    """Count `steps` of coming work, and say whether this process has now had enough to repay loading Numba."""
+    global _steps
+    _steps += int(steps)
+    return _steps > PATIENCE
+
+
+def pick(function: F, steps: float = 0) -> F:
+    """The kernel itself or its compiled form, whichever suits `steps` more work. Both give the same results."""
+    if not worthwhile(steps):
+        return function
+    with _lock:
+        return cast(F, _compiled(function))
+
+
+@functools.cache
+def _compiled(function: Any) -> Any:
+    """A compiled copy of `function` whose calls go to compiled copies in turn."""
+    import numba
+
+    _announce_compilation()
+    callees = {name: _compiled(callee) for name, callee in _callees(function).items()}
+    copy = FunctionType(function.__code__, function.__globals__ | callees)
+    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True} | _options[function]
+    if options.get("cache"):
+        # Numba's cache watches only the kernel's own file, so put the source of its helpers into the name.
+        source = b"".join(Path(file).read_bytes() for file in sorted(_files(function) | {__file__}))
+        copy.__qualname__ += "_" + hashlib.sha256(source).hexdigest()[:12]
+    try:
+        return numba.njit(copy, **options)
+    except RuntimeError:  # there is no folder to write a cache to
+        return numba.njit(copy, **options | {"cache": False})
+
+
+def _callees(function: Any) -> dict[str, Any]:
+    named = {name: function.__globals__.get(name) for name in function.__code__.co_names}
+    return {name: value for name, value in named.items() if isinstance(value, FunctionType) and value in _options}
+
+
+@functools.cache
+def _files(function: Any) -> frozenset[str]:
+    return frozenset([function.__code__.co_filename]).union(*map(_files, _callees(function).values()))
+
+
+@functools.cache
+def _announce_compilation() -> None:
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        said = False
+
+        def on_start(self, started: Any) -> None:
+            if not self.said and started.data["dispatcher"].py_func.__module__.startswith("treegen."):
+                self.said = True
+                logging.getLogger(__name__).warning("compiling kernels; later runs reuse them")
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())

@@ -1,0 +1,178 @@
+"""Every option, declared once. The command line and the Python API are both made from these classes."""
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from treegen.errors import OptionError, show, suggestion
+
+T = TypeVar("T", bound="Options")
+
+
+@dataclass(frozen=True)
+class Spec:
+    """How an option is given and checked. `kind` is `bool`, `int`, `float`, `str` or `tuple`, which repeats."""
+
+    kind: type
+    help: str
+    metavar: str | None = None
+    choices: tuple[str, ...] = ()
+    least: float = -math.inf
+    most: float = math.inf
+    short: str | None = None
+
+
+def option(default: Any, kind: type, help: str, metavar: str | None = None, **more: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(kind, help, metavar, **more)})
+
+
+def flag(name: str) -> str:
+    """An option's name as the command line spells it."""
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checks and normalises its fields by their `Spec`."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = getattr(self, each.name)
+            value = each.default if value is None else _checked(each.name, value, each.metadata["spec"])
+            object.__setattr__(self, each.name, value)
+
+    def narrowed(self, base: type[T]) -> T:
+        """Only the options that `base` declares."""
+        return base(**{each.name: getattr(self, each.name) for each in fields(base)})
+
+
+def take_options(keywords: Mapping[str, Any], *groups: type[Options]) -> list[Any]:
+    """An instance of each group, made from `keywords`. A keyword that no group declares is an error."""
+    names = [[each.name for each in fields(group)] for group in groups]
+    known = [name for own in names for name in own]
+    for name in keywords:
+        if name not in known:
+            raise OptionError(f"there is no option {show(name)} here; {suggestion(name, known)}")
+    return [
+        group(**{name: keywords[name] for name in own if name in keywords})
+        for group, own in zip(groups, names, strict=True)
+    ]
+
+
+def _checked(name: str, value: Any, spec: Spec) -> Any:
+    if spec.kind is tuple:
+        if isinstance(value, Mapping):
+            value = [f"{key}={item}" for key, item in value.items()]
+        return tuple(map(str, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
+    if spec.kind is bool:
+        if value not in (True, False):
+            raise OptionError(f"{flag(name)} is either true or false, not {show(value)}")
+        return bool(value)
+    if spec.kind in (int, float):
+        wanted = numbers.Integral if spec.kind is int else numbers.Real
+        if not isinstance(value, wanted) or not spec.least <= value <= spec.most:  # type: ignore[operator]
+            bounds = f"from {spec.least} to {spec.most}" if spec.most < math.inf else f"of at least {spec.least}"
+            noun = "a whole number" if spec.kind is int else "a number"
+            raise OptionError(f"{flag(name)} takes {noun} {bounds}, not {show(value)}")
+        return int(value) if isinstance(value, numbers.Integral) and spec.kind is int else float(value)
+    if spec.choices and value not in spec.choices:
+        raise OptionError(f"{flag(name)} cannot be {show(value)}; {suggestion(str(value), spec.choices)}")
+    return str(value)
+
+
+@dataclass(frozen=True)
+class Parsing(Options):
+    """How a file becomes cells. Whatever is not given is detected."""
+
+    delimiter: str | None = option(None, str, "The separator: one character, 'tab' or 'space'.", "CHAR")
+    encoding: str | None = option(None, str, "The text encoding, such as utf-8, cp1252 or gbk.", "NAME")
+    header: bool | None = option(None, bool, "Whether the first row names the columns.")
+    skip: int | None = option(None, int, "Pass over this many lines at the top.", "N", least=0)
+    sheet: str | None = option(None, str, "The sheet of a workbook, by name or from 1.", "SHEET")
+    decimal: str | None = option(None, str, "The decimal mark, for 1,234 and 1.234.", choices=("point", "comma"))
+    dates: str | None = option(None, str, "The order in dates like 01/02/2024.", choices=("dmy", "mdy"))
+    missing: tuple[str, ...] = option((), tuple, "One more word that means a missing value.", "WORD")
+
+
+@dataclass(frozen=True)
+class Reading(Parsing):
+    """What each column is for. A COLUMN is a name or, failing that, a position from 1."""
+
+    target: str | None = option(None, str, "The column to predict.  [default: the last]", "COLUMN")
+    task: str | None = option(None, str, "Predict a class or a number.", choices=("classify", "regress"))
+    ignore: tuple[str, ...] = option((), tuple, "Leave this column out.", "COLUMN")
+    only: tuple[str, ...] = option((), tuple, "Use this column, and none that is not named.", "COLUMN")
+    keep: tuple[str, ...] = option((), tuple, "Use this column although it looks like an identifier.", "COLUMN")
+    category: tuple[str, ...] = option((), tuple, "Read this column as categories.", "COLUMN")
+    numeric: tuple[str, ...] = option((), tuple, "Read this column as numbers; words in it are missing.", "COLUMN")
+    weight: str | None = option(None, str, "The column that says how much each row counts.", "COLUMN")
+    group: str | None = option(None, str, "Keep rows that agree in this column together in every split.", "COLUMN")
+    case_sensitive: bool = option(False, bool, "Keep yes, Yes and YES apart.")
+
+
+@dataclass(frozen=True)
+class Running(Options):
+    """What any work on trees takes."""
+
+    seed: int = option(0, int, "Fixes everything random.", "N", least=0)
+    jobs: int | None = option(None, int, "Threads to use.  [default: one a core]", "N", least=1, most=1024)
+
+
+@dataclass(frozen=True)
+class Chance(Running):
+    """The experiment with random trees."""
+
+    runs: int = option(1000, int, "How many random trees to grow.", "N", least=1, most=10**6)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Growth(Running):
+    """How a tree is grown."""
+
+    criterion: str = option(
+        "confusion",
+        str,
+        "What makes a test the best. gini is another name for confusion.",
+        choices=("confusion", "gini", "entropy", "gain-ratio", "random"),
+    )
+    multiway: bool = option(False, bool, "Give each category a branch of its own.")
+    max_depth: int | None = option(None, int, "At most this many tests on a path.", "N", least=0)
+    max_leaves: int | None = option(None, int, "At most this many leaves, best split first.", "N", least=1)
+    min_leaf: int = option(1, int, "At least this many rows (this much weight) in a leaf.", "N", least=1, most=10**15)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.criterion == "random" and (self.multiway or self.min_leaf > 1):
+            raise OptionError("--criterion random draws two-way tests freely; leave out --multiway and --min-leaf")
+
+
+@dataclass(frozen=True)
+class Learning(Growth):
+    """The whole recipe, from examples to the final tree."""
+
+    class_weight: tuple[str, ...] = option((), tuple, "Make a class count more.", "balanced|LABEL=W")
+    prune: str | None = option(None, str, "Prune for the best validation score.", choices=("f1", "accuracy"))
+    positive: str | None = option(None, str, "The class whose F1 counts.", "LABEL")
+    cv: int | None = option(None, int, "Score the whole recipe by K-fold cross-validation.", "K", least=2)
+    split: str | None = option(None, str, "How rows are held out and folded.", choices=("random", "blocks"))
+
+
+@dataclass(frozen=True)
+class Repruning(Options):
+    """How a finished model is pruned."""
+
+    metric: str | None = option(
+        None, str, "The score to maximise.  [default: f1 for classes]", choices=("f1", "accuracy")
+    )
+    positive: str | None = option(None, str, "The class whose F1 counts.  [default: the model's]", "LABEL")
+
+
+@dataclass(frozen=True)
+class Emitting(Options):
+    """What goes into generated code."""
+
+    name: str | None = option(None, str, "The prefix of generated symbols.  [default: the file's stem]", "NAME")
+    main: bool = option(False, bool, "Add a program that reads CSV and prints labels (C and Python).")
+    proba: bool = option(False, bool, "Add class probabilities.")

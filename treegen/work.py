@@ -1,0 +1,68 @@
+"""Threads and progress reports for long work."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from itertools import pairwise
+from typing import Self, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+#: Told what is being done and the share of it that is finished. The command line sets this to draw a bar.
+watcher: ContextVar[Callable[[str, float], None] | None] = ContextVar("watcher", default=None)
+
+
+def report(activity: str, share: float) -> None:
+    """Tell the watcher, if any, how far the work has come."""
+    if watch := watcher.get():
+        watch(activity, share)
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """Keep the steps of a larger job from reporting over it."""
+    token = watcher.set(None)
+    try:
+        yield
+    finally:
+        watcher.reset(token)
+
+
+def cores() -> int:
+    """How many threads this process can run at once."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def spans(count: int, parts: int) -> list[tuple[int, int]]:
+    """Cut `range(count)` into `parts` nearly equal spans."""
+    return list(pairwise(count * part // parts for part in range(parts + 1)))
+
+
+class Crew:
+    """A pool of `size` threads. A crew of one works in the calling thread."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._pool = ThreadPoolExecutor(size) if size > 1 else None
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """The results in order, each as soon as it is ready."""
+        if not self._pool:
+            return map(function, items)
+        context = copy_context()
+        return self._pool.map(lambda item: context.copy().run(function, item), items)
+
+    def run(self, function: Callable[[T], object], items: Iterable[T]) -> None:
+        """Call `function` on every item and wait for all of them."""
+        for _ in self.map(function, items):
+            pass
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
