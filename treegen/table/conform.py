@@ -1,0 +1,199 @@
+"""Reads new rows under the schema of an existing model: to predict, to score or to prune."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from treegen.arrays import Array, Bools, Ints
+from treegen.errors import DataError, counted, listing, show, suggestion
+from treegen.options import Parsing
+from treegen.table.interpret import Interpreter
+from treegen.table.numbers import MISSING_WORDS
+from treegen.table.read import unlabelled_notes
+from treegen.table.schema import MISSING, Column, Label, Schema, label_text
+from treegen.table.sheet import Cells, Finder, Hints, Numbers, Sheet, Texts, tidy
+from treegen.table.source import open_sheet
+from treegen.table.spellings import identity
+from treegen.table.table import Table
+from treegen.table.target import as_number, read_weights, refuse_infinite
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Rows to predict. `values` has an array for each column of the schema; those not asked for are all missing.
+
+    `unknown` gives the text of a category cell that the schema does not know, by row and column.
+    """
+
+    schema: Schema
+    values: tuple[Array, ...]
+    rows: int
+    notes: list[str]
+    unknown: Callable[[int, Column], str] = lambda row, column: ""
+
+    def cell(self, row: int, position: int) -> str:
+        """A value in words."""
+        column, value = self.schema.columns[position], self.values[position][row]
+        text = self.unknown(row, column) if column.kind == "category" and value == MISSING else ""
+        return f"{text} (unknown)" if text else column.show(value)
+
+
+def read_inputs(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing) -> Inputs:
+    """The columns at positions `needed` of the schema, found by name."""
+    if isinstance(data, Table) and data.schema == schema:
+        return Inputs(schema, data.values, len(data), [])
+    matcher = _Matcher(data, schema, parsing)
+    values, sheet = matcher.values(needed), matcher.sheet
+    return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], matcher.text)
+
+
+def read_examples(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing) -> tuple[Table, list[str]]:
+    """Labelled rows, and notes on reading them. Classes that the schema lacks are added after its own."""
+    if isinstance(data, Table) and data.schema == schema:
+        return data, []
+    matcher = _Matcher(data, schema, parsing)
+    sheet, reader = matcher.sheet, matcher.reader
+    values, (classes, labels, known) = matcher.values(needed), matcher.labels()
+    if not known.any():
+        raise DataError(f"{sheet.origin} has no rows with a label in {show(schema.target)}; add some")
+    weights = None
+    if schema.weight and (position := matcher.find(schema.weight)) is not None:
+        weights = read_weights(reader, position, known)
+        reader.notes.append(f"rows are weighted by {show(schema.weight)}")
+    table = Table(replace(schema, classes=classes), values, labels, weights)
+    notes = [*sheet.notes, *unlabelled_notes(sheet, known), *reader.notes]
+    return table if known.all() else table.take(known), notes
+
+
+def expected_names(schema: Schema) -> list[str]:
+    """The names that the header of a file for this model may hold."""
+    return [name for name in (schema.target, *(column.name for column in schema.columns)) if np.isnan(as_number(name))]
+
+
+class _Matcher:
+    """Finds a schema's columns in a source, and reads each as the kind that it had in training."""
+
+    def __init__(self, data: Any, schema: Schema, parsing: Parsing) -> None:
+        self.schema, self.own_names = schema, {schema.target, *(column.name for column in schema.columns)}
+        textual = [column.name for column in schema.columns if column.kind == "category"]
+        textual += [schema.target] * (not schema.regression)
+
+        def verbatim(names: list[str], sample: list[list[str]]) -> list[int]:
+            found = map(Finder("", names).named, textual)
+            return [position for position in found if position is not None]
+
+        hints = Hints(expected_names(schema), verbatim)
+        self.sheet = _sheet_of_table(data) if isinstance(data, Table) else open_sheet(data, parsing, hints)
+        self.finder = Finder(self.sheet.origin, self.sheet.names)
+        self.reader = Interpreter(self.sheet, replace(parsing, missing=(*parsing.missing, *schema.missing)))
+
+    def find(self, name: str) -> int | None:
+        """A column that differs in case serves only if it is not another of the model's own."""
+        position = self.finder.named(name)
+        if position is None or (self.sheet.names[position] != name and self.sheet.names[position] in self.own_names):
+            return None
+        return position
+
+    def require(self, name: str, purpose: str) -> int:
+        position = self.find(name)
+        if position is None:
+            spare = [other for other in self.sheet.names if other not in self.own_names]
+            remedy = suggestion(name, spare).replace("choose from", "add it, or rename one of") if spare else "add it"
+            if self.sheet.headings is None:
+                remedy = "add a header with the names that the model was trained on"
+            raise DataError(f"{self.sheet.origin} has no column {show(name)}, {purpose}; {remedy}")
+        return position
+
+    def text(self, row: int, column: Column) -> str:
+        texts = self.sheet.cells[self.require(column.name, "which the model tests")].texts()
+        return tidy(texts.values[texts.codes[row]])
+
+    def values(self, needed: Collection[int]) -> tuple[Array, ...]:
+        needed, values = set(needed), []
+        for index, column in enumerate(self.schema.columns):
+            if index not in needed or not self.sheet.cells:
+                values.append(np.broadcast_to(MISSING if column.kind == "category" else np.nan, len(self.sheet)))
+                continue
+            position = self.require(column.name, "which the model tests")
+            if column.kind == "category":
+                values.append(self._categories(column, self.sheet.cells[position]))
+            else:
+                values.append(self.reader.ordered(position, column.kind))
+        return tuple(values)
+
+    def _categories(self, column: Column, cells: Cells) -> Ints:
+        """Values in memory match exactly, as they do in generated code. A file's text is cleaned up as in training."""
+        texts, exact = cells.texts(), column.codes()
+        codes = np.array([exact.get(value, MISSING) for value in texts.values], np.int64)
+        unknown = [
+            i for i in np.flatnonzero(codes == MISSING) if tidy(texts.values[i]) not in ("", *self.reader.missing)
+        ]
+        if unknown and self.sheet.from_file:
+            alike = {self._identity(spelling): code for spelling, code in exact.items()}
+            codes[unknown] = [alike.get(self._identity(texts.values[i]), MISSING) for i in unknown]
+            respelled = [i for i in unknown if codes[i] != MISSING and texts.values[i].strip() not in exact]
+            if respelled:
+                self.reader.notes.append(
+                    f"{show(column.name)}: read {listing(texts.values[i] for i in respelled)} as spelled in training; "
+                    "generated code knows only the spellings that training saw"
+                )
+        if unknown := [i for i in unknown if codes[i] == MISSING]:
+            self.reader.notes.append(
+                f"{show(column.name)}: treated {counted(int(texts.counts[unknown].sum()), 'cell')} as missing, "
+                f"since training never saw {listing((texts.values[i] for i in unknown), 3)}"
+            )
+        return codes[texts.codes]
+
+    def _identity(self, text: str) -> str:
+        return identity(text, self.schema.case_sensitive)
+
+    def labels(self) -> tuple[tuple[Label, ...], Array, Bools]:
+        position = self.require(self.schema.target, "the target")
+        if self.schema.regression:
+            values = self.reader.ordered(position, "number")
+            refuse_infinite(self.reader, position, values)
+            return (), values, ~np.isnan(values)
+        texts, classes = self.sheet.cells[position].texts(), list(self.schema.classes)
+        names = self.schema.class_names
+        numeric = not np.isnan([as_number(name) for name in names]).any()
+        codes: dict[str | float, int] = {as_number(name): code for code, name in enumerate(names) if numeric}
+        codes |= {self._identity(name): code for code, name in enumerate(names)}
+        absent, found = self.reader.missing | (MISSING_WORDS if numeric else {""}), []
+        for value in map(tidy, texts.values):
+            key = self._identity(value)
+            if key not in codes and value not in absent:
+                codes[key] = codes.get(as_number(value), len(classes))
+                classes += [value] * (codes[key] == len(classes))
+            found.append(codes.get(key, MISSING))
+        labels = np.array(found, np.int64)[texts.codes]
+        if new := classes[len(names) :]:
+            if not ((labels >= 0) & (labels < len(names))).any() or len(new) > 2_000:
+                problem = f"{show(new[0])} is not a class of the model, which has {listing(names)}; use those labels"
+                raise self.sheet.error(int(np.argmax(labels == len(names))), position, problem)
+            self.reader.notes.append(f"training never saw the class {listing(new)}, so such rows count as wrong")
+        return tuple(classes), labels, labels != MISSING
+
+
+def _sheet_of_table(table: Table) -> Sheet:
+    """A table that was read by itself, as cells again. Its weights go by the name they had there."""
+    schema = table.schema
+    pairs = list(zip(schema.columns, table.values, strict=True))
+    pairs.append(
+        (
+            Column(schema.target, "category" if schema.classes else "number", tuple(schema.class_names)),
+            table.labels,
+        )
+    )
+    if schema.weight and table.weights is not None:
+        pairs.append((Column(schema.weight, "number"), table.weights))
+    names = {column.name for column, _ in pairs}
+    pairs += [(each.column, each.values) for each in table.survey.findings if each.column.name not in names]
+    cells: list[Cells] = [
+        Texts(values.astype(np.int64) + 1, ["", *map(label_text, column.categories)])
+        if column.kind == "category"
+        else Numbers(values, dates=column.kind == "date")
+        for column, values in pairs
+    ]
+    return Sheet(table.survey.origin, [column.name for column, _ in pairs], cells)

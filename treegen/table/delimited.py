@@ -1,0 +1,192 @@
+"""CSV and its relatives. Regular text goes straight to DuckDB; the rest is tidied first, or refused."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from treegen.errors import DataError, counted, show
+from treegen.options import Parsing
+from treegen.table.dialect import DELIMITERS, Dialect, find_dialect
+from treegen.table.engine import local_file
+from treegen.table.numbers import MISSING_WORDS, PLAIN, evident_marks, readings
+from treegen.table.records import Record, after_lines, records
+from treegen.table.scan import Scan
+from treegen.table.sheet import Cells, Hints, Numbers, Sheet, Texts, column_names
+
+_JOINED_DIGITS = re.compile(r"_(?<=[0-9]_)[0-9]")
+_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "合计", "总计", "合計"}
+_TOP = 1 << 16  # characters in which to look for habits that hold for a whole file
+
+
+def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, hints: Hints) -> Sheet:
+    """`path` is given if that file holds `text` in UTF-8, which saves making a copy."""
+    dialect = find_dialect(origin, text, parsing, hints.names)
+    body = _Body(origin, text, dialect)
+    marks = evident_marks(cell for column in dialect.sample for cell in _numeric_part(column))
+    decimal = parsing.decimal or (marks.pop() if len(marks) == 1 else None)
+    # Without evidence, 1.234 is a fraction, except between semicolons, which point to a land of decimal commas.
+    plain = decimal or ("comma" if dialect.delimiter == ";" or marks else "point")
+    names = column_names(dialect.headings or [""] * dialect.used)
+    verbatim = set(hints.verbatim(names, dialect.sample))
+    numeric = frozenset(
+        position
+        for position, column in enumerate(dialect.sample)
+        if position not in verbatim and all(cell in MISSING_WORDS or PLAIN[plain].fullmatch(cell) for cell in column)
+    )
+    gappy = frozenset(
+        position for position in numeric if not MISSING_WORDS.isdisjoint(filter(None, dialect.sample[position]))
+    )
+    # DuckDB would read 1_2 as twelve.
+    doubtful = text.find("_", dialect.body) >= 0 and bool(_JOINED_DIGITS.search(text, dialect.body))
+    cells = body.parse(path, Scan(dialect.width, numeric, gappy, plain, doubtful))
+    for spare in cells[dialect.used :]:
+        if len(rows := np.flatnonzero(~spare.empty())):
+            raise DataError(
+                f"{origin}, {body.locate(rows[0])}: a value lies beyond the last named column; name its column"
+            )
+    sheet = Sheet(
+        origin,
+        dialect.headings,
+        cells[: dialect.used],
+        body.locate,
+        {
+            "delimiter": DELIMITERS.get(dialect.delimiter, dialect.delimiter),
+            "header": dialect.headings is not None,
+            "title_rows": len(dialect.titles),
+            "row_names": dialect.row_names,
+        },
+        list(_notes(dialect, parsing, body.empty_at_end)),
+        decimal,
+    )
+    _refuse_second_header(sheet)
+    return _without_total(sheet)
+
+
+def _numeric_part(column: list[str]) -> list[str]:
+    """A column's cells if they may be numbers. A list like `1,2` among words says nothing about decimal marks."""
+    return column[:50] if all(cell in MISSING_WORDS or re.search(r"\d", cell) for cell in column[:50]) else []
+
+
+def _notes(dialect: Dialect, parsing: Parsing, empty_at_end: int) -> Iterator[str]:
+    if titles := dialect.titles:
+        lines = f"line {titles[0]}" if len(titles) == 1 else f"lines {titles[0]} to {titles[-1]}"
+        yield f"took {lines} for a title, not for data (--skip 0 keeps every line)"
+    if dialect.headings is None and parsing.header is None:
+        yield "found no header, so the columns are column1, column2, ... (--header says that there is one)"
+    if empty_at_end:
+        yield f"passed over {counted(empty_at_end, 'empty row')} at the end"
+
+
+def _refuse_second_header(sheet: Sheet) -> None:
+    if not sheet.headings or len(sheet.cells) < 2:
+        return
+    repeats = np.ones(len(sheet), np.bool_)
+    for heading, cells in zip(sheet.headings, sheet.cells, strict=True):
+        if not isinstance(cells, Texts) or heading not in cells.values:
+            return
+        repeats &= cells.codes == cells.values.index(heading)
+    if repeats.any():
+        raise DataError(
+            f"{sheet.origin}, {sheet.locate(int(repeats.argmax()))}: the header stands here again; delete it"
+        )
+
+
+def _without_total(sheet: Sheet) -> Sheet:
+    """Drop a last row that starts with a word like Total, if it has gaps or the sum of a column."""
+    if len(sheet) < 3 or not isinstance(first := sheet.cells[0], Texts):
+        return sheet
+    word = first.values[first.codes[-1]].strip()
+    if word.rstrip(":").casefold() not in _TOTALS or first.counts[first.codes[-1]] > 1:
+        return sheet
+    numbers = [
+        cells.values
+        if isinstance(cells, Numbers)
+        else np.array([readings(value.strip())[sheet.decimal == "comma"] for value in cells.values])[cells.codes]
+        for cells in sheet.cells[1:]
+    ]
+    sums = any(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3) and values[-1] for values in numbers)
+    if not sums and not any(cells.empty()[-1] for cells in sheet.cells):
+        return sheet
+    note = f"took the last row, {show(word)}, for a row of totals, not for data"
+    return replace(sheet, cells=[cells.head(len(sheet) - 1) for cells in sheet.cells], notes=[*sheet.notes, note])
+
+
+class _Body:
+    """The rows under the header. A blank line is no row, unless the table has a single column."""
+
+    def __init__(self, origin: str, text: str, dialect: Dialect) -> None:
+        self.origin, self.dialect = origin, dialect
+        end, fillers = len(text), " \t\r\n\x1a" + dialect.delimiter
+        while end > dialect.body and text[end - 1] in fillers:
+            end -= 1
+        tail = text[end:].splitlines(keepends=True)
+        self.cut_short = end > dialect.body and (len(tail) > 1 or text.endswith("\x1a"))
+        self.empty_at_end = sum(dialect.delimiter in line for line in tail[1:]) if self.cut_short else 0
+        self.text = text[: end + len("".join(tail[:1]).rstrip("\x1a"))] if self.cut_short else text
+
+    def rows(self) -> Iterator[Record]:
+        """Each row with exactly the table's width, or an error that says where it is not."""
+        width, delimiter = self.dialect.width, self.dialect.delimiter
+        for record in records(self.origin, self.text, delimiter, self.dialect.body):
+            cells = record.cells
+            if len(cells) == width:
+                yield record
+            elif width == 1:
+                yield record._replace(cells=[delimiter.join(cells)])
+            elif not record.filled and len(cells) < 2:
+                continue
+            elif not record.filled or (len(cells) >= self.dialect.used and not "".join(cells[width:]).strip()):
+                yield record._replace(cells=(cells + [""] * width)[:width])
+            else:
+                model = "the header has" if self.dialect.headings else "the other rows have"
+                remedy = "quote any cell that holds the separator" if len(cells) > width else "add the empty cells"
+                raise DataError(
+                    f"{self.origin}, line {record.line}: {counted(len(cells), 'field')}, but {model} "
+                    f"{self.dialect.used}; {remedy}, or set the separator with --delimiter"
+                )
+
+    def locate(self, row: int) -> str:
+        return f"line {next(islice(self.rows(), row, None)).line}"
+
+    def parse(self, path: Path | None, scan: Scan) -> list[Cells]:
+        """Parse the text as it is if it is regular. Otherwise go through `rows`, which tidies it or finds the fault."""
+        import duckdb
+
+        text, dialect = self.text, self.dialect
+        top = text[dialect.body : dialect.body + _TOP]
+        header_lines = int(dialect.body == after_lines(text, 1) and dialect.headings is not None)
+        if dialect.body >= len(text):
+            return [Texts(np.zeros(0, np.int64), []) for _ in range(dialect.width)]
+        if (
+            dialect.delimiter != " "
+            and dialect.delimiter.isascii()
+            and dialect.width > 1
+            and not _pads_quotes(top, dialect)
+        ):
+            as_saved = path and not self.cut_short and (header_lines or not dialect.body) and self._plain_header()
+            content = None if as_saved else text[dialect.body :].encode()
+            try:
+                with local_file(path, content) as file:
+                    return scan.run(file, dialect.delimiter, header_lines * bool(as_saved))
+            except duckdb.Error:
+                pass
+        tidied = io.StringIO()
+        csv.writer(tidied, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(row.cells for row in self.rows())
+        try:
+            with local_file(None, tidied.getvalue().encode()) as file:
+                return scan.run(file, ",", 0)
+        except duckdb.Error as error:
+            raise DataError(f"{self.origin} cannot be parsed: {str(error).splitlines()[0]}") from None
+
+    def _plain_header(self) -> bool:
+        return self.text.count('"', 0, self.dialect.body) % 2 == 0
+
+
+def _pads_quotes(top: str, dialect: Dialect) -> bool:
+    return bool(re.search(f'(?:^|{re.escape(dialect.delimiter)}) +"', top, re.MULTILINE))

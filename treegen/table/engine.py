@@ -1,0 +1,46 @@
+"""DuckDB, kept to local files and to what it is told."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import duckdb
+
+_SETTINGS = {
+    "autoinstall_known_extensions": "false",
+    "autoload_known_extensions": "false",
+    "temp_directory": "",
+}
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def connect() -> "duckdb.DuckDBPyConnection":
+    import duckdb
+
+    return duckdb.connect(config=dict(_SETTINGS))
+
+
+@contextmanager
+def local_file(path: Path | None, content: bytes | None) -> Iterator[str]:
+    """A SQL literal for a file that DuckDB cannot take for a pattern or URL.
+
+    That is `path` where its name allows; otherwise a private copy of `content`, or of the file.
+    """
+    if path and content is None:
+        name = os.path.realpath(path).replace(os.sep, "/")
+        if not re.search(r"[*?\[\]{}\\\ud800-\udfff]", name):
+            yield literal(name)
+            return
+        content = path.read_bytes()
+    with tempfile.TemporaryDirectory(prefix="treegen-") as folder:
+        copy = Path(folder, "table")
+        copy.write_bytes(content or b"")
+        yield literal(copy.as_posix())

@@ -1,0 +1,113 @@
+"""Data that a program already holds: pandas, Polars and Arrow frames, dictionaries of columns, lists of rows."""
+
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from treegen.arrays import Array
+from treegen.errors import DataError, show
+from treegen.table.schema import EPOCH, label_text
+from treegen.table.sheet import Cells, Numbers, Sheet, Texts, factorize
+
+ORIGIN = "the data"
+
+
+def read_frame(data: Any) -> Sheet:
+    headings, columns = _columns(data)
+    return sheet_of(ORIGIN, headings, columns, from_file=False)
+
+
+def sheet_of(origin: str, headings: Sequence[object] | None, columns: Iterable[Any], *, from_file: bool) -> Sheet:
+    names = None if headings is None else [str(heading) for heading in headings]
+    cells = []
+    for position, column in enumerate(columns):
+        name = show(names[position] if names else position + 1)
+        try:
+            cells.append(_cells(column))
+        except (TypeError, ValueError, OverflowError):
+            raise DataError(f"{origin}, column {name}: expected one number, text or date for each row") from None
+        if len(cells[-1]) != len(cells[0]):
+            raise DataError(
+                f"{origin}, column {name}: {len(cells[-1]):,} values, but the first column has {len(cells[0]):,}"
+            )
+    return Sheet(origin, names, cells, decimal=None, from_file=from_file)
+
+
+def _columns(data: Any) -> tuple[Sequence[object] | None, Iterable[Any]]:
+    if isinstance(data, Mapping):
+        if data and all(isinstance(value, str) or not isinstance(value, Iterable) for value in data.values()):
+            return list(data), ([value] for value in data.values())
+        return list(data), data.values()
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        return None, data.T
+    if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
+        names = list(dict.fromkeys(name for row in data for name in row))
+        return names, ([row.get(name) for row in data] for name in names)
+    if hasattr(data, "column_names"):  # Arrow
+        return data.column_names, data.columns
+    if hasattr(data, "get_columns"):  # Polars
+        return data.columns, data.get_columns()
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return list(data.columns), (column for _, column in data.items())
+    raise DataError(
+        f"cannot read examples from a {type(data).__name__}; pass a path, a pandas, Polars or Arrow frame, "
+        "a dictionary of columns or a list of dictionaries"
+    )
+
+
+def _cells(column: Any) -> Cells:
+    if isinstance(column, Texts | Numbers):
+        return column
+    kind = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
+    declared = kind.startswith(("categor", "enum", "dictionary"))
+    if kind.startswith("dictionary") and hasattr(column, "cast"):
+        column = column.cast(column.type.value_type)
+    if isinstance(column, list | tuple):
+        column = np.fromiter(column, object, len(column))
+    elif np.ma.is_masked(column):
+        column = column.filled(np.nan) if column.dtype.kind == "f" else np.array(column.tolist(), object)
+    array = np.asarray(column)
+    if array.ndim != 1:
+        raise TypeError
+    if array.dtype.kind == "M":
+        return Numbers((array - np.datetime64(0, "s")) / np.timedelta64(1, "s") / 86_400, dates=True)
+    if array.dtype.kind == "m":
+        return Numbers(array / np.timedelta64(1, "s"))
+    if array.dtype.kind in "iuf" and not declared:
+        return Numbers(array)
+    return _from_objects(array, declared)
+
+
+def _from_objects(array: Array, declared: bool) -> Cells:
+    codes, distinct = factorize(array.tolist())
+    values = [
+        None if _is_null(value) else value.item() if isinstance(value, np.generic) else value for value in distinct
+    ]
+    kinds = {type(value) for value in values if value is not None}
+    if not declared and bool not in kinds and all(issubclass(kind, numbers.Real | Decimal) for kind in kinds):
+        if kinds != {int}:
+            return Numbers(np.array([np.nan if value is None else float(value) for value in values], np.float64)[codes])
+    elif kinds and all(issubclass(kind, date) for kind in kinds):
+        return Numbers(np.array([np.nan if value is None else _days(value) for value in values])[codes], dates=True)
+    if any(issubclass(kind, list | tuple | dict | np.ndarray) for kind in kinds):
+        raise TypeError
+    values = [value.decode() if isinstance(value, bytes) else value for value in values]
+    texts = ["" if value is None else label_text(value) for value in values]
+    originals = [value if isinstance(value, int | float) else text for value, text in zip(values, texts, strict=True)]
+    return Texts(codes, texts, originals, declared or bool in kinds)
+
+
+def _is_null(value: object) -> bool:
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)  # noqa: PLR0124
+
+
+def _days(value: date) -> float:
+    if not isinstance(value, datetime):
+        return (value - EPOCH.date()).days
+    if value.tzinfo:
+        value = value.astimezone(UTC).replace(tzinfo=None)
+    return (value - EPOCH).total_seconds() / 86_400

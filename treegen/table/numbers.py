@@ -1,0 +1,71 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, $12, 7%, (30), 1e-3."""
+
+import math
+import re
+from collections.abc import Iterable
+
+#: Words that mean a missing value in a column of numbers or dates.
+MISSING_WORDS = frozenset(
+    spelling
+    for word in ("", "?", "NA", "N/A", "#N/A", "<NA>", "NaN", "Null")
+    for spelling in (word, word.lower(), word.upper())
+) | {"None"}
+
+#: Numbers that need no interpretation, by their decimal mark.
+PLAIN = {
+    mark: re.compile(rf"[-+]?(?:[0-9]+(?:{sign}[0-9]*)?|{sign}[0-9]+)(?:[eE][-+]?[0-9]+)?")
+    for mark, sign in (("point", r"\."), ("comma", ","))
+}
+
+_CURRENCY = r"(?:(?:US|R|A|C|HK|NZ)?\$|[€£¥₹₩₽₺₪₫฿¢元￥]|zł|kr\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
+_DRESSED = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+]?)\s?(?:{_CURRENCY}\s*)?(?P<late>[-+(]?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,'\u2019\s]{0,400}?[0-9])?[.,]?)(?P<power>[eE][-+]?[0-9]{1,4})?"
+    rf"(?:\s*(?:{_CURRENCY}|%))?(?P<close>[-)]?)"
+)
+_GROUPED = {
+    mark: re.compile(
+        rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}'\u2019\s][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
+        rf"(?:[{sign}](?P<part>[0-9]*))?"
+    )
+    for mark, sign, other in (("point", ".", ","), ("comma", ",", "."))
+}
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}  # full-width forms, true minus
+_INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
+
+
+def readings(text: str) -> tuple[float, float]:
+    """The value of tidy `text` if the decimal mark is a point, and if it is a comma. NaN where it is no number.
+
+    A percentage keeps the figure as written, so 7% is 7.
+    """
+    if text.isascii() and text.isdigit():
+        return float(text), float(text)
+    text = text if text.isascii() else text.translate(_NARROW)
+    found = _DRESSED.fullmatch(text)
+    if not found:
+        value = float(text) if _INFINITY.fullmatch(text) else math.nan
+        return value, value
+    marks = (found["open"] or "") + found["sign"] + found["late"] + found["close"]
+    if marks not in ("", "+", "-", "()"):
+        return math.nan, math.nan
+    values = []
+    for pattern in _GROUPED.values():
+        if parts := pattern.fullmatch(found["digits"]):
+            whole = parts["whole"] if parts["whole"].isdigit() else re.sub(r"\D", "", parts["whole"])
+            value = float(f"0{whole}.{parts['part'] or ''}{found['power'] or ''}")
+            values.append(value if marks in ("", "+") else -value)
+        else:
+            values.append(math.nan)
+    return values[0], values[1] if "$" not in text or math.isnan(values[0]) or values[0] == values[1] else math.nan
+
+
+def evident_marks(texts: Iterable[str]) -> set[str]:
+    """The decimal marks that some of `texts` cannot do without."""
+    marks = set()
+    for text in texts:
+        if "." in text or "," in text:
+            point, comma = readings(text.strip())
+            if math.isnan(point) != math.isnan(comma):
+                marks.add("comma" if math.isnan(point) else "point")
+    return marks

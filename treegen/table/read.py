@@ -1,0 +1,199 @@
+"""From a file or frame to a Table of examples to learn from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from treegen.arrays import Array, Bools
+from treegen.errors import DataError, OptionError, counted, listing, show
+from treegen.options import Reading, flag
+from treegen.table.interpret import Interpreter
+from treegen.table.schema import Column, Schema
+from treegen.table.sheet import Finder, Hints, Sheet
+from treegen.table.source import File, loaded, open_sheet
+from treegen.table.survey import Finding, Survey
+from treegen.table.suspects import TIMESTAMP, gives_away, identifies_rows
+from treegen.table.table import Table
+from treegen.table.target import looks_measured, read_target, read_weights
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The positions of the columns that the options name."""
+
+    target: set[int]
+    weight: set[int]
+    group: set[int]
+    ignore: set[int]
+    only: set[int]
+    keep: set[int]
+    category: set[int]
+    numeric: set[int]
+
+    @classmethod
+    def resolve(cls, origin: str, names: Sequence[str], reading: Reading) -> "_Roles":
+        finder = Finder(origin, names)
+        found = {role: {finder.column(name, f"for {flag(role)}") for name in given} for role, given in _named(reading)}
+        found["target"] = found["target"] or {len(names) - 1}
+        for one, other in (
+            ("target", "weight"),
+            ("target", "ignore"),
+            ("target", "group"),
+            ("category", "numeric"),
+        ):
+            for position in found[one] & found[other]:
+                hint = " (the last column, unless --target names another)" * (one == "target" and not reading.target)
+                raise OptionError(f"{show(names[position])} cannot be both {flag(one)}{hint} and {flag(other)}")
+        return cls(**found)
+
+
+def _named(reading: Reading) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for role in fields(_Roles):
+        given = getattr(reading, role.name)
+        yield role.name, (given,) if isinstance(given, str) else given or ()
+
+
+def read_table(data: Any, reading: Reading) -> Table:
+    """Read the cells, find the target, type the other columns, and leave out those that a tree must not test."""
+    data = loaded(data)
+    sheet = open_sheet(data, reading, _hints(data.origin if isinstance(data, File) else "", reading))
+    if not len(sheet):
+        raise DataError(f"{sheet.origin} has no rows of examples; add some under the header")
+    if len(sheet.cells) < 2:
+        remedy = "; if it has more, give their separator with --delimiter" * ("delimiter" in sheet.dialect)
+        raise DataError(f"{sheet.origin} has one column, but needs inputs and a target{remedy}")
+    roles, reader = (
+        _Roles.resolve(sheet.origin, sheet.names, reading),
+        Interpreter(sheet, reading, reading.case_sensitive),
+    )
+    (aim,) = roles.target
+    task = reading.task or ("classify" if aim in roles.category else "regress" if aim in roles.numeric else None)
+    target = read_target(reader, aim, task)
+    if not target.known.any():
+        raise DataError(f"{sheet.origin}: the target {show(sheet.names[aim])} is empty; choose another with --target")
+    rows = slice(None) if target.known.all() else target.known
+
+    findings = [
+        Finding(target.column, target.labels[rows], "the target")
+        if position == aim
+        else _finding(reader, roles, position, rows)
+        for position in range(len(sheet.cells))
+    ]
+    in_time_order = any(finding.left_out == TIMESTAMP for finding in findings)
+    findings = _with_exceptions(findings, roles)
+    inputs = [finding for finding in findings if not finding.left_out]
+    if not inputs:
+        raise DataError(f"{sheet.origin}: no column is left to learn from; name some with --only or --keep")
+
+    weights = next((read_weights(reader, position, target.known)[rows] for position in roles.weight), None)
+    groups = next((reader.categories(position)[1][rows].astype(np.int64) for position in roles.group), None)
+    schema = Schema(
+        columns=tuple(finding.column for finding in inputs),
+        target=sheet.names[aim],
+        classes=target.classes,
+        weight=next((sheet.names[position] for position in roles.weight), None),
+        case_sensitive=reading.case_sensitive,
+        missing=tuple(sorted(reader.missing)),
+    )
+    labels = target.labels[rows]
+    leaks = [
+        f"{show(each.column.name)} alone gives the target away; --ignore it if it is not known before the answer is"
+        for each in inputs
+        if len(inputs) > 1 and gives_away(each.column, each.values, labels, len(target.classes))
+    ]
+    notes = (
+        *sheet.notes,
+        *unlabelled_notes(sheet, target.known),
+        *reader.notes,
+        *_column_notes(findings),
+        *leaks,
+    )
+    stem = data.stem if isinstance(data, File) else "model"
+    survey = Survey(sheet.origin, stem, sheet.dialect, tuple(findings), notes, in_time_order)
+    return Table(schema, tuple(finding.values for finding in inputs), labels, weights, groups, survey)
+
+
+def _hints(origin: str, reading: Reading) -> Hints:
+    def verbatim(names: list[str], sample: list[list[str]]) -> set[int]:
+        if len(names) < 2:
+            return set()
+        roles = _Roles.resolve(origin, names, reading)
+        (aim,) = roles.target
+        measured = reading.task == "regress" or (reading.task is None and looks_measured(sample[aim]))
+        return roles.category | roles.group | (set() if measured else {aim})
+
+    return Hints([name for _, given in _named(reading) for name in given if not name.isdecimal()], verbatim)
+
+
+def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bools) -> Finding:
+    sheet = reader.sheet
+    name, heading = sheet.names[position], sheet.headings[position] if sheet.headings else None
+    wanted = position in roles.keep | roles.only
+    left_out = (
+        "the weight" if position in roles.weight
+        else "--ignore" if position in roles.ignore
+        else "the group" if position in roles.group and not wanted
+        else "not in --only" if roles.only and not wanted
+        else ""
+    )  # fmt: skip
+    values: Array
+    try:
+        if position in roles.category:
+            column, values = reader.categories(position)
+        elif position in roles.numeric:
+            column, values = Column(name, "number"), reader.ordered(position, "number", forgiving=True)
+        else:
+            column, values = reader.infer(position)
+    except DataError:
+        if not left_out:
+            raise
+        column, values = reader.categories(position)  # a fault in a column that is not used stops nothing
+    values = values[rows]
+    if not left_out and heading == "" and position == 0 and sheet.dialect.get("row_names"):
+        left_out = "an identifier: row names"
+    if not left_out and not (heading or "").strip() and sheet.from_file and sheet.cells[position].empty().all():
+        left_out = "empty"
+    return Finding(column, values, left_out or identifies_rows(column, values, heading))
+
+
+def _is_suspect(finding: Finding) -> bool:
+    return finding.left_out == TIMESTAMP or finding.left_out.startswith("an identifier")
+
+
+def _with_exceptions(findings: list[Finding], roles: _Roles) -> list[Finding]:
+    """Take back the suspects that the user asked for, and one that is the only column there is."""
+    suspects = {position for position, finding in enumerate(findings) if _is_suspect(finding)}
+    alone = len(suspects) == 1 and all(finding.left_out for finding in findings)
+    kept = suspects if alone else suspects & (roles.keep | roles.only)
+    return [Finding(each.column, each.values) if position in kept else each for position, each in enumerate(findings)]
+
+
+def unlabelled_notes(sheet: Sheet, known: Bools) -> Iterator[str]:
+    """Say how many rows are not examples."""
+    if known.all():
+        return
+    empty = ~known
+    for cells in sheet.cells:
+        empty &= cells.empty()
+    if empty.any():
+        yield f"passed over {counted(int(empty.sum()), 'empty row')}"
+    if (unlabelled := ~known & ~empty).any():
+        first = sheet.locate(int(unlabelled.argmax()))
+        yield f"left out {counted(int(unlabelled.sum()), 'row')} without a label, first on {first}"
+
+
+def _column_notes(findings: list[Finding]) -> Iterator[str]:
+    for finding in findings:
+        column = finding.column
+        if _is_suspect(finding):
+            yield f"left out {show(column.name)}, {finding.left_out} (--keep uses it)"
+        elif finding.left_out in ("", "the target"):
+            merged: dict[str, list[str]] = {}
+            for spelling, category in column.spellings.items():
+                merged.setdefault(category, []).append(spelling)
+            for category, spellings in merged.items():
+                by_case = any(spelling.lower() == category.lower() for spelling in spellings)
+                why = "--case-sensitive keeps them apart" if by_case else "they differ only in Unicode form or spaces"
+                yield f"{show(column.name)}: read {listing(spellings)} as {show(category)} ({why})"

@@ -1,0 +1,89 @@
+"""What the columns of a table are, apart from the values in them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal
+
+Kind = Literal["number", "category", "date"]
+Label = str | int | float | bool
+
+MAX_ROWS = 67_000_000
+MAX_COLUMNS = 100_000
+MAX_CLASSES = 2_000
+MAX_LINE_BYTES = 8_000_000
+
+EPOCH = datetime(1970, 1, 1)
+#: The code of a category cell that is empty or unknown.
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class Column:
+    """An input of the tree.
+
+    Its values are float64 with NaN for missing (a date is days since 1970-01-01) or, for a category, positions in
+    `categories`. `spellings` maps each other spelling that was seen in training to its category.
+    """
+
+    name: str
+    kind: Kind
+    categories: tuple[str, ...] = ()
+    spellings: Mapping[str, str] = field(default_factory=dict)
+
+    def codes(self) -> dict[str, int]:
+        """The code of every known spelling. `true` is also `True`, which is what data frames make of it."""
+        codes = {category: code for code, category in enumerate(self.categories)}
+        truths = {text.title(): code for text, code in codes.items() if text.lower() in ("true", "false")}
+        return truths | codes | {spelling: codes[category] for spelling, category in self.spellings.items()}
+
+    def show(self, value: float) -> str:
+        """A value of this column as a person would write it."""
+        if self.kind == "category":
+            return "missing" if value == MISSING else self.categories[int(value)]
+        if value != value:  # noqa: PLR0124
+            return "missing"
+        return date_text(value) if self.kind == "date" else number_text(value)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The inputs and the target. A regression target has no classes.
+
+    The rest is what later files must be read with: the `weight` column, and the user's own words for `missing`.
+    """
+
+    columns: tuple[Column, ...]
+    target: str
+    classes: tuple[Label, ...]
+    weight: str | None = None
+    case_sensitive: bool = False
+    missing: tuple[str, ...] = ()
+
+    @property
+    def regression(self) -> bool:
+        return not self.classes
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        return [label_text(label) for label in self.classes]
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as `value`."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def label_text(label: object) -> str:
+    """A label or category as text. `3.0` is `3`, since frames turn whole numbers into floats at will."""
+    return number_text(label) if isinstance(label, float) else str(label)
+
+
+def date_text(days: float) -> str:
+    """Days since 1970-01-01 as an ISO date, with the time unless it is midnight."""
+    try:
+        moment = EPOCH + timedelta(milliseconds=round(days * 86_400_000))
+    except OverflowError:
+        return number_text(days)
+    return moment.isoformat(" ").removesuffix(" 00:00:00")

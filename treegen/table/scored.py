@@ -1,0 +1,66 @@
+"""Writes a table back out with answers beside it. Every cell stays as it was typed, and none becomes a formula."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+import numpy as np
+
+from treegen.errors import OutputError, require
+from treegen.table.numbers import readings
+from treegen.table.schema import number_text
+from treegen.table.sheet import Sheet, Texts, column_names
+from treegen.table.target import as_number
+
+_FORMULA = re.compile(r"\s*[-=+@].|[\t\r].", re.DOTALL)
+_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_575, 16_384, 32_767
+
+
+def scored_table(path: str, sheet: Sheet, added: list[tuple[str, Texts]]) -> bytes:
+    """The content of `path`: a workbook if it ends in .xlsx, else CSV, with tabs if it ends in .tsv."""
+    names = column_names([*sheet.names, *(name for name, _ in added)])
+    headings = [*(sheet.headings or sheet.names), *names[len(sheet.names) :]]
+    columns = [cells.texts() for cells in sheet.cells] + [texts for _, texts in added]
+    if path.lower().endswith(".xlsx"):
+        return _workbook(path, headings, columns)
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t" if path.lower().endswith(".tsv") else ",")
+    writer.writerow(map(_inert, headings))
+    writer.writerows(_rows(columns, _inert))
+    # Excel needs a byte-order mark to see UTF-8. Files that came in another encoding are likely to go back to it.
+    return text.getvalue().encode("utf-8" if sheet.dialect.get("encoding", "utf-8") == "utf-8" else "utf-8-sig")
+
+
+def _rows(columns: list[Texts], convert: Callable[[str], object]) -> Iterator[tuple[object, ...]]:
+    converted = (np.array(list(map(convert, texts.values)), object)[texts.codes] for texts in columns)
+    return zip(*converted, strict=True)
+
+
+def _inert(text: str) -> str:
+    """An apostrophe tells a spreadsheet that what follows is text."""
+    return "'" + text if _FORMULA.match(text) and all(map(math.isnan, readings(text.strip()))) else text
+
+
+def _typed(text: str) -> str | float:
+    """A number where that loses nothing of how it was typed."""
+    return value if math.isfinite(value := as_number(text)) and number_text(value) == text and len(text) < 17 else text
+
+
+def _workbook(path: str, headings: list[str], columns: list[Texts]) -> bytes:
+    xlsxwriter = require("xlsxwriter", "xlsx", f"writing {path}")
+    longest = max(len(value) for values in (headings, *(texts.values for texts in columns)) for value in values)
+    if len(columns[0]) > _XLSX_ROWS or len(columns) > _XLSX_COLUMNS or longest > _XLSX_CHARACTERS:
+        raise OutputError(f"cannot write {path}: the table, or a cell in it, is too large for a worksheet; write .csv")
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})
+        page = book.add_worksheet()
+        page.freeze_panes(1, 0)
+        for row, cells in enumerate([headings, *_rows(columns, _typed)]):
+            for column, cell in enumerate(cells):
+                if cell != "":
+                    (page.write_string if isinstance(cell, str) else page.write_number)(row, column, cell)
+    return content.getvalue()

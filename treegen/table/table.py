@@ -1,0 +1,51 @@
+"""Labelled examples in typed columns."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from treegen.arrays import Array, Floats, Ints
+from treegen.table.schema import Schema
+from treegen.table.survey import Survey
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """Examples to learn from or to score against, as returned by `treegen.read`.
+
+    `values` has an array for each column of the schema. `labels` holds positions in `schema.classes` or, for
+    regression, the numbers themselves. Rows with the same number in `groups` stay together in every split.
+    """
+
+    schema: Schema
+    values: tuple[Array, ...]
+    labels: Array
+    weights: Floats | None = None
+    groups: Ints | None = None
+    survey: Survey = field(default_factory=Survey)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"<Table: {len(self):,} rows, {len(self.values):,} inputs, target {self.schema.target!r}>"
+
+    def take(self, rows: Array) -> Self:
+        """The given rows, under the same schema."""
+        return replace(
+            self,
+            values=tuple(column[rows] for column in self.values),
+            labels=self.labels[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            survey=replace(self.survey, findings=()),
+        )
+
+    def counted_rows(self) -> Self:
+        """The table without its rows of weight zero."""
+        return self if self.weights is None or self.weights.all() else self.take(self.weights > 0)
+
+    def class_totals(self) -> Floats:
+        """The weight of each class."""
+        return np.bincount(self.labels, self.weights, len(self.schema.classes)).astype(np.float64)
