@@ -1,0 +1,1 @@
+"""Criteria, split search and growth."""

@@ -1,0 +1,110 @@
+"""Allocates what the kernels work with, since they allocate nothing themselves."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from treegen.arrays import Array, Floats, Ints
+from treegen.induce.builder import MEMBER, MEMBERS, NODE, NODES, TASK, TASKS, Log
+from treegen.induce.criteria import CONFUSION, ENTROPY, SQUARED_ERROR, Goal
+from treegen.induce.groups import Groups
+from treegen.induce.layout import FEW, Columns
+from treegen.induce.partition import Marks
+from treegen.induce.splitter import FOUND, Desk, Rules
+from treegen.options import Growth
+from treegen.table.table import Table
+
+Task = tuple[int, int, int, int]
+
+_LOG_ROOM = 1 << 15
+_UNLIMITED = 1 << 62
+
+
+def goal_for(table: Table, growth: Growth) -> Goal:
+    """Sums of the weights are exact, so neither row order nor subtraction can disturb a score."""
+    weights = targets = np.empty(0)
+    min_leaf = float(growth.min_leaf) if growth.min_leaf > 1 else 0.0
+    if table.weights is not None:
+        exponent = math.frexp(table.weights.sum())[1]
+        shift = 0 if 0 < exponent < 50 else -exponent  # keeps the squares of extreme weights in range
+        quantum = 2.0 ** (exponent + shift - 52)
+        weights = np.maximum(np.rint(np.ldexp(table.weights, shift) / quantum), 1) * quantum
+        min_leaf = float(np.ldexp(min_leaf, shift)) * (1 - 1e-9)
+    if table.schema.regression:
+        targets = np.ldexp(table.labels, -math.frexp(np.abs(table.labels).max())[1])
+        return Goal(SQUARED_ERROR, weights, targets, _n_log_n(), min_leaf)
+    measure = ENTROPY if growth.criterion in ("entropy", "gain-ratio") else CONFUSION
+    return Goal(measure, weights, targets, _n_log_n(), min_leaf)
+
+
+@functools.cache
+def _n_log_n() -> Floats:
+    return np.array([0.0] + [n * math.log(n) for n in range(1, 4096)])
+
+
+def rules_for(table: Table, growth: Growth) -> Rules:
+    random, by_ratio = growth.criterion == "random", growth.criterion == "gain-ratio"
+    by_ratio &= not table.schema.regression
+    return Rules(
+        max_depth=_UNLIMITED if growth.max_depth is None else min(growth.max_depth, _UNLIMITED),
+        most_branches=_UNLIMITED * growth.multiway,
+        by_ratio=by_ratio,
+        luck=np.random.default_rng(growth.seed).random((len(table) + 1, 4)) if random else np.empty((0, 4)),
+    )
+
+
+@dataclass
+class Workshop:
+    """All that one thread writes to, and the nodes that it has finished."""
+
+    desk: Desk
+    found: Array
+    marks: Marks
+    spill: Ints
+    log: Log
+    nodes: list[Array]
+    members: list[Array]
+
+    @classmethod
+    def for_columns(cls, columns: Columns, classes: int) -> "Workshop":
+        rows, width, classes = columns.lanes.shape[1], len(columns.levels), max(classes, 1)
+        levels = int(columns.levels[columns.categorical].max(initial=FEW)) + 2
+        level, size, branch, trial, order = (np.zeros(n, np.int64) for n in (levels, 1, levels, levels, levels))
+        groups = Groups(
+            np.zeros(levels), np.zeros(levels * classes), level, size, branch, trial, order, np.zeros(levels)
+        )
+        room = min(2 * rows, _LOG_ROOM)
+        return cls(
+            desk=Desk(groups, np.zeros((3, classes)), np.zeros(classes, np.int64), np.zeros(width)),
+            found=np.zeros(width, FOUND),
+            marks=Marks(np.empty(rows, np.uint8), np.empty(rows, np.int32), np.zeros(levels, np.int64)),
+            spill=np.empty(rows, np.int64),
+            log=Log(
+                np.empty(rows, TASK),
+                np.empty(room, NODE),
+                np.empty(room + levels, MEMBER),
+                np.zeros(3, np.int64),
+            ),
+            nodes=[],
+            members=[],
+        )
+
+    def push(self, task: Task) -> None:
+        self.log.tasks[self.log.filled[TASKS]] = task
+        self.log.filled[TASKS] += 1
+
+    def take_tasks(self) -> list[Task]:
+        """Empty the stack."""
+        tasks: list[Task] = self.log.tasks[: self.log.filled[TASKS]].tolist()
+        self.log.filled[TASKS] = 0
+        return tasks
+
+    def drain(self) -> int:
+        """Empty the log, and return how many rows came to rest in its leaves."""
+        nodes = self.log.nodes[: self.log.filled[NODES]].copy()
+        self.nodes.append(nodes)
+        self.members.append(self.log.members[: self.log.filled[MEMBERS]].copy())
+        self.log.filled[NODES] = self.log.filled[MEMBERS] = 0
+        return int((nodes["end"] - nodes["start"])[nodes["column"] < 0].sum())

@@ -1,0 +1,1 @@
+"""The immutable tree: routing rows, metrics, and the saved model."""

@@ -1,0 +1,87 @@
+"""How well answers match labels, and which columns a tree owes its answers to."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from treegen.arrays import Array, Floats
+from treegen.table.schema import Label
+from treegen.table.table import Table
+from treegen.tree.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    """`confusion[i, j]` is the weight of the rows of class i that were given class j. A score of 0/0 is 0."""
+
+    rows: int
+    classes: tuple[Label, ...]
+    confusion: Floats
+
+    @property
+    def accuracy(self) -> float:
+        return float(ratio(self.confusion.trace(), self.confusion.sum()))
+
+    @property
+    def support(self) -> Floats:
+        return np.add.reduce(self.confusion, axis=1)  # type: ignore[no-any-return]
+
+    @property
+    def precisions(self) -> Floats:
+        return ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
+
+    @property
+    def recalls(self) -> Floats:
+        return ratio(self.confusion.diagonal(), self.support)
+
+    @property
+    def f1s(self) -> Floats:
+        return ratio(2 * self.confusion.diagonal(), self.support + self.confusion.sum(axis=0))
+
+    def of(self, scores: Floats, positive: int | None) -> float:
+        """The positive class's score or, without one, the mean over the classes that have rows."""
+        return float(scores[self.support > 0].mean() if positive is None else scores[positive])
+
+
+@dataclass(frozen=True)
+class NumberScores:
+    """`r2` is None where the target does not vary."""
+
+    rows: int
+    rmse: float
+    mae: float
+    r2: float | None
+
+
+Scores = ClassScores | NumberScores
+
+
+def ratio(top: Array, bottom: Array) -> Floats:
+    return np.asarray(top / np.where(bottom > 0, bottom, 1))
+
+
+def score(table: Table, answers: Array) -> Scores:
+    """Compare `answers`, which are class positions or numbers, with the table's labels."""
+    if not table.schema.regression:
+        size = len(table.schema.classes)
+        confusion = np.bincount(table.labels * size + answers, table.weights, size * size).reshape(size, size)
+        return ClassScores(len(table), table.schema.classes, confusion.astype(np.float64))
+
+    def mean(values: Floats) -> float:
+        return float(np.average(values, weights=table.weights))
+
+    errors, shifted = answers - table.labels, table.labels - table.labels[0]
+    squared, spread = mean(errors**2), mean((shifted - mean(shifted)) ** 2)
+    return NumberScores(len(table), math.sqrt(squared), mean(np.abs(errors)), 1 - squared / spread if spread else None)
+
+
+def importances(tree: Tree) -> Floats:
+    """Each column's share of the confusion, or squared error, that the tree removes from its training rows.
+
+    For both, what a test removes is its branches' weighted squared distance from the node's mean.
+    """
+    means, parent = tree.output[:, None] if tree.schema.regression else tree.shares(), tree.parent[1:]
+    removed = ratio(tree.weight[1:], tree.weight[0]) * ((means[1:] - means[parent]) ** 2).sum(axis=1)
+    totals = np.bincount(tree.column[parent], removed, len(tree.schema.columns))
+    return ratio(totals, totals.sum())

@@ -1,0 +1,89 @@
+"""A model as JSON, with one line for each column and node so that two models can be compared by diff."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from treegen.table.schema import Column
+from treegen.tree.tree import LEAF, Tree
+
+FORMAT_VERSION = 1
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+@dataclass(frozen=True)
+class Saved:
+    """All that a model file holds. `positive` is the position of the class whose F1 counts."""
+
+    tree: Tree
+    name: str
+    positive: int | None = None
+    class_weights: tuple[float, ...] | None = None
+
+
+def to_json(saved: Saved) -> str:
+    schema = saved.tree.schema
+    target: dict[str, Any] = {"name": schema.target, "task": "regress" if schema.regression else "classify"}
+    target |= _present(
+        classes=schema.classes or None,
+        positive=None if saved.positive is None else schema.classes[saved.positive],
+        class_weights=saved.class_weights,
+    )
+    reading = _present(
+        weight=schema.weight, case_sensitive=schema.case_sensitive or None, missing=schema.missing or None
+    )
+    head = _present(format_version=FORMAT_VERSION, name=saved.name, target=target, reading=reading or None)
+    parts = [f'  "{key}": {_encode(value)}' for key, value in head.items()]
+    for key, lines in (("columns", map(_column, schema.columns)), ("nodes", _nodes(saved.tree))):
+        parts.append(f'  "{key}": [\n    ' + ",\n    ".join(lines) + "\n  ]")
+    return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def _present(**entries: Any) -> dict[str, Any]:
+    return {key: value for key, value in entries.items() if value is not None}
+
+
+def _column(column: Column) -> str:
+    categories = column.categories if column.kind == "category" else None
+    return _encode(
+        _present(
+            name=column.name,
+            kind=column.kind,
+            categories=categories,
+            spellings=dict(column.spellings) or None,
+        )
+    )
+
+
+def _nodes(tree: Tree) -> Iterator[str]:
+    schema = tree.schema
+    whole = bool((tree.counts == np.floor(tree.counts)).all() and tree.counts.max() < 2**53)
+    counts = (tree.counts.astype(np.int64) if whole else tree.counts).tolist()
+    names, labels = [_encode(column.name) for column in schema.columns], list(map(_encode, schema.classes))
+    fallback = tree.fallback.tolist()
+    rows = zip(
+        counts,
+        tree.output.tolist(),
+        tree.column.tolist(),
+        tree.threshold.tolist(),
+        tree.children,
+        strict=True,
+    )
+    for node, (count, output, column, threshold, children) in enumerate(rows):
+        line = f'{{"id": {node}, "counts": {count}, "output": {labels[output] if labels else output}'
+        if column != LEAF:
+            if math.isnan(threshold):
+                known = schema.columns[column].categories
+                test = '"categories": ' + _encode(
+                    [[known[code] for code in tree.members.get(child, ())] for child in children]
+                )
+            else:
+                test = f'"threshold": {threshold if math.isfinite(threshold) else _encode(str(threshold))}'
+            missing = next(child for child in children if fallback[child])
+            line += f', "column": {names[column]}, {test}, "children": {children}, "missing": {missing}'
+        yield line + "}"
