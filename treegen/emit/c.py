@@ -1,0 +1,147 @@
+"""C99: names and literals."""
+
+import math
+import re
+from typing import NamedTuple
+
+from treegen.emit.language import Language, Request
+from treegen.emit.lower import Test
+from treegen.emit.names import Scope, identifier, snake
+from treegen.table.schema import Column
+
+# Keywords of C and C++, and lower-case macros that compilers or common headers define.
+_RESERVED = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class co_await
+    co_return co_yield compl complex concept const const_cast consteval constexpr constinit continue decltype default
+    delete do double dynamic_cast else enum errno explicit export extern false far float for friend goto i386 if
+    imaginary inline int interface linux long math_errhandling mips mutable namespace near new noexcept noreturn not
+    not_eq nullptr operator or or_eq pascal private protected public register reinterpret_cast requires restrict return
+    short signed sizeof small sparc static static_assert static_cast stderr stdin stdout struct sun switch template this
+    thread_local throw true try typedef typeid typename typeof typeof_unqual union unix unsigned using virtual void
+    volatile wchar_t while xor xor_eq
+""".split()  # noqa: SIM905
+# What the templates define themselves, after the prefix.
+_OWN = """
+    input class class_name predict predict_proba shares is_known find spelling t h CLASS_COUNT H csv fail append
+    read_field check_utf8 read_number read_date trim store columns
+""".split()  # noqa: SIM905
+_INLINE_CATEGORIES = 6
+_LONGEST_STRING = 4095
+
+
+class Input(NamedTuple):
+    """A field of the input struct. For a category, `constants` starts with the one for unknown values."""
+
+    column: Column
+    field: str
+    type: str
+    constants: list[str]
+    parser: str
+    spellings: list[tuple[str, str]]
+
+
+class CategorySet(NamedTuple):
+    """A function for a test with too many categories to list in place."""
+
+    name: str
+    type: str
+    constants: list[str]
+
+
+class C(Language):
+    template = "c/source.c.jinja"
+    has_main = True
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.prefix = identifier(request.name)
+        self.scope = Scope(f"{self.prefix.upper() if name.isupper() else self.prefix}_{name}" for name in _OWN)
+        for word in _RESERVED:
+            self.scope.claim(word)
+        self.sets: dict[tuple[int, tuple[int, ...]], CategorySet] = {}
+        self.long_strings: dict[str, list[str]] = {}
+
+        labels = self.schema.class_names
+        self.classes = self._constants(f"{self.prefix}_class", labels)
+        # Labels that are numbers are also the constants' values, so that 7 never turns into its position.
+        self.numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,4}", label) and abs(int(label)) < 32768 for label in labels)
+        self.labels = list(map(self.string, labels))
+        self.result = "double" if self.schema.regression else f"{self.prefix}_class"
+
+        names = [column.name for column in self.schema.columns]
+        wanted = [name + "_" * (name in _RESERVED) for name in map(identifier, names)]
+        fields = Scope().claim_all(wanted, names)
+        self.inputs = [self._input(column, field) for column, field in zip(self.schema.columns, fields, strict=True)]
+        self.headings = list(map(self.string, names)) if request.main else []
+
+    def _constants(self, stem: str, texts: list[str]) -> list[str]:
+        return self.scope.claim_all([f"{stem}_{snake(text)}".upper() for text in texts], texts)
+
+    def _input(self, column: Column, field: str) -> Input:
+        if column.kind != "category":
+            return Input(column, field, "double", [], "", [])
+        enum = self.scope.claim(f"{self.prefix}_{field.rstrip('_')}")
+        taken = "unknown" in map(snake, column.categories)  # that name then belongs to the data's own category
+        unknown = self.scope.claim(f"{enum}_{'unknown_or_missing' if taken else 'unknown'}".upper())
+        constants = self._constants(enum, list(column.categories))
+        spellings = [
+            (self.string(text), constants[code]) for text, code in sorted(column.codes().items()) if "\0" not in text
+        ]
+        return Input(column, field, enum, [unknown, *constants], self.scope.claim(f"{enum}_from_string"), spellings)
+
+    def function_name(self, proba: bool, part: int) -> str:
+        entry = f"{self.prefix}_predict{'_proba' * proba}"
+        return self.scope.claim(f"{self.prefix}_{'proba_' * proba}part_{part}") if part else entry
+
+    def selector(self, column: int) -> str:
+        return f"in->{self.inputs[column].field}"
+
+    def condition(self, test: Test, indent: str) -> str:
+        value, own = self.selector(test.column), self.inputs[test.column]
+        if test.relation == "known":
+            return f"{self.prefix}_is_known({value})"
+        if test.threshold == -math.inf:
+            return f"{value} {'<' if test.relation == '<=' else '>='} -DBL_MAX"
+        if test.relation != "in":
+            return f"{value} {test.relation} {test.threshold!r}"
+        constants = [own.constants[code + 1] for code in test.codes]
+        if len(constants) <= _INLINE_CATEGORIES:
+            return f" ||\n{indent}{self.indent * 2}".join(f"{value} == {constant}" for constant in constants)
+        if (key := (test.column, test.codes)) not in self.sets:
+            self.sets[key] = CategorySet(
+                self.scope.claim(f"{own.type}_in_set_{len(self.sets) + 1}"), own.type, constants
+            )
+        return f"{self.sets[key].name}({value})"
+
+    def cases(self, test: Test, indent: str) -> str:
+        return ": case ".join(self.inputs[test.column].constants[code + 1] for code in test.codes)
+
+    def answer(self, output: float) -> str:
+        return repr(output) if self.schema.regression else self.classes[int(output)]
+
+    def chance(self, row: int) -> str:
+        return f"{self.prefix}_shares[{row}]"
+
+    def comment(self, text: str) -> str:
+        return re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", super().comment(text))
+
+    def aside(self, name: str, original: str) -> str:
+        """The original for a comment, where the identifier does not show it."""
+        return "" if name.lower().endswith(original.lower()) else self.comment(original)
+
+    def string(self, text: str) -> str:
+        """A literal in plain ASCII, with no trigraphs. C99 promises no longer ones, so those become arrays."""
+        data = text.encode()
+        if len(data) > _LONGEST_STRING:
+            name = self.scope.claim(f"{self.prefix}_text")
+            self.long_strings[name] = [f"'\\{byte:o}'" for byte in data + b"\0"]
+            return name
+        escaped = re.sub(rb'["\\]|(?<=\?)\?', rb"\\\g<0>", data)
+        return '"' + re.sub(rb"[^ -~]", lambda byte: b"\\%03o" % byte[0][0], escaped).decode() + '"'
+
+
+class CHeader(C):
+    """The declarations that go with a source file or, alone, a header-only library."""
+
+    template = "c/header.h.jinja"
+    has_main = False

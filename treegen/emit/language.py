@@ -1,0 +1,173 @@
+"""What all languages share: the walk from a tree to lines for a template."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+import numpy as np
+
+from treegen.emit.lower import Op, Step, Test, lower
+from treegen.prune.simplify import without_idle_tests
+from treegen.table.schema import date_text
+from treegen.tree.tree import Tree
+from treegen.tree.words import evidence, printable
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to generate. `header` is the path by which C source includes its declarations, if they are apart."""
+
+    tree: Tree
+    name: str
+    main: bool = False
+    proba: bool = False
+    header: str | None = None
+
+
+class Line(NamedTuple):
+    """A step in the language's own words. `note` is for a comment."""
+
+    op: Op
+    indent: str
+    code: str
+    note: str
+
+
+class Function(NamedTuple):
+    name: str
+    lines: list[Line]
+
+    @property
+    def decides(self) -> bool:
+        """Whether it looks at its input at all."""
+        return len(self.lines) > 1
+
+
+class Language(ABC):
+    """A subclass decides names and literals. Its template gets the instance as `m`, and only lays out.
+
+    `answers` are the functions that give the prediction, the entry first. With `--proba`, `chances` give a row of
+    `shares`.
+    """
+
+    template: ClassVar[str]
+    indent: ClassVar[str] = "    "
+    longest_chain: ClassVar[int] = 40
+    has_main: ClassVar[bool] = False
+
+    def __init__(self, request: Request) -> None:
+        self.request, self.schema = request, request.tree.schema
+        self.relations: set[str] = set()
+        self.tested: set[int] = set()
+        self._spellings: dict[int, list[list[str]]] = {}
+
+    @abstractmethod
+    def function_name(self, proba: bool, part: int) -> str:
+        """Part 0 is the entry."""
+
+    @abstractmethod
+    def condition(self, test: Test, indent: str) -> str:
+        """An expression that is false for missing and unknown values."""
+
+    @abstractmethod
+    def selector(self, column: int) -> str:
+        """What a switch on a category column looks at."""
+
+    @abstractmethod
+    def cases(self, test: Test, indent: str) -> str:
+        """The labels of a switch's branch."""
+
+    @abstractmethod
+    def answer(self, output: float) -> str:
+        """The class at this position, or this number."""
+
+    @abstractmethod
+    def chance(self, row: int) -> str:
+        """A row of `shares`."""
+
+    def comment(self, text: str) -> str:
+        """A user's text, made unable to end a comment."""
+        return printable(text)
+
+    def render(self) -> str:
+        tree = self.request.tree
+        self.answers, self.chances, self.shares = self._functions(tree, proba=False), [], []
+        if self.request.proba:
+            distinct, rows = np.unique(tree.shares()[tree.is_leaf], axis=0, return_inverse=True)
+            output = np.zeros(len(tree), np.int64)
+            output[tree.is_leaf] = rows.ravel()
+            self.shares = [list(map(repr, row)) for row in distinct.tolist()]
+            self.chances = self._functions(replace(tree, output=output), proba=True)
+        return _templates().get_template(self.template).render(m=self, request=self.request, schema=self.schema)
+
+    def _functions(self, tree: Tree, *, proba: bool) -> list[Function]:
+        tree = without_idle_tests(tree)
+        functions = lower(tree, self.longest_chain)
+        names = [self.function_name(proba, part) for part in range(len(functions))]
+        outputs, notes = (
+            tree.output.tolist(),
+            evidence(tree, list(map(self.comment, self.schema.class_names))),
+        )
+        result = functools.cache(self.chance if proba else self.answer)
+
+        def line(step: Step) -> Line:
+            indent = self.indent * step.level
+            if step.test:
+                return Line(step.op, indent, *self._spell(step.op, step.test, indent))
+            if step.op == "return":
+                return Line(step.op, indent, result(outputs[step.subject]), notes[step.subject])
+            return Line(step.op, indent, names[step.subject] if step.op == "call" else "", "")
+
+        return [Function(name, list(map(line, steps))) for name, steps in zip(names, functions, strict=True)]
+
+    def _spell(self, op: Op, test: Test, indent: str) -> tuple[str, str]:
+        column = self.schema.columns[test.column]
+        self.relations.add(test.relation)
+        self.tested.add(test.column)
+        if op == "switch":
+            return self.selector(test.column), ""
+        if op == "case":
+            return self.cases(test, indent), ""
+        if op == "default":
+            return "", self.comment(", ".join(column.categories[code] for code in test.codes))
+        dated = column.kind == "date" and test.relation != "known"
+        return self.condition(test, indent), date_text(test.threshold) if dated else ""
+
+    def spellings(self, test: Test) -> list[str]:
+        """Every text that passes a category test."""
+        if test.column not in self._spellings:
+            by_code = self._spellings[test.column] = [[] for _ in self.schema.columns[test.column].categories]
+            for spelling, code in sorted(self.schema.columns[test.column].codes().items()):
+                by_code[code].append(spelling)
+        return [spelling for code in test.codes for spelling in self._spellings[test.column][code]]
+
+
+def wrapped(items: Iterable[str], joint: str, width: int) -> list[str]:
+    """Lines of `items`, each followed by `joint` but for the spaces that would end a line."""
+    lines = [""]
+    for item in items:
+        if lines[-1] and len(lines[-1]) + len(item) >= width:
+            lines.append("")
+        lines[-1] += item + joint
+    return [line.rstrip() for line in lines]
+
+
+@functools.cache
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("treegen.templates", ""),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        optimized=False,
+    )
+    environment.filters["wrapped"] = wrapped
+    return environment
