@@ -1,0 +1,1 @@
+"""The Python API: the whole pipeline, and the Model."""

@@ -1,0 +1,87 @@
+"""The functions that `treegen` exports."""
+
+import os
+from fractions import Fraction
+from typing import Any
+
+from treegen.api.model import Model, announce
+from treegen.api.recipe import Recipe
+from treegen.errors import OptionError
+from treegen.induce.heights import Heights, measure_heights
+from treegen.induce.trace import trace as replay
+from treegen.options import Chance, Growth, Learning, Parsing, Reading, take_options
+from treegen.prune.validation import class_totals, cut_for_f1
+from treegen.table.conform import read_examples
+from treegen.table.read import read_table
+from treegen.table.source import decode, load_file
+from treegen.table.table import Table
+from treegen.tree.contest import read_contest
+from treegen.tree.load import from_json
+from treegen.tree.route import route
+from treegen.view.trace import trace_text
+
+
+def read(data: Any, **options: Any) -> Table:
+    """Read labelled examples from a path, a pandas, Polars or Arrow frame, `{name: values}` or a list of rows.
+
+    The keywords are the reading options of the command line, such as `target="play"` or `ignore=["id"]`.
+    """
+    return _table(data, *take_options(options, Reading))
+
+
+def _table(data: Any, reading: Reading) -> Table:
+    if isinstance(data, Table):
+        parsing = vars(reading.narrowed(Parsing))  # these may be meant for the validation rows
+        if reading not in (Reading(**parsing), Reading(**parsing, target=data.schema.target)):
+            raise OptionError("this Table has been read already; give the reading options to treegen.read")
+        return data
+    table = read_table(data, reading)
+    announce(table.survey.notes)
+    return table
+
+
+def build(data: Any, *, validation: Any = None, name: str | None = None, trace: bool = False, **options: Any) -> Model:
+    """Learn a tree from a `Table` or from anything that `read` takes.
+
+    The keywords are the reading and learning options of the command line, such as `max_depth=4` or `prune="f1"`.
+    `validation` holds the rows to prune against. With `trace`, `Model.trace` shows the choice at each node.
+    """
+    reading, learning = take_options(options, Reading, Learning)
+    if validation is not None and not learning.prune:
+        raise OptionError("--validation is for pruning; add --prune f1 or --prune accuracy")
+    table = _table(data, reading)
+    if validation is not None:
+        parsing = reading.narrowed(Parsing)
+        validation, notes = read_examples(validation, table.schema, range(len(table.values)), parsing)
+        announce(f"validation rows: {note}" for note in notes)
+    name = name or table.survey.stem
+    recipe = Recipe.settle(table, learning, str(name), validation)
+    counted = table.counted_rows()
+    learned = recipe.learn(counted)
+    return Model(
+        learned.saved,
+        learned.pruning,
+        recipe.cross_validate(counted, learning.cv) if learning.cv else None,
+        trace_text(learned.grown, replay(learned.grown, learned.training, learning), learning) if trace else None,
+    )
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a saved model. It is checked in full, and nothing in it is executed."""
+    file = load_file(path)
+    return Model(from_json(file.origin, file.content))
+
+
+def heights(data: Any, **options: Any) -> Heights:
+    """Compare the height of the least-confusion tree with those of `runs` trees whose tests are drawn at random."""
+    reading, chance = take_options(options, Reading, Chance)
+    return measure_heights(_table(data, reading), chance.runs, Growth(seed=chance.seed, jobs=chance.jobs))
+
+
+def best_f1(path: str | os.PathLike[str]) -> Fraction:
+    """The highest F1 that any pruning reaches, for a tree and rows in the plain contest format."""
+    file = load_file(path)
+    tree, rows = read_contest(file.origin, decode(file)[0])
+    totals = class_totals(tree, rows, route(tree, rows.values, len(rows)))
+    claimed = totals[cut_for_f1(tree, totals, 1) & (tree.output == 1)]
+    return Fraction(2 * int(claimed[:, 1].sum()), int(claimed.sum() + totals[0, 1]) or 1)

@@ -1,0 +1,170 @@
+"""A trained tree, and all that can be done with it."""
+
+import logging
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from treegen.api.evaluation import Evaluation, figures
+from treegen.api.outputs import render
+from treegen.api.pruning import Pruning, prune
+from treegen.api.recipe import CrossValidation
+from treegen.arrays import Array, Floats, Ints
+from treegen.errors import DataError, OptionError, counted
+from treegen.files import write_all
+from treegen.options import Emitting, Parsing, Repruning, take_options
+from treegen.table.conform import Inputs, read_examples, read_inputs
+from treegen.table.labels import find_class
+from treegen.table.schema import Label
+from treegen.table.table import Table
+from treegen.tree.metrics import importances, score
+from treegen.tree.route import route
+from treegen.tree.saved import Saved, to_json
+from treegen.tree.tree import Tree
+from treegen.view.explain import path_text
+
+
+def announce(notes: Iterable[str]) -> None:
+    """Pass on decisions that the user should hear of, through the logger `treegen`."""
+    for note in notes:
+        logging.getLogger("treegen").warning("%s", note)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """A decision tree, from `treegen.build` or `treegen.load`. It is immutable, and holds no training rows.
+
+    `data` is always anything that `treegen.read` takes, with columns matched by name. Further keywords say how to
+    parse a file, such as `delimiter=";"`. `pruning`, `cv` and `trace` tell how the model came about, and are not saved.
+    """
+
+    saved: Saved
+    pruning: Pruning | None = None
+    cv: CrossValidation | None = None
+    trace: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {counted(self.n_leaves, 'leaf', 'leaves')}, depth {self.depth}>"
+
+    def __str__(self) -> str:
+        return self.emit("text")
+
+    @property
+    def tree(self) -> Tree:
+        """The nodes as arrays. They are numbered in preorder from 0, as in the saved model."""
+        return self.saved.tree
+
+    @property
+    def name(self) -> str:
+        """The default prefix of generated symbols."""
+        return self.saved.name
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves."""
+        return self.tree.n_leaves
+
+    @property
+    def depth(self) -> int:
+        """The number of tests on the longest path."""
+        return self.tree.depth
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the inputs, tested or not."""
+        return [column.name for column in self.tree.schema.columns]
+
+    @property
+    def classes(self) -> list[Label]:
+        """The labels in the order of `predict_proba`; none for regression."""
+        return list(self.tree.schema.classes)
+
+    @property
+    def positive(self) -> Label | None:
+        """The label whose F1 counts, if there is one."""
+        return None if self.saved.positive is None else self.classes[self.saved.positive]
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each column's share of the confusion, or squared error, that the tree removes from its training rows."""
+        return dict(zip(self.columns, importances(self.tree).tolist(), strict=True))
+
+    def predict(self, data: Any, **parsing: Any) -> Array:
+        """The label, or number, for each row."""
+        outputs, classes = self.tree.output[self.apply(data, **parsing)], self.classes
+        if not classes:
+            return outputs
+        kinds = set(map(type, classes))
+        return np.array(classes, None if kinds in ({int}, {float}, {bool}) else object)[outputs]
+
+    def predict_proba(self, data: Any, **parsing: Any) -> Floats:
+        """A row for each row and a column for each of `classes`: the share of the class in the row's leaf."""
+        if not self.classes:
+            raise OptionError("probabilities need classes, but this tree predicts a number")
+        return self.tree.shares().take(self.apply(data, **parsing), axis=0)
+
+    def apply(self, data: Any, **parsing: Any) -> Ints:
+        """The node that is each row's leaf."""
+        inputs = self._inputs(data, parsing)
+        return route(self.tree, inputs.values, inputs.rows)
+
+    def paths(self, data: Any, **parsing: Any) -> list[tuple[int, ...]]:
+        """The nodes on each row's path, from the root to its leaf."""
+        leaves = self.apply(data, **parsing).tolist()
+        paths = {leaf: tuple(self.tree.ancestry(leaf))[::-1] for leaf in set(leaves)}
+        return [paths[leaf] for leaf in leaves]
+
+    def rows_at(self, data: Any, node: int, **parsing: Any) -> Ints:
+        """The positions, from 0, of the rows that reach `node`."""
+        if node not in range(len(self.tree)):
+            raise OptionError(f"there is no node {node}; they run from 0 to {len(self.tree) - 1}")
+        leaves, below = self.apply(data, **parsing), self.tree.subtree(node)
+        return np.flatnonzero((leaves >= below.start) & (leaves < below.stop))
+
+    def explain(self, data: Any, row: int, **parsing: Any) -> str:
+        """The path of a row, counted from 1 as by `treegen explain`, test by test."""
+        inputs = self._inputs(data, parsing)
+        if row not in range(1, inputs.rows + 1):
+            raise DataError(f"there is no row {row}: the data has {counted(inputs.rows, 'row')}, counted from 1")
+        values = [column[row - 1 : row] for column in inputs.values]
+        return path_text(self.tree, int(route(self.tree, values, 1)[0]), lambda column: inputs.cell(row - 1, column))
+
+    def evaluate(self, data: Any, **parsing: Any) -> Evaluation:
+        """Scores on labelled rows, weighted if they have the column that training was weighted by."""
+        table = self._examples(data, *take_options(parsing, Parsing))
+        scores = score(table, self.tree.output[route(self.tree, table.values, len(table))])
+        size = {"leaves": self.n_leaves, "depth": self.depth, "importances": self.importances}
+        return Evaluation(figures(scores, self.saved.positive) | size)
+
+    def prune(self, data: Any, metric: str | None = None, **options: Any) -> "Model":
+        """A new model: the pruning with the best score on these rows and, of those, the fewest leaves.
+
+        `metric` is `"f1"`, the default for classes, or `"accuracy"`, which for regression is the least squared error.
+        `positive=` names the class whose F1 counts.
+        """
+        how, parsing = take_options(options | {"metric": metric}, Repruning, Parsing)
+        saved = self.saved
+        if how.positive is not None:
+            saved = replace(saved, positive=find_class(self.tree.schema, how.positive, "--positive"))
+        return Model(*prune(saved, self._examples(data, parsing), how.metric))
+
+    def emit(self, format: str = "text", **options: Any) -> str:
+        """The model as source code, or in another format. The options are `name`, `main` and `proba`."""
+        return render(self.saved, [(format, None)], *take_options(options, Emitting))[0]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON. An existing file is replaced whole or not at all."""
+        write_all({os.fspath(path): to_json(self.saved).encode()})
+
+    def _inputs(self, data: Any, parsing: dict[str, Any]) -> Inputs:
+        inputs = read_inputs(data, self.tree.schema, self.tree.tested.tolist(), *take_options(parsing, Parsing))
+        announce(inputs.notes)
+        return inputs
+
+    def _examples(self, data: Any, parsing: Parsing) -> Table:
+        table, notes = read_examples(data, self.tree.schema, self.tree.tested.tolist(), parsing)
+        announce(notes)
+        return table

@@ -1,0 +1,120 @@
+"""The pipeline from a table to a tree, and its cross-validation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from treegen.api.pruning import Pruning, prune
+from treegen.errors import DataError, counted, show
+from treegen.induce.growth import grow
+from treegen.options import Learning
+from treegen.table.labels import class_weights, default_positive, find_class, weighted
+from treegen.table.splitting import Splitter
+from treegen.table.table import Table
+from treegen.tree.metrics import Scores, score
+from treegen.tree.route import route
+from treegen.tree.saved import Saved
+from treegen.tree.tree import Tree
+from treegen.work import report, unwatched
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A model, with the tree that it was pruned from and the weighted rows that this grew on."""
+
+    saved: Saved
+    pruning: Pruning | None
+    grown: Tree
+    training: Table
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """Scores of the pooled answers, each from a model that had not seen its row.
+
+    `baseline` scores always giving the commonest class, or the mean, of the other folds.
+    """
+
+    folds: int
+    manner: str
+    scores: Scores
+    baseline: Scores
+    mean_leaves: float
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to learn from a table, with all that must stay the same from fold to fold settled."""
+
+    options: Learning
+    name: str
+    positive: int | None
+    splitter: Splitter
+    validation: Table | None
+
+    @classmethod
+    def settle(cls, table: Table, options: Learning, name: str, validation: Table | None) -> "Recipe":
+        if table.schema.regression and options.criterion in ("entropy", "gain-ratio"):
+            raise DataError(
+                f"--criterion {options.criterion} needs classes, but {show(table.schema.target)} is a number; "
+                "leave it out, or give --task classify"
+            )
+        if options.positive is None:
+            positive = None if table.schema.regression else default_positive(table.schema, table.class_totals())
+        else:
+            positive = find_class(table.schema, options.positive, "--positive")
+        blocks = options.split == "blocks" if options.split else table.survey.in_time_order
+        return cls(options, name, positive, Splitter(blocks, options.seed), validation)
+
+    def learn(self, table: Table) -> Learned:
+        """Hold out, weigh, grow, prune."""
+        options, validation, source = self.options, self.validation, None
+        if options.prune and validation is None:
+            source = self.splitter.describe(table)
+            table, validation = self._hold_out(table)
+        weights = class_weights(table, options.class_weight)
+        table = weighted(table, weights)
+        grown = grow(table, options)
+        saved = Saved(grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()))
+        if validation is None:
+            return Learned(saved, None, grown, table)
+        return Learned(*prune(saved, validation, options.prune, source), grown, table)
+
+    def _hold_out(self, table: Table) -> tuple[Table, Table]:
+        remedy = "give --validation FILE, or leave out --prune"
+        held = self.splitter.quarter(table)
+        if self.options.prune == "f1" and self.positive is not None:
+            positives = table.labels == self.positive
+            for side, rows in (("to validate on", held), ("to train on", ~held)):
+                if not positives[rows].any():
+                    raise DataError(
+                        f"holding out a quarter would leave no positive row {side}, since the label "
+                        f"{show(table.schema.classes[self.positive])} has {counted(positives.sum(), 'row')} "
+                        f"and the split is {self.splitter.describe(table)}; {remedy}"
+                    )
+        if not held.any():
+            raise DataError(f"no class has a row to spare for validation; {remedy}")
+        return table.take(~held), table.take(held)
+
+    def cross_validate(self, table: Table, count: int) -> CrossValidation:
+        folds = self.splitter.folds(table, count)
+        answers, plain, leaves = np.empty_like(table.labels), np.empty_like(table.labels), 0
+        for fold in range(count):
+            report("cross-validating", fold / count)
+            training, test = table.take(folds != fold), table.take(folds == fold)
+            try:
+                with unwatched():
+                    tree = self.learn(training).saved.tree
+            except DataError as error:
+                raise DataError(f"in fold {fold + 1} of {count}, {error}") from None
+            answers[folds == fold] = tree.output[route(tree, test.values, len(test))]
+            plain[folds == fold] = _commonest(training)
+            leaves += tree.n_leaves
+        manner = self.splitter.describe(table)
+        return CrossValidation(count, manner, score(table, answers), score(table, plain), leaves / count)
+
+
+def _commonest(table: Table) -> float:
+    if table.schema.regression:
+        return float(np.average(table.labels, weights=table.weights))
+    return int(table.class_totals().argmax())

@@ -1,0 +1,223 @@
+"""The commands: options in, calls to the API, messages out. Heavy imports wait until a command runs."""
+
+from typing import Any
+
+import click
+
+import treegen
+from treegen.cli.destination import Destination
+from treegen.cli.parameters import Command, Option, json_option, only, options, output_options, quiet_option
+from treegen.cli.session import json_text, session
+from treegen.files import refuse_overlap, write_all
+from treegen.options import Chance, Learning, Parsing, Reading, Repruning
+
+
+def examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  treegen {line}" for line in lines)
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog=examples("build golf.csv --emit c", "build golf.csv -o golf.json", "predict golf.json new.csv"),
+)
+@click.version_option(treegen.__version__, prog_name="treegen", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Compile a table of labelled examples to a standalone if/else program.
+
+    DATA is CSV or the like, a workbook, Parquet or ARFF; - is standard input. Results go to stdout, and the summary to
+    stderr.
+    """
+
+
+cli.command_class = Command
+
+
+@cli.command(
+    epilog=examples(
+        "build golf.csv --emit c",
+        "build golf.csv -o golf.c -o golf.h -o golf.json",
+        "build golf.csv --criterion entropy --multiway --trace",
+        "build churn.xlsx --target Churn --prune f1 --cv 5 -o churn.py",
+    )
+)
+@click.argument("data")
+@output_options
+@options(Learning, "Learning")
+@click.option(
+    "--validation",
+    cls=Option,
+    heading="Learning",
+    metavar="FILE",
+    help="The rows to prune against.  [default: a quarter of DATA]",
+)
+@click.option(
+    "--trace",
+    cls=Option,
+    heading="Learning",
+    is_flag=True,
+    help="Show every column's best test at each node, on stderr.",
+)
+@options(Reading, "Reading")
+@quiet_option
+def build(data: str, validation: str | None, trace: bool, quiet: bool, **values: Any) -> None:
+    """Learn a tree from the examples in DATA and emit it.
+
+    By default the tree is exact: it reproduces every example that no other contradicts. A COLUMN is a name or a
+    position from 1.
+    """
+    with session(quiet) as run:
+        destination, learning = (
+            Destination.plan(values, [data, validation]),
+            Learning(**only(Learning, values)),
+        )
+        table = treegen.read(data, **only(Reading, values))
+        model = treegen.build(table, validation=validation, trace=trace, **vars(learning), **only(Parsing, values))
+        if model.trace:
+            run.say(model.trace, always=True)
+        destination.deliver(model, run)
+        if not quiet:
+            from treegen.cli.summary import build_summary
+
+            run.say(build_summary(model, table))
+
+
+@cli.command("compile", epilog=examples("compile golf.json --emit python", "compile golf.json --main -o golf.c"))
+@click.argument("model")
+@output_options
+@quiet_option
+def compile_model(model: str, quiet: bool, **values: Any) -> None:
+    """Emit a saved MODEL, exactly as `build` would have."""
+    with session(quiet) as run:
+        Destination.plan(values, [model]).deliver(treegen.load(model), run)
+
+
+@cli.command(epilog=examples("predict golf.json new.csv", "predict golf.json new.xlsx -o scored.xlsx"))
+@click.argument("model")
+@click.argument("data")
+@click.option("--proba", is_flag=True, help="Add the probability of each class.")
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    metavar="PATH",
+    help="Write DATA with the answers added, as .csv, .tsv or .xlsx.",
+)
+@quiet_option
+@options(Parsing, "Reading")
+def predict(model: str, data: str, proba: bool, path: str | None, quiet: bool, **values: Any) -> None:
+    """Print MODEL's answer for each row of DATA.
+
+    There is one answer a line and no header. Columns are matched by name.
+    """
+    from treegen.api.scoring import answer_lines, scored_file
+
+    with session(quiet) as run:
+        refuse_overlap([path] if path else [], [model, data])
+        loaded, parsing = treegen.load(model), Parsing(**values)
+        if path == "-":
+            run.result(scored_file(loaded, data, parsing, path, proba=proba).decode("utf-8-sig"))
+        elif path:
+            write_all({path: scored_file(loaded, data, parsing, path, proba=proba)})
+        else:
+            run.result(answer_lines(loaded, data, parsing, proba=proba))
+            if proba:
+                run.say(f"after each label come the probabilities of {', '.join(map(repr, loaded.classes))}")
+
+
+@cli.command(epilog=examples("evaluate golf.json test.csv", "evaluate golf.json test.csv --json"))
+@click.argument("model")
+@click.argument("data")
+@json_option
+@quiet_option
+@options(Parsing, "Reading")
+def evaluate(model: str, data: str, as_json: bool, quiet: bool, **values: Any) -> None:
+    """Score MODEL on the labelled rows of DATA."""
+    from treegen.view.scores import evaluation_text
+
+    with session(quiet) as run:
+        result = treegen.load(model).evaluate(data, **values)
+        run.result(json_text(result) if as_json else evaluation_text(result))
+
+
+@cli.command(
+    epilog=examples(
+        "prune model.json validation.csv -o small.json",
+        "prune model.json validation.csv --metric accuracy --emit c",
+    )
+)
+@click.argument("model")
+@click.argument("data")
+@options(Repruning, "Pruning")
+@output_options
+@options(Parsing, "Reading")
+@quiet_option
+def prune(model: str, data: str, quiet: bool, **values: Any) -> None:
+    """Prune MODEL against the validation rows in DATA.
+
+    Of all ways to replace tests by leaves, this finds the one with the best score and then the fewest leaves.
+    """
+    from treegen.cli.summary import prune_summary
+
+    with session(quiet) as run:
+        destination = Destination.plan(values, [model, data])
+        pruned = treegen.load(model).prune(data, **only(Repruning, values), **only(Parsing, values))
+        destination.deliver(pruned, run)
+        run.say(prune_summary(pruned))
+
+
+@cli.command("best-f1", epilog=examples("best-f1 problem.txt"))
+@click.argument("file")
+@quiet_option
+def best_f1(file: str, quiet: bool) -> None:
+    """Print the best F1 that pruning the tree in FILE can reach.
+
+    FILE holds only integers: `n m k`, then n nodes `left right feature threshold output`, then m rows of k features
+    and a label 0 or 1. Nodes and features count from 1, node 1 is the root, `0 0` marks a leaf, and a row goes left
+    if its feature is at most the threshold.
+    """
+    with session(quiet) as run:
+        run.result(f"{float(treegen.best_f1(file)):.6f}\n")
+
+
+@cli.command(epilog=examples("explain golf.json golf.csv --row 3"))
+@click.argument("model")
+@click.argument("data")
+@click.option("--row", type=int, required=True, metavar="N", help="The row of DATA, from 1.")
+@quiet_option
+@options(Parsing, "Reading")
+def explain(model: str, data: str, row: int, quiet: bool, **values: Any) -> None:
+    """Show a row's path through MODEL, test by test."""
+    with session(quiet) as run:
+        run.result(treegen.load(model).explain(data, row, **values))
+
+
+@cli.command(epilog=examples("inspect sales.csv", "inspect sales.xlsx --sheet 2024 --target sold --json"))
+@click.argument("data")
+@json_option
+@quiet_option
+@options(Reading, "Reading")
+def inspect(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
+    """Show how DATA is read: its dialect, and each column's kind and use."""
+    from treegen.table.read import read_table
+    from treegen.view.inspection import inspection, inspection_text
+
+    with session(quiet) as run:
+        table = read_table(data, Reading(**values))
+        facts = inspection(table)
+        run.result(json_text(facts) if as_json else inspection_text(table.survey.origin, facts))
+
+
+@cli.command(epilog=examples("heights golf.csv --runs 1000"))
+@click.argument("data")
+@options(Chance, "Options")
+@json_option
+@quiet_option
+@options(Reading, "Reading")
+def heights(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
+    """Compare the least-confusion tree's height with random trees'."""
+    from treegen.view.scores import heights_text
+
+    with session(quiet) as run:
+        found = treegen.heights(data, **values)
+        names = ("runs", "minimum_confusion", "random_mean", "random_sd", "histogram")
+        run.result(json_text({name: getattr(found, name) for name in names}) if as_json else heights_text(found))

@@ -1,0 +1,48 @@
+"""Where a command's model goes."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from treegen.cli.parameters import only
+from treegen.cli.session import Session
+from treegen.errors import OptionError
+from treegen.files import refuse_overlap, write_all
+from treegen.formats import format_for
+from treegen.options import Emitting
+
+if TYPE_CHECKING:
+    from treegen.api.model import Model
+
+
+@dataclass(frozen=True)
+class Destination:
+    """`outputs` are formats, each with its path or with None for stdout."""
+
+    outputs: list[tuple[str, str | None]]
+    options: Emitting
+
+    @classmethod
+    def plan(cls, values: dict[str, Any], inputs: list[str | None]) -> "Destination":
+        """Check the output options before any long work."""
+        emit, paths = values["emit"], values["paths"]
+        if inputs.count("-") > 1:
+            raise OptionError("only one input can be standard input; name a file for the other")
+        refuse_overlap([path for path in paths if path != "-"], inputs)
+        outputs: list[tuple[str, str | None]] = [(emit or "text", None)]
+        if len(paths) == 1 and paths[0] != "-":
+            outputs = [(emit or format_for(paths[0]), paths[0])]
+        elif len(paths) > 1:
+            outputs = outputs * (bool(emit) or "-" in paths) + [
+                (format_for(path), path) for path in paths if path != "-"
+            ]
+        return cls(outputs, Emitting(**only(Emitting, values)))
+
+    def deliver(self, model: "Model", run: Session) -> None:
+        """Render everything first, so that an error changes no file."""
+        from treegen.api.outputs import render
+
+        texts = list(zip(self.outputs, render(model.saved, self.outputs, self.options), strict=True))
+        write_all({path: text.encode() for (_, path), text in texts if path})
+        for (_, path), text in texts:
+            if path is None:
+                run.result(text)

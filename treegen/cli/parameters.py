@@ -1,0 +1,92 @@
+"""Makes click options from the classes in `treegen.options`, and lists them under headings."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import click
+
+from treegen.formats import FORMATS
+from treegen.options import Emitting, Options, Spec, flag
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Option(click.Option):
+    def __init__(self, *args: Any, heading: str = "Options", **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        self.heading = heading
+
+
+class Command(click.Command):
+    """Its help has a section for each heading."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = defaultdict[str, list[tuple[str, str]]](list)
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections[getattr(parameter, "heading", "Options")].append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records, col_max=24)
+
+
+def options(group: type[Options], heading: str) -> Callable[[F], F]:
+    """Add an option for each field. Values are checked by the class itself, as they are in the API."""
+
+    def add(command: F) -> F:
+        for each in sorted(fields(group), key=lambda each: each.name not in vars(group))[::-1]:
+            spec: Spec = each.metadata["spec"]
+            name, extra = flag(each.name), dict[str, Any]()
+            if spec.kind is bool:
+                name += f"/--no-{name[2:]}" * (each.default is None)
+                extra = {"is_flag": True, "default": each.default}
+            elif spec.kind is tuple:
+                extra = {"multiple": True, "metavar": spec.metavar}
+            else:
+                extra = {
+                    "type": click.Choice(spec.choices) if spec.choices else spec.kind,
+                    "metavar": spec.metavar,
+                }
+                extra |= {"default": each.default, "show_default": each.default is not None}
+            text = spec.help + " Repeatable." * (spec.kind is tuple)
+            names = [*filter(None, [spec.short]), name, each.name]
+            command = click.option(*names, cls=Option, heading=heading, help=text, **extra)(command)
+        return command
+
+    return add
+
+
+def output_options(command: F) -> F:
+    """What `build`, `compile` and `prune` share."""
+    command = options(Emitting, "Output")(command)
+    for names, extra in (
+        (
+            ["-o", "--output", "paths"],
+            {
+                "multiple": True,
+                "metavar": "PATH",
+                "help": "Write here, in the format of the suffix. Repeatable.",
+            },
+        ),
+        (
+            ["--emit"],
+            {
+                "type": click.Choice(list(FORMATS)),
+                "metavar": "FORMAT",
+                "help": f"One of {', '.join(FORMATS)}.  [default: text]",
+            },
+        ),
+    ):
+        command = click.option(*names, cls=Option, heading="Output", **extra)(command)
+    return command
+
+
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print no summary, notes or progress.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def only(group: type[Options], values: dict[str, Any]) -> dict[str, Any]:
+    """The values of the options that `group` declares."""
+    return {each.name: values[each.name] for each in fields(group)}

@@ -1,0 +1,115 @@
+"""What surrounds every command: errors, notes, the progress bar and standard output."""
+
+import json
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from treegen.errors import OutputError, TreegenError
+from treegen.work import watcher
+
+_PATIENCE = 0.5  # seconds before a bar is worth drawing
+_MOST_NOTES = 40
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
+
+
+class Failure(click.ClickException):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__("".join(each if each.isprintable() else ascii(each)[1:-1] for each in message))
+        self.exit_code = status  # type: ignore[misc]
+
+
+class _Notes(logging.Handler):
+    """Holds notes back until a command has succeeded, so that an error stands alone. News of compiling cannot wait."""
+
+    def __init__(self, quiet: bool) -> None:
+        super().__init__()
+        self.quiet, self.held = quiet, list[str]()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.name == "treegen":
+            self.held.append(record.getMessage())
+        elif not self.quiet:
+            click.echo(record.getMessage(), err=True)
+
+
+class _Bar:
+    """A progress bar on stderr that appears once the work has proved long."""
+
+    def __init__(self) -> None:
+        self.started = time.monotonic()
+        self.progress: Any = None
+
+    def __call__(self, activity: str, share: float) -> None:
+        if self.progress is None:
+            if time.monotonic() - self.started < _PATIENCE:
+                return
+            self.started = float("inf")  # other threads need not start a second one
+            from rich.console import Console
+            from rich.progress import Progress
+
+            progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self.task = progress.add_task(activity, total=1)
+            progress.start()
+            self.progress = progress
+        self.progress.update(self.task, description=activity, completed=share)
+
+    def close(self) -> None:
+        if self.progress:
+            self.progress.stop()
+        self.progress, self.started = None, float("inf")
+
+
+class Session:
+    """One run of a command."""
+
+    def __init__(self, quiet: bool) -> None:
+        self.quiet, self.notes, self.bar = quiet, _Notes(quiet), _Bar()
+
+    def result(self, text: str) -> None:
+        """Write to stdout, as UTF-8 with plain line feeds whatever the locale."""
+        self.bar.close()
+        try:
+            sys.stdout.buffer.write(text.encode())
+            sys.stdout.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            sys.stdout = None  # or the interpreter would try again on its way out
+            raise OutputError(f"cannot write to standard output: {error.strerror}") from None
+
+    def say(self, text: str, *, always: bool = False) -> None:
+        """Write to stderr."""
+        self.bar.close()
+        if always or not self.quiet:
+            click.echo(text, err=True)
+
+
+@contextmanager
+def session(quiet: bool) -> Iterator[Session]:
+    run, logger = Session(quiet), logging.getLogger("treegen")
+    logger.addHandler(run.notes)
+    token = watcher.set(run.bar if sys.stderr.isatty() and not quiet else None)
+    try:
+        yield run
+        notes = list(dict.fromkeys(run.notes.held))
+        for note in notes[:_MOST_NOTES]:
+            run.say(f"note: {note}")
+        if len(notes) > _MOST_NOTES:
+            run.say(f"note: and {len(notes) - _MOST_NOTES:,} more, which `treegen inspect` lists")
+    except TreegenError as error:
+        raise Failure(str(error), error.exit_status) from None
+    except MemoryError:
+        raise Failure("out of memory; use fewer rows or columns, or limit the tree with --max-depth", 1) from None
+    finally:
+        run.bar.close()
+        watcher.reset(token)
+        logger.removeHandler(run.notes)

@@ -1,0 +1,122 @@
+"""What `build` and `prune` say on stderr."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from treegen.api.model import Model
+from treegen.api.pruning import Pruning
+from treegen.api.recipe import CrossValidation
+from treegen.arrays import Ints
+from treegen.errors import counted
+from treegen.table.contradictions import contradicting_rows
+from treegen.table.schema import label_text
+from treegen.table.table import Table
+from treegen.tree.metrics import NumberScores, Scores, score
+from treegen.tree.route import route
+from treegen.tree.words import printable
+
+Entry = tuple[str, str]
+
+_LARGE = 50
+_MOST_NAMES = 8
+
+
+def build_summary(model: Model, table: Table) -> str:
+    entries = [*_data(model, table), _size(model), *_fit(model, table), *_pruning(model)]
+    if model.cv:
+        entries += _cross_validation(model.cv, model.saved.positive)
+    if model.n_leaves > _LARGE and not model.pruning:
+        entries.append(
+            (
+                "hint",
+                "a tree this large has learned noise; --prune shrinks it, and --cv 5 scores it on unseen rows",
+            )
+        )
+    return _lines(entries)
+
+
+def prune_summary(model: Model) -> str:
+    positive = [("positive", label_text(model.positive))] * (model.positive is not None)
+    return _lines([*positive, _size(model), *_pruning(model)])
+
+
+def _lines(entries: list[Entry]) -> str:
+    return "\n".join(f"{key:<12}{printable(text)}" for key, text in entries)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMES]) + f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
+
+
+def _data(model: Model, table: Table) -> Iterator[Entry]:
+    schema = table.schema
+    source = f" from {table.survey.origin}"
+    yield (
+        "data",
+        counted(len(table), "row") + source + (f", weighted by {schema.weight}" if schema.weight else ""),
+    )
+    if schema.regression:
+        yield "target", f"{schema.target}, regression (--task classify would take its values as classes)"
+    else:
+        sizes = np.bincount(table.labels, minlength=len(schema.classes))
+        classes = _some([f"{name} ({size:,})" for name, size in zip(schema.class_names, sizes, strict=True)])
+        positive = "" if model.positive is None else f"; positive class: {label_text(model.positive)}"
+        yield "target", f"{schema.target}, classification: {classes}{positive}"
+    tested = [schema.columns[column].name for column in model.tree.tested]
+    yield "columns", f"{len(tested):,} of {len(schema.columns):,} used" + f": {_some(tested)}" * bool(tested)
+
+
+def _size(model: Model) -> Entry:
+    return "tree", f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth:,}"
+
+
+def _fit(model: Model, table: Table) -> Iterator[Entry]:
+    table = table.counted_rows()
+    leaves = route(model.tree, table.values, len(table))
+    answers = model.tree.output[leaves]
+    wrong = answers != table.labels
+    fit = f"reproduces {len(table) - int(wrong.sum()):,} of {counted(len(table), 'example')}"
+    if table.schema.regression and wrong.any():
+        fit += f", {_scores(score(table, answers), None)}"
+    yield "examples", f"{fit} (no measure of how it does on new rows)"
+    torn: Ints = np.flatnonzero((np.bincount(leaves, wrong) > 0)[leaves])
+    if count := len(contradicting_rows(table, torn)):
+        yield "", f"{count:,} examples contradict each other: the same inputs with different targets"
+
+
+def _figures(scores: Scores, positive: int | None) -> dict[str, str]:
+    if isinstance(scores, NumberScores):
+        r2 = {} if scores.r2 is None else {"R²": f"{scores.r2:.4f}"}
+        return {"RMSE": f"{scores.rmse:.6g}", "MAE": f"{scores.mae:.6g}"} | r2
+    each = {"F1": scores.f1s, "precision": scores.precisions, "recall": scores.recalls}
+    macro = "macro-" * (positive is None)
+    return {"accuracy": f"{scores.accuracy:.4f}"} | {
+        macro + name: f"{scores.of(values, positive):.4f}" for name, values in each.items()
+    }
+
+
+def _scores(scores: Scores, positive: int | None) -> str:
+    return ", ".join(f"{name} {value}" for name, value in _figures(scores, positive).items())
+
+
+def _pruning(model: Model) -> Iterator[Entry]:
+    pruning: Pruning | None = model.pruning
+    if pruning:
+        proof = ", optimal among all prunings" * pruning.optimal
+        source = f" held out from training ({pruning.held_out})" if pruning.held_out else ""
+        yield "pruned", f"for {pruning.goal}{proof}, on {counted(pruning.after.rows, 'validation row')}{source}"
+        for when, scores, leaves in (
+            ("before", pruning.before, pruning.leaves_before),
+            ("after", pruning.after, pruning.leaves_after),
+        ):
+            yield f"  {when}", f"{counted(leaves, 'leaf', 'leaves')}, {_scores(scores, model.saved.positive)}"
+        yield "", "these are validation scores, which flatter the tree, since the same rows chose the pruning"
+
+
+def _cross_validation(cv: CrossValidation, positive: int | None) -> Iterator[Entry]:
+    yield "cv", f"{cv.folds}-fold cross-validation ({cv.manner}), {cv.mean_leaves:,.1f} leaves on average"
+    yield "  tree", _scores(cv.scores, positive)
+    answer = "the mean" if isinstance(cv.baseline, NumberScores) else "the commonest answer"
+    name, value = next(iter(_figures(cv.baseline, positive).items()))
+    yield "  baseline", f"{name} {value}, by always giving {answer}"

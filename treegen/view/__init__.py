@@ -1,0 +1,1 @@
+"""Trees, scores and tables as text for people."""

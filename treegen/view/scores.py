@@ -1,0 +1,63 @@
+"""Scores and experiments as text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from treegen.errors import counted
+from treegen.induce.heights import Heights
+from treegen.table.schema import label_text
+from treegen.tree.words import amount
+from treegen.view.grid import grid
+
+_BAR = 40
+_LARGEST_MATRIX, _MOST_COLUMNS = 30, 20
+
+
+def evaluation_text(result: Mapping[str, Any]) -> str:
+    """What `Model.evaluate` returned."""
+    head = [
+        ("rows", f"{result['rows']:,}"),
+        ("tree", f"{counted(result['leaves'], 'leaf', 'leaves')}, depth {result['depth']}"),
+    ]
+    parts = [_class_parts(result, head) if "accuracy" in result else _number_parts(result, head)]
+    ranked = sorted(
+        ((name, share) for name, share in result["importances"].items() if share), key=lambda pair: -pair[1]
+    )
+    if ranked:
+        rows = [(name, f"{share:.1%}", "█" * round(share * _BAR)) for name, share in ranked[:_MOST_COLUMNS]]
+        rest = [f"and {len(ranked) - _MOST_COLUMNS:,} more, which --json lists"] * (len(ranked) > _MOST_COLUMNS)
+        parts.append([*grid([("column", "importance", ""), *rows], "<><"), *rest])
+    return "\n\n".join("\n".join(part) for part in parts) + "\n"
+
+
+def _number_parts(result: Mapping[str, Any], head: list[tuple[str, str]]) -> list[str]:
+    r2 = "none, as the target does not vary" if result["r2"] is None else f"{result['r2']:.4f}"
+    return grid([*head, ("RMSE", f"{result['rmse']:.6g}"), ("MAE", f"{result['mae']:.6g}"), ("R²", r2)], "<")
+
+
+def _class_parts(result: Mapping[str, Any], head: list[tuple[str, str]]) -> list[str]:
+    f1 = ("macro-F1", f"{result['macro_f1']:.4f}")
+    if "f1" in result:
+        f1 = ("F1", f"{result['f1']:.4f} (positive class: {label_text(result['positive'])})")
+    names = [label_text(each["label"]) for each in result["classes"]]
+    classes = [
+        (name, *(f"{each[score]:.4f}" for score in ("precision", "recall", "f1")), amount(each["support"]))
+        for name, each in zip(names, result["classes"], strict=True)
+    ]
+    matrix = [f"--json gives the confusion matrix of all {len(names):,} classes"]
+    if len(names) <= _LARGEST_MATRIX:
+        rows = [(name, *map(amount, row)) for name, row in zip(names, result["confusion"], strict=True)]
+        matrix = grid([("actual \\ predicted", *names), *rows], "<>")
+    scores = grid([*head, ("accuracy", f"{result['accuracy']:.4f}"), f1], "<")
+    return [*scores, "", *grid([("class", "precision", "recall", "F1", "rows"), *classes], "<>"), "", *matrix]
+
+
+def heights_text(heights: Heights) -> str:
+    spread = f"standard deviation {heights.random_sd:.2f}, from {min(heights.random)} to {max(heights.random)}"
+    head = [
+        ("least-confusion tree", f"height {heights.minimum_confusion}"),
+        (counted(heights.runs, "random tree"), f"mean height {heights.random_mean:.2f}, {spread}"),
+    ]
+    most = max(heights.histogram.values())
+    bars = [(str(height), f"{count:,}", "█" * -(-count * _BAR // most)) for height, count in heights.histogram.items()]
+    return "\n".join([*grid(head, "<"), "", *grid([("height", "trees", ""), *bars], ">><"), ""])
