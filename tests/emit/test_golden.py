@@ -1,0 +1,55 @@
+"""Real source files, which `pytest tests/emit/test_golden.py --update-golden` writes anew."""
+
+import sys
+
+import pytest
+
+import treegen
+from tests.emit.programs import check
+from tests.emit.test_agreement import awkward
+from tests.support import GOLF, GOLF_ZH, IRIS, PENGUINS, ROOT
+from treegen.formats import FORMATS, format_for
+
+GOLDEN = ROOT / "tests" / "golden"
+CASES = {
+    "golf": (GOLF, {}, {}),
+    "golf_zh": (GOLF_ZH, {"criterion": "entropy", "multiway": True}, {}),
+    "penguins": (PENGUINS, {"max_depth": 3}, {"proba": True}),
+    "petal": (IRIS, {"target": "petal_width", "max_leaves": 5}, {}),
+}
+
+
+@pytest.mark.parametrize("name", [case + each.suffixes[0] for case in CASES for each in FORMATS.values()])
+def test_golden(request, name):
+    case = name.split(".")[0]
+    data, learning, emitting = CASES[case]
+    text = treegen.build(data, name=case, **learning).emit(format_for(name), **emitting).encode()
+    if request.config.getoption("--update-golden"):
+        (GOLDEN / name).write_bytes(text)
+    assert text == (GOLDEN / name).read_bytes()
+
+
+def test_generated_python_passes_ruff_and_mypy(folder):
+    dated = {
+        "when": ["2024-01-05", "2024-01-01", None, "2024-02-01"],
+        "n": [1, 1, 2, None],
+        "y": [1, "b", 2.5, 1],
+    }
+    models = [treegen.build(data, **learning) for data, learning, _ in CASES.values()]
+    models += [
+        treegen.build(dated),
+        treegen.build(dated, max_depth=0),
+        treegen.build(GOLF, criterion="random"),
+    ]
+    models += [
+        treegen.build(PENGUINS, multiway=multiway, target=target)
+        for multiway in (False, True)
+        for target in ("sex", "year")
+    ]
+    models += [treegen.build(awkward()), treegen.build({"x": [1, 2], "y": [True, False]})]
+    for number, model in enumerate(models):
+        for extras in (False, True):
+            source = model.emit("python", main=extras, proba=extras and bool(model.classes))
+            (folder / f"model_{number}_{extras:d}.py").write_bytes(source.encode())
+    check(sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", ".")
+    check(sys.executable, "-m", "mypy", "--strict", ".")
