@@ -3,14 +3,16 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from treegen.errors import OutputError
+from treegen.errors import OptionError, OutputError
 
 
-def refuse_overlap(outputs: Iterable[str], inputs: Iterable[str | None]) -> None:
+def refuse_overlap(outputs: Iterable[str], inputs: Sequence[str | None]) -> None:
     """Before any work is done, stop an output that would overwrite an input or another output, or has no folder."""
+    if inputs.count("-") > 1:
+        raise OptionError("only one input can be standard input; name a file for the other")
     taken = {_identity(path): f"it is the input {path}" for path in inputs if path and path != "-"}
     with suppress(OSError):
         if "-" in inputs and stat.S_ISREG((status := os.fstat(0)).st_mode):

@@ -92,7 +92,7 @@ class Parsing(Options):
     skip: int | None = option(None, int, "Pass over this many lines at the top.", "N", least=0)
     sheet: str | None = option(None, str, "The sheet of a workbook, by name or from 1.", "SHEET")
     decimal: str | None = option(None, str, "The decimal mark, for 1,234 and 1.234.", choices=("point", "comma"))
-    dates: str | None = option(None, str, "The order in dates like 01/02/2024.", choices=("dmy", "mdy"))
+    dates: str | None = option(None, str, "The order in dates like 01/02/2024.", choices=("dmy", "mdy", "ymd"))
     missing: tuple[str, ...] = option((), tuple, "One more word that means a missing value.", "WORD")
 
 

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import treegen
@@ -80,6 +81,8 @@ CASES = {
             "y": [3, 7, 42] * 2 + [3],
         },
         {},
+        {"n": pd.NA, "c": pd.NA},
+        {"n": " n/a"},
     ),
     "spellings": ({"c": ["Rain", "rain", "RAIN", "cafe\u0301", "café", "sun"], "y": list("aaabbc")}, {}),
     "deep": ({"x": np.arange(1000), "y": np.arange(1000) % 2}, {}),
@@ -187,10 +190,14 @@ def test_python_takes_values_of_any_type():
             category="c",
         ),
         {},
+        {"n": pd.NA, "c": pd.NA},
+        {"n": " n/a"},
     )
     exec(model.emit("python"), module)  # noqa: S102
     for row in (
         {},
+        {"n": pd.NA, "c": pd.NA},
+        {"n": " n/a"},
         {"n": np.float32(0.1)},
         {"n": 0, "c": 2.0},
         {"n": 0, "c": np.int64(1), "b": np.False_},

@@ -40,4 +40,4 @@ def _category(row: Mapping[str, Any], key: str) -> str:
     if isinstance(value, str):
         return value
     text = "" if value is None else str(value).removesuffix(".0")
-    return "" if text == "nan" else text
+    return "" if text in {"nan", "<NA>"} else text

@@ -35,8 +35,14 @@ def predict(row: Mapping[str, Any]) -> float:
 
 
 def _number(row: Mapping[str, Any], key: str) -> float:
-    value = row.get(key)
-    return math.nan if value is None or value == "" else float(value)
+    try:
+        return float(row.get(key, math.nan))
+    except (TypeError, ValueError):
+        if str(row[key]).strip().upper() not in {
+            "", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL",
+        }:
+            raise
+        return math.nan
 
 
 def _category(row: Mapping[str, Any], key: str) -> str:
@@ -44,4 +50,4 @@ def _category(row: Mapping[str, Any], key: str) -> str:
     if isinstance(value, str):
         return value
     text = "" if value is None else str(value).removesuffix(".0")
-    return "" if text == "nan" else text
+    return "" if text in {"nan", "<NA>"} else text

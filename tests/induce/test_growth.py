@@ -232,3 +232,10 @@ def test_heights_on_golf():
     found = treegen.heights(GOLF, runs=400)
     assert (found.minimum_confusion, found.runs, sum(found.histogram.values())) == (4, 400, 400)
     assert found.random_mean == pytest.approx(4.6, abs=0.15)
+
+
+def test_a_chain_through_many_categories_takes_linear_space():
+    data = {"c": [f"k{i // 2}" for i in range(2000)], "y": [0, 1] * 1000}
+    tree = treegen.build(data).tree
+    assert tree.depth == 999
+    assert len(tree.member_code) < 4000

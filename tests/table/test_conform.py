@@ -72,3 +72,19 @@ def test_labels_match_by_value_and_new_ones_count_as_wrong(write, notes):
     assert "never saw the class '7'" in notes()
     with pytest.raises(treegen.DataError, match="line 2, column 'y': 'no' is not a class"):
         model.evaluate(write("x,y\n1,no\n2,yes\n"))
+
+
+def test_the_model_remembers_notation_that_a_small_file_leaves_open(write):
+    treegen.build(write("p;w;d;y\n950;1,5;01/02/2024;lo\n7.500;1,5;03/02/2024;hi\n"), dates="dmy").save("m.json")
+    assert treegen.load("m.json").evaluate(write("p\ty\n7.500\thi\n")).accuracy == 1
+    dated = treegen.build(write("d,y\n01/02/2024,a\n01/03/2024,b\n"), dates="dmy")
+    assert dated.predict(write("d\n02/03/2024\n")).tolist() == ["b"]
+
+
+def test_a_model_from_a_file_without_header_takes_one_such_row(write):
+    assert treegen.build(write("1,a\n9,b\n2,a\n")).predict(write("10,a\n")).tolist() == ["b"]
+
+
+def test_rows_without_any_key_are_refused(golf):
+    with pytest.raises(treegen.DataError, match="no column 'outlook'"):
+        golf.predict([{}, {}])

@@ -109,3 +109,17 @@ def test_labels_come_back_as_they_were_given(labels):
         data = frame({"x": [1, 2, 3], "y": labels})
         found = treegen.build(data).predict(data).tolist()
         assert [(type(label), label) for label in found] == [(type(label), label) for label in labels]
+
+
+def test_the_index_of_a_frame_is_not_the_target_of_its_parquet_file(folder):
+    pd.DataFrame(ROWS).iloc[[3, 0, 2]].to_parquet("t.parquet")
+    schema = treegen.read("t.parquet").schema
+    assert (schema.target, schema.columns[0].name) == ("y", "size")
+
+
+def test_the_decimal_option_leaves_the_numbers_of_a_workbook_alone(folder):
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        page = book.add_worksheet()
+        page.write_column("A1", ["x", 1.125, "2,375"])
+        page.write_column("B1", ["y", "a", "b"])
+    assert treegen.read("t.xlsx", decimal="comma").values[0].tolist() == [1.125, 2.375]

@@ -139,6 +139,15 @@ def test_the_first_accent_may_come_late(write, notes, encoding):
         ("x,y\n,a\n1,b\n", ["x", "y"], 2),
         ("5,,\n1,2,a\n3,4,b\n", ["column1", "column2", "column3"], 3),
         ("city,y\nNew York,a b\nSan Jose,c d\n", ["city", "y"], 2),
+        ("5.1,n.a.,1.4,0\n" + "1,2,3,1\n" * 9, ["column1", "column2", "column3", "column4"], 10),
+        ("Red,Yes\n" + "red,yes\nred,no\nblue,yes\n" * 3, ["column1", "column2"], 10),
+        ("Report:,Sales,\nOwner:,Bob,\n,,\nc,s,y\n" + "r,s1,p\nb,s2,q\n" * 4, ["c", "s", "y"], 8),
+        ("Exported,2024-03-01,Bob\n\nc,s,y\n" + "r,s1,p\nb,s2,q\n" * 4, ["c", "s", "y"], 8),
+        ("Sales, March 2024\n\nx,y\n1,p\n2,q\n", ["x", "y"], 2),
+        ("Survey,,Result\nx,z,y\n1,2,p\n3,4,q\n", ["x", "z", "y"], 2),
+        ("c,y\n\na,p\n" + "b,q\n" * 4, ["c", "y"], 5),
+        ("land,2021,2020,y\n" + "a,5,7,p\nb,6,1,q\n" * 3, ["land", "2021", "2020", "y"], 6),
+        ("id,2024-01-01,2024-02-01\n1,5,7\n2,6,1\n", ["id", "2024-01-01", "2024-02-01"], 2),
         ("tags,y\na;b,p\nc;d,q\ne;f,p\n", ["tags", "y"], 3),
     ],
 )
@@ -164,6 +173,7 @@ def test_headers(write, text, names, rows):
         ('a,y\n1,p\n2,"q\n3,"p"\n', "line 3: a quote is not closed"),
         ("a,y,\n" + "1,p,\n" * 400 + "2,q,r\n", "line 402: a value lies beyond"),
         ("a,y\nu,p\nv,q\na,y\nu,p\n", "line 4: the header stands here again"),
+        ("\ufeffa,y\nu,p\nv,q\n\ufeffa, y\nu,p\n", "line 4: the header stands here again"),
         ("a,y\n" + "1.5,p\n" * 30_000 + "oops,q\n", "line 30002, column 'a': 'oops' is not a number"),
         ("a,y\n" + "1.5,p\n" * 3000 + "1_000,q\n", "line 3002, column 'a': '1_000' is not a number"),
         ("a,y\n1,p\n" + "x" * 9_000_000 + ",q\n", "line 3: a row is longer than the limit"),
@@ -178,10 +188,10 @@ def test_faults_say_where_and_what(write, text, message):
         treegen.read(write(text))
 
 
-@pytest.mark.parametrize(("last", "rows"), [("Total,6,4.5", 3), ("TOTAL:,,9", 3), ("total,2,1.5", 4)])
+@pytest.mark.parametrize(("last", "rows"), [("Total,6,4.5", 3), ("TOTAL:,,4.5\nAverage,2,1.5", 3), ("Total,,1.5", 4)])
 def test_a_row_of_totals_is_no_example(write, notes, last, rows):
     assert len(treegen.read(write(f"part,n,y\na,1,0.5\nb,2,1.5\nc,3,2.5\n{last}\n"))) == rows
-    assert ("row of totals" in notes()) == (rows == 3)
+    assert ("for totals" in notes()) == (rows == 3)
 
 
 def test_options_settle_the_dialect(write):

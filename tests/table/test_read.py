@@ -29,7 +29,7 @@ def column(write):
         (["1.234,5", "1.234", "0,5"], [1234.5, 1234, 0.5]),
         (["1 234,5", "1\u00a0000", "2'000"], [1234.5, 1000, 2000]),
         (["$1,200", "-$5", "($30)", "$ 7"], [1200, -5, -30, 7]),
-        (["12,50 €", "€3"], [12.5, 3]),
+        (["12,50 €", "€3", "5,-"], [12.5, 3, 5]),
         (["7%", "12.5 %", "２．３"], [7, 12.5, 2.3]),
         (["1e-3", "2E+2", "\u22124", "+.5", "5.", "007", "-inf"], [0.001, 200, -4, 0.5, 5, 7, -math.inf]),
         (["1.234", "2.500"], [1.234, 2.5]),
@@ -74,6 +74,8 @@ def test_times(column):
     ("cells", "delimiter", "option", "first"),
     [
         (["01/02/2024", "03/04/2024"], ",", {"dates": "mdy"}, "2024-01-02"),
+        (["24-03-15", "23-12-30"], ",", {"dates": "ymd"}, "2024-03-15"),
+        (["1,200", "950"], ";", {"decimal": "point"}, 1200),
         (["1,234", "5"], ",", {"decimal": "comma"}, 1.234),
         (["1.234", "5"], ";", {"decimal": "comma"}, 1234),
     ],
@@ -108,8 +110,15 @@ def test_a_stray_word_stops_reading_until_an_option_settles_it(column, notes):
     assert column(*cells, category="x") == cells
 
 
-def test_a_number_can_mean_missing(column):
-    assert np.isnan(column("-999", "3", missing=-999)).tolist() == [True, False]
+def test_a_number_cannot_mean_missing(column):
+    with pytest.raises(treegen.OptionError, match="generated code would take it for one"):
+        column("-999", "3", missing=-999)
+
+
+def test_a_column_of_lists_says_nothing_about_the_decimal_mark(write):
+    assert treegen.read(write('x,z,y\n1.125,"1,2",a\n2.375,"1,2,3",b\n')).values[0].tolist() == [1.125, 2.375]
+    with pytest.raises(treegen.DataError, match="two ways"):
+        treegen.read(write('x,z,y\n1.125,"1,2",a\n2.375,"2,3",b\n'))
 
 
 def test_leading_zeros_stay_under_category(column):
@@ -211,7 +220,7 @@ def test_the_task_follows_from_the_target(labels, classes):
         ({"x": [1, 2], "y": [0, 1]}, {"weight": "y"}, "cannot be both"),
         ({"x": [1, 2], "y": [0, 1]}, {"ignore": "x"}, "no column is left"),
         ({"x": [1, 2], "y": [0]}, {}, "1 values, but the first column has 2"),
-        ({"x": [[1], [2]], "y": [0, 1]}, {}, "one number, text or date"),
+        ({"x": np.ones((2, 2)), "y": [0, 1]}, {}, "one number, text or date"),
         (42, {}, "cannot read examples from"),
     ],
 )

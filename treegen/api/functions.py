@@ -1,6 +1,7 @@
 """The functions that `treegen` exports."""
 
 import os
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -51,7 +52,7 @@ def build(data: Any, *, validation: Any = None, name: str | None = None, trace: 
         raise OptionError("--validation is for pruning; add --prune f1 or --prune accuracy")
     table = _table(data, reading)
     if validation is not None:
-        parsing = reading.narrowed(Parsing)
+        parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None)  # these say where one file's table is
         validation, notes = read_examples(validation, table.schema, range(len(table.values)), parsing)
         announce(f"validation rows: {note}" for note in notes)
     name = name or table.survey.stem

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from treegen.api.pruning import Pruning, prune
 from treegen.api.recipe import CrossValidation
 from treegen.arrays import Array, Floats, Ints
 from treegen.errors import DataError, OptionError, counted
-from treegen.files import write_all
+from treegen.files import refuse_overlap, write_all
 from treegen.options import Emitting, Parsing, Repruning, take_options
 from treegen.table.conform import Inputs, read_examples, read_inputs
 from treegen.table.labels import find_class
@@ -119,7 +120,7 @@ class Model:
 
     def rows_at(self, data: Any, node: int, **parsing: Any) -> Ints:
         """The positions, from 0, of the rows that reach `node`."""
-        if node not in range(len(self.tree)):
+        if not isinstance(node, Integral) or node not in range(len(self.tree)):
             raise OptionError(f"there is no node {node}; they run from 0 to {len(self.tree) - 1}")
         leaves, below = self.apply(data, **parsing), self.tree.subtree(node)
         return np.flatnonzero((leaves >= below.start) & (leaves < below.stop))
@@ -127,7 +128,7 @@ class Model:
     def explain(self, data: Any, row: int, **parsing: Any) -> str:
         """The path of a row, counted from 1 as by `treegen explain`, test by test."""
         inputs = self._inputs(data, parsing)
-        if row not in range(1, inputs.rows + 1):
+        if not isinstance(row, Integral) or row not in range(1, inputs.rows + 1):
             raise DataError(f"there is no row {row}: the data has {counted(inputs.rows, 'row')}, counted from 1")
         values = [column[row - 1 : row] for column in inputs.values]
         return path_text(self.tree, int(route(self.tree, values, 1)[0]), lambda column: inputs.cell(row - 1, column))
@@ -157,6 +158,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. An existing file is replaced whole or not at all."""
+        refuse_overlap([os.fspath(path)], [])
         write_all({os.fspath(path): to_json(self.saved).encode()})
 
     def _inputs(self, data: Any, parsing: dict[str, Any]) -> Inputs:

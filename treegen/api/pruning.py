@@ -49,9 +49,8 @@ def prune(saved: Saved, validation: Table, metric: str | None, held_out: str | N
             )
         goal, cut = "least squared error", cut_for_error(tree, validation, leaves)
     elif metric == "accuracy":
-        validation = weighted(validation, saved.class_weights)
         goal = "best class-weighted accuracy" if saved.class_weights else "best accuracy"
-        cut = cut_for_accuracy(tree, class_totals(tree, validation, leaves))
+        cut = cut_for_accuracy(tree, class_totals(tree, weighted(validation, saved.class_weights), leaves))
     elif positive is None:
         goal, cut = "a better macro-F1", cut_for_macro_f1(tree, class_totals(tree, validation, leaves))
     else:

@@ -135,6 +135,7 @@ def evaluate(model: str, data: str, as_json: bool, quiet: bool, **values: Any) -
     from treegen.view.scores import evaluation_text
 
     with session(quiet) as run:
+        refuse_overlap([], [model, data])
         result = treegen.load(model).evaluate(data, **values)
         run.result(json_text(result) if as_json else evaluation_text(result))
 
@@ -188,6 +189,7 @@ def best_f1(file: str, quiet: bool) -> None:
 def explain(model: str, data: str, row: int, quiet: bool, **values: Any) -> None:
     """Show a row's path through MODEL, test by test."""
     with session(quiet) as run:
+        refuse_overlap([], [model, data])
         run.result(treegen.load(model).explain(data, row, **values))
 
 

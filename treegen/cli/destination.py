@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from treegen.cli.parameters import only
 from treegen.cli.session import Session
-from treegen.errors import OptionError
 from treegen.files import refuse_overlap, write_all
 from treegen.formats import format_for
 from treegen.options import Emitting
@@ -25,8 +24,6 @@ class Destination:
     def plan(cls, values: dict[str, Any], inputs: list[str | None]) -> "Destination":
         """Check the output options before any long work."""
         emit, paths = values["emit"], values["paths"]
-        if inputs.count("-") > 1:
-            raise OptionError("only one input can be standard input; name a file for the other")
         refuse_overlap([path for path in paths if path != "-"], inputs)
         outputs: list[tuple[str, str | None]] = [(emit or "text", None)]
         if len(paths) == 1 and paths[0] != "-":

@@ -4,6 +4,7 @@ import math
 
 from treegen.emit.language import Language, Request, wrapped
 from treegen.emit.lower import Test
+from treegen.table.numbers import MISSING_WORDS
 from treegen.table.schema import Label
 
 _WIDTH = 88
@@ -18,6 +19,8 @@ class Python(Language):
         super().__init__(request)
         self.labels = list(map(self.literal, self.schema.classes))
         self.keys = [self.literal(column.name) for column in self.schema.columns]
+        words = sorted({word.upper() for word in (*MISSING_WORDS, *self.schema.missing)})
+        self.missing_words = self._set_of(list(map(self.literal, words)), 2 * self.indent, 40)
         self.result = " | ".join(sorted({type(label).__name__ for label in self.schema.classes})) or "float"
 
     def function_name(self, proba: bool, part: int) -> str:
@@ -38,10 +41,19 @@ class Python(Language):
         texts = list(map(self.literal, self.spellings(test)))
         if len(texts) == 1:
             return f"{value} == {texts[0]}"
-        if len(line := f"{value} in {{{', '.join(texts)}}}") + len(indent) + 10 <= _WIDTH:
-            return line
-        lines = "".join(f"{indent}        {line}\n" for line in wrapped(texts, ", ", max(_WIDTH - 8 - len(indent), 40)))
-        return f"{value} in {{\n{lines}{indent}    }}"
+        return f"{value} in {self._set_of(texts, indent + self.indent, len(value) + 10)}"
+
+    def _set_of(self, items: list[str], indent: str, beside: int) -> str:
+        """A set, on several lines unless it fits `beside` that many other characters."""
+        if len(indent) + beside + len(line := ", ".join(items)) <= _WIDTH:
+            return f"{{{line}}}"
+        inner = indent + self.indent
+        return (
+            "{\n"
+            + "".join(f"{inner}{line}\n" for line in wrapped(items, ", ", max(_WIDTH - len(inner), 40)))
+            + indent
+            + "}"
+        )
 
     def cases(self, test: Test, indent: str) -> str:
         return " | ".join(map(self.literal, self.spellings(test)))

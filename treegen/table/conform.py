@@ -18,6 +18,7 @@ from treegen.table.source import open_sheet
 from treegen.table.spellings import identity
 from treegen.table.table import Table
 from treegen.table.target import as_number, read_weights, refuse_infinite
+from treegen.table.totals import without_totals
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def read_inputs(data: Any, schema: Schema, needed: Collection[int], parsing: Par
     """The columns at positions `needed` of the schema, found by name."""
     if isinstance(data, Table) and data.schema == schema:
         return Inputs(schema, data.values, len(data), [])
-    matcher = _Matcher(data, schema, parsing)
+    matcher = _Matcher(data, schema, parsing, labelled=False)
     values, sheet = matcher.values(needed), matcher.sheet
     return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], matcher.text)
 
@@ -53,7 +54,7 @@ def read_examples(data: Any, schema: Schema, needed: Collection[int], parsing: P
     """Labelled rows, and notes on reading them. Classes that the schema lacks are added after its own."""
     if isinstance(data, Table) and data.schema == schema:
         return data, []
-    matcher = _Matcher(data, schema, parsing)
+    matcher = _Matcher(data, schema, parsing, labelled=True)
     sheet, reader = matcher.sheet, matcher.reader
     values, (classes, labels, known) = matcher.values(needed), matcher.labels()
     if not known.any():
@@ -75,7 +76,7 @@ def expected_names(schema: Schema) -> list[str]:
 class _Matcher:
     """Finds a schema's columns in a source, and reads each as the kind that it had in training."""
 
-    def __init__(self, data: Any, schema: Schema, parsing: Parsing) -> None:
+    def __init__(self, data: Any, schema: Schema, parsing: Parsing, *, labelled: bool) -> None:
         self.schema, self.own_names = schema, {schema.target, *(column.name for column in schema.columns)}
         textual = [column.name for column in schema.columns if column.kind == "category"]
         textual += [schema.target] * (not schema.regression)
@@ -84,10 +85,12 @@ class _Matcher:
             found = map(Finder("", names).named, textual)
             return [position for position in found if position is not None]
 
-        hints = Hints(expected_names(schema), verbatim)
+        hints = Hints(expected_names(schema), verbatim, schema.decimal)
         self.sheet = _sheet_of_table(data) if isinstance(data, Table) else open_sheet(data, parsing, hints)
+        self.sheet = without_totals(self.sheet) if labelled else self.sheet
         self.finder = Finder(self.sheet.origin, self.sheet.names)
         self.reader = Interpreter(self.sheet, replace(parsing, missing=(*parsing.missing, *schema.missing)))
+        self.reader.usual_dates = schema.dates
 
     def find(self, name: str) -> int | None:
         """A column that differs in case serves only if it is not another of the model's own."""
@@ -102,12 +105,12 @@ class _Matcher:
             spare = [other for other in self.sheet.names if other not in self.own_names]
             remedy = suggestion(name, spare).replace("choose from", "add it, or rename one of") if spare else "add it"
             if self.sheet.headings is None:
-                remedy = "add a header with the names that the model was trained on"
+                remedy = "add a header with the names that the model was trained on, or give --header if there is one"
             raise DataError(f"{self.sheet.origin} has no column {show(name)}, {purpose}; {remedy}")
         return position
 
     def text(self, row: int, column: Column) -> str:
-        texts = self.sheet.cells[self.require(column.name, "which the model tests")].texts()
+        texts = self.sheet.cells[self.require(column.name, "an input of the model")].texts()
         return tidy(texts.values[texts.codes[row]])
 
     def values(self, needed: Collection[int]) -> tuple[Array, ...]:
@@ -116,7 +119,7 @@ class _Matcher:
             if index not in needed or not self.sheet.cells:
                 values.append(np.broadcast_to(MISSING if column.kind == "category" else np.nan, len(self.sheet)))
                 continue
-            position = self.require(column.name, "which the model tests")
+            position = self.require(column.name, "an input of the model")
             if column.kind == "category":
                 values.append(self._categories(column, self.sheet.cells[position]))
             else:

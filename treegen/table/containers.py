@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from dataclasses import replace
 from datetime import date, time
@@ -30,13 +31,13 @@ def read_workbook(origin: str, content: bytes, parsing: Parsing, hints: Hints) -
             f"{origin} is not a readable workbook ({error}); unpack it, or save it as .xlsx or CSV"
         ) from None
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell_text, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows((_cell_text(cell, parsing.decimal) for cell in row) for row in rows)
     sheet = read_delimited(
         origin,
         text.getvalue(),
         None,
-        replace(parsing, delimiter=",", decimal=parsing.decimal or "point"),
-        hints,
+        replace(parsing, delimiter=","),
+        hints._replace(decimal=None),
     )
 
     def locate(row: int) -> str:
@@ -60,11 +61,11 @@ def _choose_sheet(origin: str, book: Any, wanted: str | None) -> str:
     return wanted if wanted in names else by_position[wanted]
 
 
-def _cell_text(cell: object) -> str:
+def _cell_text(cell: object, decimal: str | None) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, float):
-        return number_text(cell)
+        return number_text(cell).replace(".", "," if decimal == "comma" else ".")
     return cell.isoformat() if isinstance(cell, date | time) else str(cell)
 
 
@@ -74,8 +75,14 @@ def read_parquet(origin: str, content: bytes, path: Path | None) -> Sheet:
     try:
         with local_file(path, None if path else content) as file, connect() as database:
             columns = database.execute(f"FROM read_parquet({file}, hive_partitioning = false)").fetchnumpy()
-    except duckdb.Error:
-        raise DataError(f"{origin} is a damaged Parquet file, or holds nested columns; write it again") from None
+            notes = f"SELECT decode(value) FROM parquet_kv_metadata({file}) WHERE key = 'pandas'"
+            index = [
+                name for (note,) in database.execute(notes).fetchall() for name in json.loads(note)["index_columns"]
+            ]
+    except (duckdb.Error, ValueError, KeyError):
+        raise DataError(f"{origin} is a damaged Parquet file; write it again") from None
+    # pandas writes its index last, where it would be taken for the target.
+    columns = dict(sorted(columns.items(), key=lambda column: column[0] not in index))
     names = ["" if re.fullmatch(r"__index_level_\d+__", name) else name for name in columns]
     return sheet_of(origin, names, columns.values(), from_file=True)
 

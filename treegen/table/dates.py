@@ -33,25 +33,26 @@ _STARTS_LIKE_ONE = re.compile(r"\d{1,4}\D.{4}|[a-zA-Z]{3,9}\b.{1,12}\d")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
 
 
-def readings(text: str) -> tuple[float, float]:
-    """The value of tidy `text` if days come before months, and if months come first. NaN where it is no date.
+def readings(text: str) -> tuple[float, ...]:
+    """The value of tidy `text` with the day, the month and the year first. NaN where it is no date.
 
     A time with a zone is taken to UTC. Two-digit years run from 1969 to 2068.
     """
     try:
         if _ISO.fullmatch(text):
-            days = (datetime.fromisoformat(text) - EPOCH).total_seconds() / 86_400
-            return days, days
+            return ((datetime.fromisoformat(text) - EPOCH).total_seconds() / 86_400,) * 3
     except ValueError:
-        return math.nan, math.nan
+        return (math.nan,) * 3
     for form in _FORMS if _STARTS_LIKE_ONE.match(text) else ():
         if found := re.fullmatch(form, text, re.IGNORECASE):
             parts = found.groupdict()
-            if "one" in parts:
-                return _days(parts, parts["one"], parts["other"]), _days(parts, parts["other"], parts["one"])
-            days = _days(parts, parts["day"], parts["month"])
-            return days, days
-    return math.nan, math.nan
+            if "one" not in parts:
+                return (_days(parts, parts["day"], parts["month"]),) * 3
+            one, other, last = parts["one"], parts["other"], parts["year"]
+            like_iso = parts["mark"] == "-" and len(one + other + last) == 6
+            year_first = _days(parts | {"year": one}, last, other) if like_iso else math.nan
+            return _days(parts, one, other), _days(parts, other, one), year_first
+    return (math.nan,) * 3
 
 
 def _days(parts: dict[str, str], day: str, month: str) -> float:

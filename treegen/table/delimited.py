@@ -4,23 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from treegen.errors import DataError, counted, show
+from treegen.errors import DataError, counted
 from treegen.options import Parsing
 from treegen.table.dialect import DELIMITERS, Dialect, find_dialect
 from treegen.table.engine import local_file
-from treegen.table.numbers import MISSING_WORDS, PLAIN, evident_marks, readings
+from treegen.table.numbers import MISSING_WORDS, PLAIN, evident_marks
 from treegen.table.records import Record, after_lines, records
 from treegen.table.scan import Scan
-from treegen.table.sheet import Cells, Hints, Numbers, Sheet, Texts, column_names
+from treegen.table.sheet import Cells, Hints, Sheet, Texts, column_names, tidy
 
 _JOINED_DIGITS = re.compile(r"_(?<=[0-9]_)[0-9]")
-_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "合计", "总计", "合計"}
 _TOP = 1 << 16  # characters in which to look for habits that hold for a whole file
 
 
@@ -28,16 +26,18 @@ def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, 
     """`path` is given if that file holds `text` in UTF-8, which saves making a copy."""
     dialect = find_dialect(origin, text, parsing, hints.names)
     body = _Body(origin, text, dialect)
-    marks = evident_marks(cell for column in dialect.sample for cell in _numeric_part(column))
-    decimal = parsing.decimal or (marks.pop() if len(marks) == 1 else None)
+    marks = {mark for column in dialect.sample for mark in evident_marks(column[:50])}
+    decimal = parsing.decimal or (next(iter(marks)) if len(marks) == 1 else None if marks else hints.decimal)
     # Without evidence, 1.234 is a fraction, except between semicolons, which point to a land of decimal commas.
     plain = decimal or ("comma" if dialect.delimiter == ";" or marks else "point")
     names = column_names(dialect.headings or [""] * dialect.used)
-    verbatim = set(hints.verbatim(names, dialect.sample))
+    verbatim, in_doubt = set(hints.verbatim(names, dialect.sample)), plain == "comma" and not decimal
     numeric = frozenset(
         position
         for position, column in enumerate(dialect.sample)
-        if position not in verbatim and all(cell in MISSING_WORDS or PLAIN[plain].fullmatch(cell) for cell in column)
+        if position not in verbatim
+        and all(cell in MISSING_WORDS or PLAIN[plain].fullmatch(cell) for cell in column)
+        and not (in_doubt and "," in "".join(column))
     )
     gappy = frozenset(
         position for position in numeric if not MISSING_WORDS.isdisjoint(filter(None, dialect.sample[position]))
@@ -65,12 +65,7 @@ def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, 
         decimal,
     )
     _refuse_second_header(sheet)
-    return _without_total(sheet)
-
-
-def _numeric_part(column: list[str]) -> list[str]:
-    """A column's cells if they may be numbers. A list like `1,2` among words says nothing about decimal marks."""
-    return column[:50] if all(cell in MISSING_WORDS or re.search(r"\d", cell) for cell in column[:50]) else []
+    return sheet
 
 
 def _notes(dialect: Dialect, parsing: Parsing, empty_at_end: int) -> Iterator[str]:
@@ -88,33 +83,13 @@ def _refuse_second_header(sheet: Sheet) -> None:
         return
     repeats = np.ones(len(sheet), np.bool_)
     for heading, cells in zip(sheet.headings, sheet.cells, strict=True):
-        if not isinstance(cells, Texts) or heading not in cells.values:
+        if not isinstance(cells, Texts) or not repeats.any():
             return
-        repeats &= cells.codes == cells.values.index(heading)
+        repeats &= np.array([tidy(value) == tidy(heading) for value in cells.values])[cells.codes]
     if repeats.any():
         raise DataError(
             f"{sheet.origin}, {sheet.locate(int(repeats.argmax()))}: the header stands here again; delete it"
         )
-
-
-def _without_total(sheet: Sheet) -> Sheet:
-    """Drop a last row that starts with a word like Total, if it has gaps or the sum of a column."""
-    if len(sheet) < 3 or not isinstance(first := sheet.cells[0], Texts):
-        return sheet
-    word = first.values[first.codes[-1]].strip()
-    if word.rstrip(":").casefold() not in _TOTALS or first.counts[first.codes[-1]] > 1:
-        return sheet
-    numbers = [
-        cells.values
-        if isinstance(cells, Numbers)
-        else np.array([readings(value.strip())[sheet.decimal == "comma"] for value in cells.values])[cells.codes]
-        for cells in sheet.cells[1:]
-    ]
-    sums = any(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3) and values[-1] for values in numbers)
-    if not sums and not any(cells.empty()[-1] for cells in sheet.cells):
-        return sheet
-    note = f"took the last row, {show(word)}, for a row of totals, not for data"
-    return replace(sheet, cells=[cells.head(len(sheet) - 1) for cells in sheet.cells], notes=[*sheet.notes, note])
 
 
 class _Body:
@@ -145,7 +120,9 @@ class _Body:
                 yield record._replace(cells=(cells + [""] * width)[:width])
             else:
                 model = "the header has" if self.dialect.headings else "the other rows have"
-                remedy = "quote any cell that holds the separator" if len(cells) > width else "add the empty cells"
+                remedy = (
+                    "quote any cell that holds the separator" if len(cells) > width else "complete or delete the line"
+                )
                 raise DataError(
                     f"{self.origin}, line {record.line}: {counted(len(cells), 'field')}, but {model} "
                     f"{self.dialect.used}; {remedy}, or set the separator with --delimiter"

@@ -1,15 +1,14 @@
 """Finds the separator, the title rows and the header from the top of a text file."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from treegen.errors import DataError, OptionError, show
 from treegen.options import Parsing
-from treegen.table import dates, numbers
+from treegen.table.header import Judge
+from treegen.table.numbers import MISSING_WORDS
 from treegen.table.records import Record, after_lines, records
 from treegen.table.sheet import check_size, tidy
 
@@ -22,7 +21,6 @@ DELIMITERS = {
 }  # the rarer in cells, the earlier
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_ROWS = 300, 10_000, 12
-_HEADER_COLUMNS = 200  # enough to tell a header by
 
 
 @dataclass(frozen=True)
@@ -45,23 +43,23 @@ class Dialect:
 
 def find_dialect(origin: str, text: str, parsing: Parsing, known: Collection[str]) -> Dialect:
     """`known` are names that the header may hold."""
-    start, known = after_lines(text, parsing.skip or 0), {tidy(name).casefold() for name in known}
+    start = after_lines(text, parsing.skip or 0)
+    judge = Judge({tidy(name).casefold() for name in known}, MISSING_WORDS | set(parsing.missing))
     delimiter = _given_delimiter(parsing.delimiter)
     if said := re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)').match(text, start):
         start, delimiter = said.end(), delimiter or _given_delimiter(said[1])
-    delimiter = delimiter or _likeliest_delimiter(origin, text, start, known)
+    delimiter = delimiter or _likeliest_delimiter(origin, text, start, judge)
     rows = _top_rows(origin, text, delimiter, start)
     if not rows:
         raise DataError(f"{origin} is empty; it needs a row of column names and rows of examples")
-    width = 1 if _is_one_known_column(rows, known) else _usual_width(rows)[0]
+    width = 1 if _is_one_known_column(rows, judge) else _usual_width(rows)[0]
     check_size(origin, 0, width)
 
-    first = 0 if parsing.skip is not None or width == 1 else _first_of_table(rows, width, parsing.header, known)
+    first = 0
+    if parsing.skip is None and width > 1:
+        first = judge.first_of_table(rows, width, headed=parsing.header is not False)
     top, below = rows[first], rows[first + 1 :]
-    has_header = parsing.header
-    if has_header is None:
-        verdict = _is_header(top, below, known)
-        has_header = verdict is not False and (verdict or len(top.cells) == width or not _mostly_values(top.cells))
+    has_header = judge.has_header(top, below, width) if parsing.header is None else parsing.header
     titles = [row.line for row in rows[:first]]
     if not has_header:
         below = rows[first:]
@@ -123,7 +121,7 @@ def _usual_width(rows: Sequence[Record]) -> tuple[int, float]:
     return (width, count / len(rows)) if count > len(rows) / 5 or (rows and len(rows[0].cells) > 1) else (1, 0)
 
 
-def _likeliest_delimiter(origin: str, text: str, start: int, known: Collection[str]) -> str:
+def _likeliest_delimiter(origin: str, text: str, start: int, judge: Judge) -> str:
     """The separator that gives the most rows of one width. Spaces are in every sentence, so they come last."""
     top = text[: after_lines(text, 60 + text.count("\n", 0, start))]
     shares = {mark: _usual_width(_top_rows(origin, top, mark, start))[1] for mark in DELIMITERS if mark in top}
@@ -134,79 +132,12 @@ def _likeliest_delimiter(origin: str, text: str, start: int, known: Collection[s
     if spaced > max(0.6, shares.get(best, 0)):
         rows = _top_rows(origin, top, ",", start)
         named = any(len(row.cells) > 1 and not any(" " in cell.strip() for cell in row.cells) for row in rows[:1])
-        return "," if named or _is_one_known_column(rows, known) else " "
+        return "," if named or _is_one_known_column(rows, judge) else " "
     return best if shares.get(best) else ","
 
 
-def _is_one_known_column(rows: Sequence[Record], known: Collection[str]) -> bool:
+def _is_one_known_column(rows: Sequence[Record], judge: Judge) -> bool:
     """A lone name that is expected heads a single column, unless it is a title over a header that has it too."""
-    if len(rows[0].cells) > 1 or not _names_known(rows[0], known):
+    if len(rows[0].cells) > 1 or not judge.names_known(rows[0]):
         return False
-    return not any(_names_known(row, known) for row in rows[1:_FEWEST_ROWS] if len(row.cells) > 1)
-
-
-def _names_known(row: Record, known: Collection[str]) -> bool:
-    return any(tidy(cell).casefold() in known for cell in row.cells)
-
-
-def _first_of_table(rows: Sequence[Record], width: int, header: bool | None, known: Collection[str]) -> int:
-    """Where the header or first example is. What is passed over is one cell of text, or precedes a sure header."""
-    full = next((i for i, row in enumerate(rows) if len(row.cells) == width and 2 * row.filled > width), 0)
-    for i in range(max(full, 1), min(full + 3, len(rows) - 1)) if header is not False else ():
-        # A note as wide as the table may stand above the header, but then a gap follows it.
-        apart = i == full or (rows[i].line > rows[i - 1].line + 1 and not _is_header(rows[full], rows[i + 1 :], known))
-        if apart and _is_header(rows[i], rows[i + 1 :], known) and all(row.cells != rows[i].cells for row in rows[:i]):
-            return i
-    for i, row in enumerate(rows[:full]):
-        titled = row.filled == 1 and not any(map(_is_value, row.cells)) and (width > 2 or row.cells[0].strip())
-        if not (titled or row.cells[0].startswith("#")) or (row.filled > 1 and abs(len(row.cells) - width) < 2):
-            return i
-    return full
-
-
-def _is_header(row: Record, below: Sequence[Record], known: Collection[str]) -> bool | None:
-    """Whether `row` names the columns under it, or None where nothing tells."""
-    if _names_known(row, known):
-        return True
-    under = zip(
-        *(other.cells for other in below if len(other.cells) == len(row.cells) and other.cells != row.cells),
-        strict=True,
-    )
-    columns = list(zip(map(str.strip, row.cells), under, strict=False))
-    words_over_values, values_over_values, recurring, standing_out = 0, [], 0, 0
-    for name, column in columns[-_HEADER_COLUMNS:]:
-        cells = [cell for cell in map(str.strip, column) if cell not in numbers.MISSING_WORDS]
-        if name in numbers.MISSING_WORDS or not cells:
-            continue
-        if _mostly_values(cells[:20]):
-            words_over_values += not _is_value(name)
-            values_over_values += [name] * _is_value(name)
-        elif name in cells:
-            recurring += 1
-        else:
-            standing_out += 2 * len(set(cells)) <= len(cells)
-    if words_over_values:
-        return words_over_values >= len(values_over_values) or not recurring
-    if values_over_values:
-        counts_up = all(name.isdecimal() for name in values_over_values) and _rising(map(int, values_over_values))
-        from_zero = len(row.cells) > 3 and row.cells == list(map(str, range(len(row.cells))))
-        return from_zero or (counts_up and len(values_over_values) > 1 and standing_out > 0 and not recurring)
-    if recurring:
-        return recurring < standing_out
-    return True if standing_out else None
-
-
-def _rising(values: Iterable[int]) -> bool:
-    return all(one < other for one, other in pairwise(values))
-
-
-def _mostly_values(cells: Sequence[str]) -> bool:
-    return 5 * sum(map(_is_value, cells)) >= 4 * len(cells)
-
-
-def _is_value(text: str) -> bool:
-    """Whether a cell is a number or a date."""
-    text = text.strip()
-    if numbers.PLAIN["point"].fullmatch(text):
-        return True
-    return not all(map(math.isnan, numbers.readings(text))) or not all(map(math.isnan, dates.readings(text)))
+    return not any(judge.names_known(row) for row in rows[1:_FEWEST_ROWS] if len(row.cells) > 1)

@@ -15,6 +15,7 @@ _SETTINGS = {
     "autoinstall_known_extensions": "false",
     "autoload_known_extensions": "false",
     "temp_directory": "",
+    "disabled_optimizers": "common_subexpressions,in_clause",  # on wide tables these take time far beyond linear
 }
 
 

@@ -45,7 +45,7 @@ def _columns(data: Any) -> tuple[Sequence[object] | None, Iterable[Any]]:
     if isinstance(data, np.ndarray) and data.ndim == 2:
         return None, data.T
     if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
-        names = list(dict.fromkeys(name for row in data for name in row))
+        names = list(dict.fromkeys(name for row in data for name in row)) or [""] * bool(data)
         return names, ([row.get(name) for row in data] for name in names)
     if hasattr(data, "column_names"):  # Arrow
         return data.column_names, data.columns
@@ -83,7 +83,10 @@ def _cells(column: Any) -> Cells:
 
 
 def _from_objects(array: Array, declared: bool) -> Cells:
-    codes, distinct = factorize(array.tolist())
+    try:
+        codes, distinct = factorize(array.tolist())
+    except TypeError:  # lists and the like, which become the text that they would be in a CSV file
+        codes, distinct = factorize([None if cell is None else str(cell) for cell in array])
     values = [
         None if _is_null(value) else value.item() if isinstance(value, np.generic) else value for value in distinct
     ]
@@ -93,8 +96,6 @@ def _from_objects(array: Array, declared: bool) -> Cells:
             return Numbers(np.array([np.nan if value is None else float(value) for value in values], np.float64)[codes])
     elif kinds and all(issubclass(kind, date) for kind in kinds):
         return Numbers(np.array([np.nan if value is None else _days(value) for value in values])[codes], dates=True)
-    if any(issubclass(kind, list | tuple | dict | np.ndarray) for kind in kinds):
-        raise TypeError
     values = [value.decode() if isinstance(value, bytes) else value for value in values]
     texts = ["" if value is None else label_text(value) for value in values]
     originals = [value if isinstance(value, int | float) else text for value, text in zip(values, texts, strict=True)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Array, Bools, Floats
-from treegen.errors import counted, listing, show
+from treegen.errors import DataError, OptionError, counted, listing, show
 from treegen.options import Parsing
 from treegen.table import dates, numbers
 from treegen.table.schema import Column, Kind
@@ -18,16 +18,16 @@ _GLANCE = 2_000  # of more distinct values than this, a part is enough to rule a
 
 
 class _Notation(NamedTuple):
-    """An ordered kind. Its text has two `ways` to be read, between which `option` chooses."""
+    """An ordered kind. Its text has several `ways` to be read, among which `option` chooses."""
 
-    readings: Callable[[str], tuple[float, float]]
+    readings: Callable[[str], tuple[float, ...]]
     option: str
-    ways: tuple[str, str]
+    ways: tuple[str, ...]
 
 
 _NOTATIONS: dict[Kind, _Notation] = {
     "number": _Notation(numbers.readings, "decimal", ("point", "comma")),
-    "date": _Notation(dates.readings, "dates", ("dmy", "mdy")),
+    "date": _Notation(dates.readings, "dates", ("dmy", "mdy", "ymd")),
 }
 
 
@@ -40,9 +40,16 @@ class Interpreter:
     case_sensitive: bool = False
     notes: list[str] = field(default_factory=list)
     missing: set[str] = field(default_factory=set)
+    usual_dates: str | None = None
+    dotted_thousands: bool = False
 
     def __post_init__(self) -> None:
         self.missing |= set(map(tidy, self.parsing.missing))
+        for word in filter(numbers.PLAIN["point"].fullmatch, self.missing):
+            raise OptionError(
+                f"--missing takes a word, but {word} is a number, and generated code would take it for one; "
+                "leave it out, or empty those cells"
+            )
 
     def infer(self, position: int, remedy: str = "--category") -> tuple[Column, Array]:
         """A column as the kind that its cells show. `remedy` is the option that would make it a category."""
@@ -53,10 +60,10 @@ class Interpreter:
         for kind in () if cells.declared else _NOTATIONS:
             if len(cells.values) > _GLANCE and not self._glance(cells, kind):
                 continue
-            both, words = self._read(cells, kind)
-            if not _is_category(cells, both, words):
+            each, words = self._read(cells, kind)
+            if not _is_category(cells, each, words):
                 self._refuse_words(position, cells, kind, words, f"read the column with {remedy}")
-                return Column(name, kind), self._choose(position, cells, kind, both)
+                return Column(name, kind), self._choose(position, cells, kind, each)
         return self.categories(position)
 
     def ordered(self, position: int, kind: Kind, *, forgiving: bool = False) -> Floats:
@@ -64,18 +71,17 @@ class Interpreter:
         cells = self.sheet.cells[position]
         as_days = kind == "date" and not self.sheet.from_file  # in a file, a bare number may count from any day
         if isinstance(cells, Numbers) and (cells.dates == (kind == "date") or as_days):
-            marks = [float(word) for word in self.parsing.missing if numbers.PLAIN["point"].fullmatch(word)]
-            return np.where(np.isin(cells.values, marks), np.nan, cells.floats()) if marks else cells.floats()
+            return cells.floats()
         texts = cells.texts()
-        both, words = self._read(texts, kind)
+        each, words = self._read(texts, kind)
         if forgiving and words.any():
             found = [tidy(texts.values[word]) for word in np.flatnonzero(words)]
             self.missing |= set(found)
             cells_hit = counted(int(texts.counts[words].sum()), "cell")
-            self.notes.append(f"{show(self.sheet.names[position])}: read {cells_hit} as missing: {listing(found, 3)}")
+            self._note(position, f"read {cells_hit} as missing: {listing(found, 3)}")
         else:
             self._refuse_words(position, texts, kind, words, "empty the cell")
-        return self._choose(position, texts, kind, both)
+        return self._choose(position, texts, kind, each)
 
     def categories(self, position: int) -> tuple[Column, Array]:
         """A column as categories."""
@@ -92,66 +98,72 @@ class Interpreter:
         return bool((~np.isnan([_NOTATIONS[kind].readings(tidy(value)) for value in part])).any(axis=1).mean() > 0.5)
 
     def _read(self, texts: Texts, kind: Kind) -> tuple[Floats, Bools]:
-        """Both readings of each distinct value, and which values are neither of the kind nor missing."""
+        """The readings of each distinct value, and which values are neither of the kind nor missing."""
         read, absent = _NOTATIONS[kind].readings, numbers.MISSING_WORDS | self.missing
         values = list(map(tidy, texts.values))
-        both = np.array([(np.nan, np.nan) if value in absent else read(value) for value in values]).reshape(-1, 2)
-        return both, np.isnan(both).all(axis=1) & np.array([value not in absent for value in values], np.bool_)
+        nothing = (np.nan,) * len(_NOTATIONS[kind].ways)
+        each = np.array([nothing if value in absent else read(value) for value in values]).reshape(-1, len(nothing))
+        return each, np.isnan(each).all(axis=1) & np.array([value not in absent for value in values], np.bool_)
 
     def _refuse_words(self, position: int, texts: Texts, kind: Kind, words: Bools, remedy: str) -> None:
         if words.any():
             row = int(words[texts.codes].argmax())
             word = show(tidy(texts.values[texts.codes[row]]))
+            remedy += "; if the header is there or lower, give --header and --skip" * (row < 3 and self.sheet.from_file)
             raise self.sheet.error(
                 row,
                 position,
                 f"{word} is not a {kind}; correct it or delete its row, give --missing {word}, or {remedy}",
             )
 
-    def _choose(self, position: int, texts: Texts, kind: Kind, both: Floats) -> Floats:
+    def _choose(self, position: int, texts: Texts, kind: Kind, each: Floats) -> Floats:
         """Read all values one way: the one that was asked for, that some of them need, or that the file shows."""
         _, option, ways = _NOTATIONS[kind]
-        valid = ~np.isnan(both)
-        needs = [valid[:, 0] & ~valid[:, 1], valid[:, 1] & ~valid[:, 0]]
-        open_to_both = valid.all(axis=1) & (both[:, 0] != both[:, 1])
-        remedy = f"give --{option} {ways[0]} or --{option} {ways[1]}"
+        fits = ~np.isnan(each) | np.isnan(each).all(axis=1, keepdims=True)
 
-        def first(which: Bools) -> tuple[int, str]:
+        def error(which: Bools, problem: str) -> DataError:
             row = int(which[texts.codes].argmax())
-            return row, show(tidy(texts.values[texts.codes[row]]))
+            return self.sheet.error(row, position, f"{show(tidy(texts.values[texts.codes[row]]))} {problem}")
 
         way: str | None = getattr(self.parsing, option)
-        if way is None and needs[0].any() and needs[1].any():
-            (_, usual), (row, odd) = sorted(map(first, needs))
-            raise self.sheet.error(row, position, f"{odd} is not written the way {usual} is; use one way in a column")
-        if way is None and (needs[0].any() or needs[1].any()):
-            way = ways[int(needs[1].any())]
-        if way is None and open_to_both.any():
-            way = self._custom(texts, kind, open_to_both)
-            if way is None:
-                row, text = first(open_to_both)
-                raise self.sheet.error(row, position, f"{text} can be read two ways; {remedy}")
-        chosen = ways.index(way or ways[0])
-        if needs[1 - chosen].any():
-            row, text = first(needs[1 - chosen])
-            raise self.sheet.error(
-                row, position, f"{text} does not fit --{option} {way}; correct it, or leave out the option"
+        if way and not fits[:, ways.index(way)].all():
+            raise error(
+                ~fits[:, ways.index(way)], f"does not fit --{option} {way}; correct it, or leave out the option"
             )
-        return both[:, chosen][texts.codes]
+        possible = [name for name, fit in zip(ways, fits.T, strict=True) if fit.all()]
+        if not possible:
+            longest = fits[texts.codes].argmin(axis=0).argmax()
+            raise error(~fits[:, longest], "is not written the way the cells above it are; use one way in a column")
+        open_ways = each[:, [ways.index(name) for name in possible]]
+        in_doubt = open_ways.max(axis=1) > open_ways.min(axis=1)
+        if not way and in_doubt.any() and (way := self._custom(texts, kind, in_doubt)) not in possible:
+            raise error(in_doubt, f"can be read two ways; give --{option} {' or '.join(possible)}")
+        way = way or possible[0]
+        if way == "comma" and (dotted := [text for text in texts.values if "." in text]):
+            self.dotted_thousands = True
+            self._note(position, f"took the point in {show(tidy(dotted[0]))} for a thousands separator")
+        if kind == "number" and any("%" in text for text in texts.values):
+            self._note(position, "read percentages as written, so 7% is 7, where a workbook's cell would hold 0.07")
+        return each[:, ways.index(way)][texts.codes]
 
-    def _custom(self, texts: Texts, kind: Kind, open_to_both: Bools) -> str | None:
-        """The decimal mark of the rest of the file or, outside semicolon files, the point in `1.234`."""
+    def _note(self, position: int, text: str) -> None:
+        self.notes.append(f"{show(self.sheet.names[position])}: {text}")
+
+    def _custom(self, texts: Texts, kind: Kind, in_doubt: Bools) -> str | None:
+        """The way of training, or of the rest of the file. Between commas `1.234` is never a thousand unasked."""
         if kind == "date":
-            return None
-        pointed = all("," not in texts.values[value] for value in np.flatnonzero(open_to_both))
-        return self.sheet.decimal or (
-            "point" if pointed and self.sheet.dialect.get("delimiter") != "semicolon" else None
-        )
+            return self.usual_dates
+        delimiter, mark = self.sheet.dialect.get("delimiter", "comma"), self.sheet.decimal
+        if any("," in texts.values[value] for value in np.flatnonzero(in_doubt)):
+            return mark
+        if mark == "comma":
+            return None if delimiter == "comma" else mark
+        return mark or (None if delimiter == "semicolon" else "point")
 
 
-def _is_category(texts: Texts, both: Floats, words: Bools) -> bool:
+def _is_category(texts: Texts, each: Floats, words: Bools) -> bool:
     """Tell a column that mixes digits and words on purpose (2, 3, 4, 5more) from numbers with a stray word."""
-    valid = ~np.isnan(both).all(axis=1)
+    valid = ~np.isnan(each).all(axis=1)
     if not words.any() or not valid.any():
         return bool(words.any())
     cells, uses = texts.counts[valid | words].sum(), texts.counts[words]

@@ -42,7 +42,7 @@ def readings(text: str) -> tuple[float, float]:
     if text.isascii() and text.isdigit():
         return float(text), float(text)
     text = text if text.isascii() else text.translate(_NARROW)
-    found = _DRESSED.fullmatch(text)
+    found = _DRESSED.fullmatch(text.replace(",-", ",0").replace(".-", ".0") if text.endswith("-") else text)  # 5,- is 5
     if not found:
         value = float(text) if _INFINITY.fullmatch(text) else math.nan
         return value, value
@@ -60,12 +60,11 @@ def readings(text: str) -> tuple[float, float]:
     return values[0], values[1] if "$" not in text or math.isnan(values[0]) or values[0] == values[1] else math.nan
 
 
-def evident_marks(texts: Iterable[str]) -> set[str]:
-    """The decimal marks that some of `texts` cannot do without."""
-    marks = set()
-    for text in texts:
-        if "." in text or "," in text:
-            point, comma = readings(text.strip())
-            if math.isnan(point) != math.isnan(comma):
-                marks.add("comma" if math.isnan(point) else "point")
-    return marks
+def evident_marks(column: Iterable[str]) -> set[str]:
+    """The decimal mark that a column of numbers cannot do without. Lists like `1,2` and `1,2,3` show nothing."""
+    cells = [cell for cell in column if cell not in MISSING_WORDS]
+    if not any("." in cell or "," in cell for cell in cells):
+        return set()
+    by_mark = zip(_GROUPED, zip(*map(readings, cells), strict=True), strict=True)
+    possible = {mark for mark, values in by_mark if not any(map(math.isnan, values))}
+    return possible if len(possible) == 1 else set()

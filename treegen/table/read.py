@@ -17,6 +17,7 @@ from treegen.table.survey import Finding, Survey
 from treegen.table.suspects import TIMESTAMP, gives_away, identifies_rows
 from treegen.table.table import Table
 from treegen.table.target import looks_measured, read_target, read_weights
+from treegen.table.totals import without_totals
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def _named(reading: Reading) -> Iterator[tuple[str, tuple[str, ...]]]:
 def read_table(data: Any, reading: Reading) -> Table:
     """Read the cells, find the target, type the other columns, and leave out those that a tree must not test."""
     data = loaded(data)
-    sheet = open_sheet(data, reading, _hints(data.origin if isinstance(data, File) else "", reading))
+    sheet = without_totals(open_sheet(data, reading, _hints(data.origin if isinstance(data, File) else "", reading)))
     if not len(sheet):
         raise DataError(f"{sheet.origin} has no rows of examples; add some under the header")
     if len(sheet.cells) < 2:
@@ -96,6 +97,8 @@ def read_table(data: Any, reading: Reading) -> Table:
         weight=next((sheet.names[position] for position in roles.weight), None),
         case_sensitive=reading.case_sensitive,
         missing=tuple(sorted(reader.missing)),
+        decimal="comma" if reader.dotted_thousands else reading.decimal,
+        dates=reading.dates,
     )
     labels = target.labels[rows]
     leaks = [

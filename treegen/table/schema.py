@@ -51,7 +51,8 @@ class Column:
 class Schema:
     """The inputs and the target. A regression target has no classes.
 
-    The rest is what later files must be read with: the `weight` column, and the user's own words for `missing`.
+    The rest is what later files must be read with: the `weight` column, the user's own words for `missing`, and
+    the `decimal` mark and order of `dates` to assume where a file leaves them open.
     """
 
     columns: tuple[Column, ...]
@@ -60,6 +61,8 @@ class Schema:
     weight: str | None = None
     case_sensitive: bool = False
     missing: tuple[str, ...] = ()
+    decimal: str | None = None
+    dates: str | None = None
 
     @property
     def regression(self) -> bool:

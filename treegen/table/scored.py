@@ -5,17 +5,19 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime
 
 import numpy as np
 
-from treegen.errors import OutputError, require
+from treegen.errors import OptionError, OutputError, require
 from treegen.table.numbers import readings
 from treegen.table.schema import number_text
 from treegen.table.sheet import Sheet, Texts, column_names
 from treegen.table.target import as_number
 
 _FORMULA = re.compile(r"\s*[-=+@].|[\t\r].", re.DOTALL)
+_DATE_STYLES: dict[type, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
@@ -25,13 +27,16 @@ def scored_table(path: str, sheet: Sheet, added: list[tuple[str, Texts]]) -> byt
     headings = [*(sheet.headings or sheet.names), *names[len(sheet.names) :]]
     columns = [cells.texts() for cells in sheet.cells] + [texts for _, texts in added]
     if path.lower().endswith(".xlsx"):
-        return _workbook(path, headings, columns)
+        return _workbook(path, headings, columns, _as_in_workbook if "sheet" in sheet.dialect else _typed)
+    if path.lower().endswith((".xls", ".ods", ".parquet", ".json", ".gz", ".arff")):
+        raise OptionError(f"cannot write a scored table as {path}; end its name with .csv, .tsv or .xlsx")
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if path.lower().endswith(".tsv") else ",")
     writer.writerow(map(_inert, headings))
     writer.writerows(_rows(columns, _inert))
-    # Excel needs a byte-order mark to see UTF-8. Files that came in another encoding are likely to go back to it.
-    return text.getvalue().encode("utf-8" if sheet.dialect.get("encoding", "utf-8") == "utf-8" else "utf-8-sig")
+    # Excel needs a byte-order mark to see UTF-8. Workbooks and files in other encodings are likely to go back to it.
+    from_excel = "sheet" in sheet.dialect or sheet.dialect.get("encoding", "utf-8") != "utf-8"
+    return text.getvalue().encode("utf-8-sig" if from_excel and not text.getvalue().isascii() else "utf-8")
 
 
 def _rows(columns: list[Texts], convert: Callable[[str], object]) -> Iterator[tuple[object, ...]]:
@@ -46,10 +51,22 @@ def _inert(text: str) -> str:
 
 def _typed(text: str) -> str | float:
     """A number where that loses nothing of how it was typed."""
-    return value if math.isfinite(value := as_number(text)) and number_text(value) == text and len(text) < 17 else text
+    return (
+        value
+        if math.isfinite(value := as_number(text)) and number_text(value) == text and (len(text) < 16 or "." in text)
+        else text
+    )
 
 
-def _workbook(path: str, headings: list[str], columns: list[Texts]) -> bytes:
+def _as_in_workbook(text: str) -> object:
+    """A cell that came from a workbook gets its type back."""
+    with suppress(ValueError):
+        if re.fullmatch(r"(19|2\d)\d\d-\d\d-\d\d(T[\d:.]+)?", text):
+            return datetime.fromisoformat(text) if "T" in text else date.fromisoformat(text)
+    return {"TRUE": True, "FALSE": False}.get(text, _typed(text))
+
+
+def _workbook(path: str, headings: list[str], columns: list[Texts], convert: Callable[[str], object]) -> bytes:
     xlsxwriter = require("xlsxwriter", "xlsx", f"writing {path}")
     longest = max(len(value) for values in (headings, *(texts.values for texts in columns)) for value in values)
     if len(columns[0]) > _XLSX_ROWS or len(columns) > _XLSX_COLUMNS or longest > _XLSX_CHARACTERS:
@@ -58,9 +75,12 @@ def _workbook(path: str, headings: list[str], columns: list[Texts]) -> bytes:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})
         page = book.add_worksheet()
+        styles = {kind: book.add_format({"num_format": style}) for kind, style in _DATE_STYLES.items()}
         page.freeze_panes(1, 0)
-        for row, cells in enumerate([headings, *_rows(columns, _typed)]):
+        for row, cells in enumerate([headings, *_rows(columns, convert)]):
             for column, cell in enumerate(cells):
                 if cell != "":
-                    (page.write_string if isinstance(cell, str) else page.write_number)(row, column, cell)
+                    (page.write_string if isinstance(cell, str) else page.write)(
+                        row, column, cell, styles.get(type(cell))
+                    )
     return content.getvalue()

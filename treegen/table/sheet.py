@@ -36,7 +36,8 @@ class Texts:
 
     def head(self, rows: int) -> "Texts":
         used, codes = np.unique(self.codes[:rows], return_inverse=True)
-        return Texts(codes, [self.values[code] for code in used])
+        originals = self.originals and [self.originals[code] for code in used]
+        return Texts(codes, [self.values[code] for code in used], originals, self.declared)
 
     def empty(self) -> Bools:
         return np.array([not value.strip() for value in self.values], np.bool_)[self.codes]
@@ -83,10 +84,13 @@ def factorize(cells: Collection[Any]) -> tuple[Ints, list[Any]]:
 
 class Hints(NamedTuple):
     """What the caller knows. `names` may be in the header. Given the names and the first cells under them,
-    `verbatim` picks the columns that must stay text even if they look like numbers."""
+    `verbatim` picks the columns that must stay text even if they look like numbers. `decimal` is the mark that
+    training met, for a file that shows none.
+    """
 
     names: Collection[str] = ()
     verbatim: Callable[[list[str], list[list[str]]], Iterable[int]] = lambda names, sample: ()
+    decimal: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +131,7 @@ def check_size(origin: str, rows: int, columns: int) -> None:
 
 def tidy(text: str) -> str:
     """Text without the differences that nobody can see."""
-    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip()
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip("\ufeff\u200b").strip()
 
 
 def column_names(headings: Sequence[str]) -> list[str]:

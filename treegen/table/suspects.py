@@ -11,6 +11,9 @@ TIMESTAMP = "the timestamp of a log"
 
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COUNTING = {"id", "idx", "index", "row", "rowid", "rownum", "rownames", "unnamed"}
+_IDS = {
+    f"{thing}id" for thing in ("", "u", "user", "customer", "client", "patient", "order", "item", "record", "object")
+}
 _FILLERS = {"no", "nr", "num", "number", "name", "names"}
 _GLANCE = 200
 
@@ -28,10 +31,10 @@ def identifies_rows(column: Column, values: Array, heading: str | None) -> str:
     if heading is None:
         return ""
     words = {word.lower() for word in _NAME_WORDS.findall(heading)}
-    if (heading.strip() and not words & _COUNTING) or not _unique_whole(values):
+    if (heading.strip() and not words & (_COUNTING | _IDS)) or not _unique_whole(values):
         return ""
     # `row number` counts rows, but `uv index` measures something unless its values do just that.
-    named = "id" in words or words <= _COUNTING | _FILLERS
+    named = bool(words & _IDS) or words <= _COUNTING | _FILLERS
     return "an identifier: unique whole numbers" if named or (np.diff(values) == 1).all() else ""
 
 

@@ -133,7 +133,7 @@ def read_weights(reader: Interpreter, position: int, known: Bools) -> Floats:
     if (bad := known & ~((weights >= 0) & (weights < 1e150))).any():
         row = int(bad.argmax())
         found = "missing" if np.isnan(weights[row]) else number_text(weights[row])
-        raise reader.sheet.error(row, position, f"the weight is {found}; give a number from 0 up")
+        raise reader.sheet.error(row, position, f"the weight is {found}; give a number from 0 to 1e150")
     if not weights[known].any():
         raise DataError(f"{reader.sheet.origin}: every weight is 0; give some rows a weight")
     return weights

@@ -98,7 +98,11 @@ def _saved(document: dict[str, Any]) -> Saved:
         _get(reading, "weight", str, '"reading"', None),
         _get(reading, "case_sensitive", bool, '"reading"', False),
         tuple(_text(word, '"missing"') for word in _get(reading, "missing", list, '"reading"', [])),
+        _get(reading, "decimal", str, '"reading"', None),
+        _get(reading, "dates", str, '"reading"', None),
     )
+    known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
+    _need(known_ways, '"reading" has an unknown decimal mark or date order')
     _need(
         "positive" not in target or target["positive"] in classes,
         "the positive label is not one of the classes",

@@ -35,7 +35,11 @@ def to_json(saved: Saved) -> str:
         class_weights=saved.class_weights,
     )
     reading = _present(
-        weight=schema.weight, case_sensitive=schema.case_sensitive or None, missing=schema.missing or None
+        weight=schema.weight,
+        decimal=schema.decimal,
+        dates=schema.dates,
+        case_sensitive=schema.case_sensitive or None,
+        missing=schema.missing or None,
     )
     head = _present(format_version=FORMAT_VERSION, name=saved.name, target=target, reading=reading or None)
     parts = [f'  "{key}": {_encode(value)}' for key, value in head.items()]

@@ -59,7 +59,10 @@ def branch_text(tree: Tree, node: int, most_categories: int = 8) -> str:
         condition = f"{'<=' if first else '>'} {column.show(threshold)}"
     else:
         codes = tree.members.get(node, [])
-        names = [column.categories[code] for code in codes[:most_categories]] or ["missing"]
+        names = [column.categories[code] for code in codes[:most_categories]]
+        if not codes:
+            listed = sum(len(tree.members.get(child, ())) for child in tree.children[parent])
+            names = ["missing" if listed == len(column.categories) else "anything else"]
         names += [f"{len(codes) - most_categories:,} more"] * (len(codes) > most_categories)
         condition = "is " + " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
     return printable(f"{column.name} {condition}")

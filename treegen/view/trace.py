@@ -17,6 +17,7 @@ def trace_text(tree: Tree, contests: Iterable[Contest], growth: Growth) -> str:
     by_entropy = not regression and (by_ratio or growth.criterion == "entropy")
     measure = "squared error" if regression else "entropy" if by_entropy else "confusion"
     style = ".6g" if regression else ".4f"
+    drawn = growth.criterion == "random"
     counts, lines = evidence(tree, tree.schema.class_names), []
     for contest in contests:
         node = contest.node
@@ -26,9 +27,21 @@ def trace_text(tree: Tree, contests: Iterable[Contest], growth: Growth) -> str:
             gain = max(contest.before - offer.after, 0)
             scores = [offer.after, gain, *[gain / (offer.split_information or 1)] * by_ratio]
             shown = [format(score, style) if len(offer.stump) > 1 else "" for score in scores]
-            rows.append(["*" if column == tree.column[node] else "", _test_text(offer), *shown, _branches_text(offer)])
+            rows.append(
+                [
+                    "*" if column == tree.column[node] and not drawn else "",
+                    _test_text(offer),
+                    *shown,
+                    _branches_text(offer),
+                ]
+            )
         lines += grid([[f"{place}: {counts[node]}; {measure} {contest.before:{style}}"]], "<")
-        lines += [*grid(rows, "<<" + ">" * (2 + by_ratio) + "<", "  "), ""]
+        lines += grid(rows, "<<" + ">" * (2 + by_ratio) + "<", "  ")
+        if drawn:
+            lines.append(f"  drawn at random instead: {branch_text(tree, node + 1)}")
+        elif growth.multiway and growth.max_leaves:
+            lines.append("  a test with more branches than --max-leaves has left is passed over")
+        lines.append("")
     return "\n".join(lines)
 
 
