@@ -155,8 +155,24 @@ class Learning(Growth):
     class_weight: tuple[str, ...] = option((), tuple, "Make a class count more.", "balanced|LABEL=W")
     prune: str | None = option(None, str, "Prune for the best validation score.", choices=("f1", "accuracy"))
     positive: str | None = option(None, str, "The class whose F1 counts.", "LABEL")
+    optimize: bool = option(False, bool, "Search for a small tree that does well on new rows.", short="-O")
+    metric: str | None = option(
+        None, str, "What -O maximises.  [default: accuracy]", choices=("accuracy", "f1", "balanced-accuracy")
+    )
+    min_precision: float | None = option(
+        None, float, "Make -O maximise recall at this precision.", "P", least=0, most=1
+    )
     cv: int | None = option(None, int, "Score the whole recipe by K-fold cross-validation.", "K", least=2)
     split: str | None = option(None, str, "How rows are held out and folded.", choices=("random", "blocks"))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.optimize and (self.metric or self.min_precision is not None):
+            raise OptionError(f"{'--metric' if self.metric else '--min-precision'} says what -O aims for; add -O")
+        if self.min_precision is not None and self.metric not in (None, "f1"):
+            raise OptionError(f"--min-precision aims for recall; leave out --metric {self.metric}")
+        if self.optimize and (self.multiway or self.criterion in ("gain-ratio", "random")):
+            raise OptionError("-O chooses its own two-way tests; leave out --multiway and --criterion")
 
 
 @dataclass(frozen=True)

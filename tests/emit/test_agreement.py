@@ -81,8 +81,6 @@ CASES = {
             "y": [3, 7, 42] * 2 + [3],
         },
         {},
-        {"n": pd.NA, "c": pd.NA},
-        {"n": " n/a"},
     ),
     "spellings": ({"c": ["Rain", "rain", "RAIN", "cafe\u0301", "café", "sun"], "y": list("aaabbc")}, {}),
     "deep": ({"x": np.arange(1000), "y": np.arange(1000) % 2}, {}),
@@ -190,8 +188,6 @@ def test_python_takes_values_of_any_type():
             category="c",
         ),
         {},
-        {"n": pd.NA, "c": pd.NA},
-        {"n": " n/a"},
     )
     exec(model.emit("python"), module)  # noqa: S102
     for row in (

@@ -50,6 +50,8 @@ def build(data: Any, *, validation: Any = None, name: str | None = None, trace: 
     reading, learning = take_options(options, Reading, Learning)
     if validation is not None and not learning.prune:
         raise OptionError("--validation is for pruning; add --prune f1 or --prune accuracy")
+    if trace and learning.optimize:
+        raise OptionError("--trace shows greedy growth, which -O goes beyond; leave out one of them")
     table = _table(data, reading)
     if validation is not None:
         parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None)  # these say where one file's table is
@@ -64,6 +66,7 @@ def build(data: Any, *, validation: Any = None, name: str | None = None, trace: 
         learned.pruning,
         recipe.cross_validate(counted, learning.cv) if learning.cv else None,
         trace_text(learned.grown, replay(learned.grown, learned.training, learning), learning) if trace else None,
+        learned.curve,
     )
 
 

@@ -8,6 +8,9 @@ from treegen.api.pruning import Pruning, prune
 from treegen.errors import DataError, counted, show
 from treegen.induce.growth import grow
 from treegen.options import Learning
+from treegen.search.aim import Aim
+from treegen.search.choice import Curve
+from treegen.search.optimize import optimize
 from treegen.table.labels import class_weights, default_positive, find_class, weighted
 from treegen.table.splitting import Splitter
 from treegen.table.table import Table
@@ -26,6 +29,7 @@ class Learned:
     pruning: Pruning | None
     grown: Tree
     training: Table
+    curve: Curve | None
 
 
 @dataclass(frozen=True)
@@ -67,18 +71,36 @@ class Recipe:
         return cls(options, name, positive, Splitter(blocks, options.seed), validation)
 
     def learn(self, table: Table) -> Learned:
-        """Hold out, weigh, grow, prune."""
+        """Hold out, weigh, grow or search, prune."""
         options, validation, source = self.options, self.validation, None
         if options.prune and validation is None:
             source = self.splitter.describe(table)
             table, validation = self._hold_out(table)
         weights = class_weights(table, options.class_weight)
         table = weighted(table, weights)
-        grown = grow(table, options)
+        curve = None
+        if options.optimize:
+            grown, curve = optimize(table.counted_rows(), options, self._aim(table), self.splitter)
+        else:
+            grown = grow(table, options)
         saved = Saved(grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()))
         if validation is None:
-            return Learned(saved, None, grown, table)
-        return Learned(*prune(saved, validation, options.prune, source), grown, table)
+            return Learned(saved, None, grown, table, curve)
+        return Learned(*prune(saved, validation, options.prune, source), grown, table, curve)
+
+    def _aim(self, table: Table) -> Aim:
+        options, target = self.options, show(table.schema.target)
+        if table.schema.regression:
+            if options.metric not in (None, "accuracy") or options.min_precision is not None:
+                raise DataError(
+                    f"{target} is a number, so -O minimises its error; leave out --metric and --min-precision"
+                )
+            return Aim("rmse", None)
+        if options.min_precision is None:
+            return Aim(options.metric or "accuracy", self.positive)
+        if self.positive is None:
+            raise DataError(f"--min-precision needs to know which class of {target} is meant; give --positive")
+        return Aim("recall", self.positive, options.min_precision)
 
     def _hold_out(self, table: Table) -> tuple[Table, Table]:
         remedy = "give --validation FILE, or leave out --prune"

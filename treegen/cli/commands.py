@@ -36,6 +36,7 @@ cli.command_class = Command
     epilog=examples(
         "build golf.csv --emit c",
         "build golf.csv -o golf.c -o golf.h -o golf.json",
+        "build sensors.csv -O --max-leaves 32 -o fault.c",
         "build golf.csv --criterion entropy --multiway --trace",
         "build churn.xlsx --target Churn --prune f1 --cv 5 -o churn.py",
     )
@@ -62,8 +63,8 @@ cli.command_class = Command
 def build(data: str, validation: str | None, trace: bool, quiet: bool, **values: Any) -> None:
     """Learn a tree from the examples in DATA and emit it.
 
-    By default the tree is exact: it reproduces every example that no other contradicts. A COLUMN is a name or a
-    position from 1.
+    By default the tree is exact: it reproduces every example that no other contradicts. With -O it is small, and made
+    for new rows. A COLUMN is a name or a position from 1.
     """
     with session(quiet) as run:
         destination, learning = (

@@ -15,24 +15,27 @@ from treegen.table.table import Table
 from treegen.tree.metrics import NumberScores, Scores, score
 from treegen.tree.route import route
 from treegen.tree.words import printable
+from treegen.view.grid import grid
 
 Entry = tuple[str, str]
 
+_METRICS = {
+    "accuracy": "accuracy",
+    "balanced-accuracy": "balanced accuracy",
+    "f1": "F1",
+    "recall": "recall",
+    "rmse": "RMSE",
+}
 _LARGE = 50
 _MOST_NAMES = 8
 
 
 def build_summary(model: Model, table: Table) -> str:
-    entries = [*_data(model, table), _size(model), *_fit(model, table), *_pruning(model)]
+    entries = [*_data(model, table), _size(model), *_fit(model, table), *_search(model), *_pruning(model)]
     if model.cv:
         entries += _cross_validation(model.cv, model.saved.positive)
-    if model.n_leaves > _LARGE and not model.pruning:
-        entries.append(
-            (
-                "hint",
-                "a tree this large has learned noise; --prune shrinks it, and --cv 5 scores it on unseen rows",
-            )
-        )
+    if model.n_leaves > _LARGE and not model.curve:
+        entries.append(("hint", "-O searches for a small tree that does well on new rows"))
     return _lines(entries)
 
 
@@ -112,6 +115,39 @@ def _pruning(model: Model) -> Iterator[Entry]:
         ):
             yield f"  {when}", f"{counted(leaves, 'leaf', 'leaves')}, {_scores(scores, model.saved.positive)}"
         yield "", "these are validation scores, which flatter the tree, since the same rows chose the pruning"
+
+
+def _search(model: Model) -> Iterator[Entry]:
+    if not (curve := model.curve):
+        return
+    name = _METRICS[curve.metric]
+    if curve.metric in ("f1", "recall"):
+        name = "macro-F1" if model.positive is None else f"{name} of {label_text(model.positive)}"
+    style = ".6g" if curve.metric == "rmse" else ".4f"
+    yield (
+        "estimate",
+        f"{name} about {curve.chosen.score:{style}} on new rows, from {counted(curve.rows, 'row')} held out in turn",
+    )
+    alarms = curve.metric == "recall"
+    rows = [["leaves", name, *["precision", "false alarms", "misses"] * alarms, ""]]
+    for point in curve.points:
+        more = [f"{point.precision:.4f}", f"{point.false_alarms:.2%}", f"{point.misses:.2%}"] if alarms else []
+        rows.append(
+            [f"{point.leaves:,}", f"{point.score:{style}}", *more, "<- chosen, then refined" * (point == curve.chosen)]
+        )
+    for number, line in enumerate(grid(rows, ">" * (len(rows[0]) - 1) + "<")):
+        yield "sizes" * (not number), line
+    if model.n_leaves > 1:
+        yield "", "add --max-leaves N for another size"
+    else:
+        rare = "for a rare class try --metric f1; otherwise " * (curve.metric == "accuracy")
+        yield (
+            "no test",
+            (
+                f"none gained enough on held-out rows to earn its place, so the tree always gives one answer; "
+                f"{rare}add rows or columns, or try --max-leaves 8"
+            ),
+        )
 
 
 def _cross_validation(cv: CrossValidation, positive: int | None) -> Iterator[Entry]:

@@ -19,10 +19,14 @@ from treegen.jit import inline, kernel
 #: A node that waits to be split. `fallback` says that it takes its parent's missing values.
 TASK = np.dtype([(name, "i8") for name in ("start", "end", "depth", "fallback")])
 #: A finished node. `low` and `high` are rows with the values next to its threshold.
-NODE = np.dtype([(name, "i8") for name in ("start", "end", "depth", "fallback", "column", "low", "high")])
+NODE = np.dtype([*TASK.descr, ("column", "i8"), ("low", "i8"), ("high", "i8"), ("loss", "f8")])
 #: A category that leads to the node with this start and depth.
 MEMBER = np.dtype([(name, "i8") for name in ("start", "depth", "code")])
 TASKS, NODES, MEMBERS = range(3)
+
+# The branch for missing values takes every category that is not listed elsewhere, so its own list only informs. Along
+# a chain that peels off one category at a time, long lists would grow with the square of their number.
+_MOST_OTHERS = 64
 
 
 class Log(NamedTuple):
@@ -52,11 +56,11 @@ def grow(
     while log.filled[TASKS] and cells < budget and _has_room(log, len(desk.groups.level)):
         task = log.tasks[log.filled[TASKS] - 1]
         start, end, depth = task["start"], task["end"], task["depth"]
-        column = -1
-        if depth < rules.max_depth and end - start > 1:
-            mixture = search(goal, rules, columns, desk, found, start, end, first, width)
-            column = choose(found, mixture, rules.by_ratio)
-            cells += (end - start) * (width if mixture else 1)
+        last = width if depth < rules.max_depth else first
+        mixture, loss = search(goal, rules, columns, desk, found, start, end, first, last)
+        column = choose(found[:last], mixture, rules.by_ratio)
+        cells += (end - start) * (last + 1 if mixture else 1)
+        log.nodes[log.filled[NODES]]["loss"] = loss
         if column >= 0 and columns.categorical[column]:
             search(goal, rules, columns, desk, found, start, end, column, column + 1)
         branches = settle(columns, desk.groups, found, column, marks, log)
@@ -95,7 +99,7 @@ def settle(columns: Columns, groups: Groups, found: Array, column: int, marks: M
         return 0
     branches, missing = found[column]["branches"], found[column]["missing"]
     if columns.categorical[column]:
-        _settle_categories(columns, column, groups, node, branches, marks, log)
+        _settle_categories(columns, column, groups, node, branches, missing, marks, log)
     else:
         node["low"], node["high"] = mark_threshold(columns, column, start, end, found[column]["level"], missing, marks)
     for branch in range(branches - 1, -1, -1):
@@ -108,14 +112,17 @@ def settle(columns: Columns, groups: Groups, found: Array, column: int, marks: M
 
 @inline
 def _settle_categories(
-    columns: Columns, column: int, groups: Groups, node: np.void, branches: int, marks: Marks, log: Log
+    columns: Columns, column: int, groups: Groups, node: np.void, branches: int, missing: int, marks: Marks, log: Log
 ) -> None:
     count = groups.size[0]
     for group in range(count):
         groups.order[groups.level[group]] = groups.branch[group]
     mark_categories(columns, column, node["start"], node["end"], groups.order, branches, marks)
+    others = 0
     for group in range(count):
-        if groups.level[group] < columns.levels[column]:
+        others += int(groups.branch[group] == missing)
+    for group in range(count):
+        if groups.level[group] < columns.levels[column] and (groups.branch[group] != missing or others <= _MOST_OTHERS):
             member = log.members[log.filled[MEMBERS]]
             log.filled[MEMBERS] += 1
             member["start"], member["depth"] = marks.edges[groups.branch[group]], node["depth"] + 1

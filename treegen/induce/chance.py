@@ -1,4 +1,4 @@
-"""Tests drawn at random, to show what choosing them well is worth."""
+"""Random choices at a node: whole tests, to show what choosing them well is worth, and columns for a forest."""
 
 from treegen.arrays import Floats
 from treegen.induce.categories import offer
@@ -16,6 +16,13 @@ def _draw(luck: Floats, node: Node, which: int, choices: int) -> int:
     Each split brings one new end position, which makes the sums of different nodes independent.
     """
     return int((luck[node.start, which] + luck[node.end, which + 2]) % 1.0 * choices)
+
+
+@inline
+def lot(luck: Floats, node: Node, column: int) -> float:
+    """A uniform number below 1 for a column at a node."""
+    step = column + 1
+    return float((luck[node.start, 0] + luck[node.end, 2] * step + luck[node.end, 3] * step * step) % 1.0)
 
 
 @helper

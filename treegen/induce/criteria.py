@@ -39,7 +39,7 @@ class Node(NamedTuple):
     """The rows at positions `start:end`.
 
     `slot` maps a class to its place in `sums`. `base` is what `impurity` gives for the whole node, and `mixture` the
-    true impurity, which is zero exactly when the node is pure.
+    true impurity, which is zero exactly when the node is pure. `loss` is what it would get wrong as a leaf.
     """
 
     start: int
@@ -50,6 +50,7 @@ class Node(NamedTuple):
     mean: float
     base: float
     mixture: float
+    loss: float
 
 
 @inline
@@ -119,7 +120,7 @@ def information(node: Node, weight: float) -> float:
 @helper
 def describe(goal: Goal, rows: Ints, start: int, end: int, sums: Floats, slot: Ints) -> Node:
     """Sum up a node. `sums` and `slot`, with room for every class, become part of the result."""
-    weight = mean = squares = terms = 0.0
+    weight = mean = squares = terms = most = 0.0
     width = 0
     for label in range(len(sums)):
         sums[label] = 0
@@ -145,6 +146,8 @@ def describe(goal: Goal, rows: Ints, start: int, end: int, sums: Floats, slot: I
                 width += 1
     for place in range(width):
         terms += term(goal, sums[place])
+        most = max(most, sums[place])
     base = impurity(goal, weight, terms)
     mixture = squares if goal.measure == SQUARED_ERROR else max(base, weight * 1e-16) * (width > 1)
-    return Node(start, end, weight, sums[:width], slot, mean, base, mixture)
+    loss = squares if goal.measure == SQUARED_ERROR else weight - most
+    return Node(start, end, weight, sums[:width], slot, mean, base, mixture, loss)

@@ -125,7 +125,7 @@ class Grower:
         run, mixtures = pick(search, (end - start) * self.width), []
 
         def search_span(shop: Workshop, first: int, last: int) -> None:
-            mixtures.append(run(self.goal, self.rules, self.columns, shop.desk, found, start, end, first, last))
+            mixtures.append(run(self.goal, self.rules, self.columns, shop.desk, found, start, end, first, last)[0])
 
         self._share(search_span, task, 0, self.width)
         column = int(pick(choose)(found, mixtures[0], self.rules.by_ratio))

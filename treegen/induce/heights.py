@@ -46,8 +46,7 @@ def measure_heights(table: Table, runs: int, growth: Growth) -> Heights:
 
     def height(seed: int) -> int:
         with unwatched():
-            fresh = columns._replace(lanes=columns.lanes.copy())
-            grower = Grower(table, replace(growth, criterion="random", seed=seed), fresh, alone)
+            grower = Grower(table, replace(growth, criterion="random", seed=seed), columns.copy(), alone)
             grower.grow_fully()
         return int(grower.nodes()["depth"].max())
 

@@ -36,6 +36,12 @@ class Columns(NamedTuple):
     levels: Ints
     categorical: Bools
 
+    def copy(self) -> "Columns":
+        """Columns for another tree to grow in, which reorders the lanes."""
+        lanes, used = np.empty_like(self.lanes), np.append(self.levels > FEW, True)
+        lanes[used] = self.lanes[used]
+        return self._replace(lanes=lanes)
+
 
 @inline
 def row_of(entry: int) -> int:
@@ -64,8 +70,8 @@ def level_in(columns: Columns, column: int, entry: int) -> int:
     return int(columns.codes[column, row_of(entry)]) if is_counted(columns, column) else level_of(entry)
 
 
-def lay_out(table: Table, crew: Crew) -> Columns:
-    """Sort or code each of the table's columns."""
+def lay_out(table: Table, crew: Crew, *, all_sorted: bool = False) -> Columns:
+    """Sort or code each of the table's columns. With `all_sorted`, counted columns have their lane too."""
     count, width = len(table), len(table.values)
     classes = np.zeros(count, np.int64) if table.schema.regression else table.labels.astype(np.int64)
     columns = Columns(
@@ -85,7 +91,7 @@ def lay_out(table: Table, crew: Crew) -> Columns:
             levels = np.where(values < 0, columns.levels[column], values).astype(np.int64)
             if columns.levels[column] <= FEW:
                 columns.codes[column] = levels
-            else:
+            if columns.levels[column] > FEW or all_sorted:
                 lane[:] = levels << LEVEL_SHIFT | columns.lanes[PLAIN]
                 lane.sort()
             return

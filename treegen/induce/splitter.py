@@ -6,7 +6,7 @@ import numpy as np
 
 from treegen.arrays import Array, Floats, Ints
 from treegen.induce.categories import best_subset, one_branch_each
-from treegen.induce.chance import draw_column, draw_test
+from treegen.induce.chance import draw_column, draw_test, lot
 from treegen.induce.criteria import NO_GAIN, TIE, Goal, Node, describe, information
 from treegen.induce.groups import Groups, forget, tally
 from treegen.induce.layout import PLAIN, Columns, is_counted, level_of
@@ -21,13 +21,18 @@ FOUND = np.dtype([("gain", "f8"), ("information", "f8"), ("level", "i8"), ("miss
 class Rules(NamedTuple):
     """Which tests may be made, and how one is chosen.
 
-    `most_branches` is 0 unless categories get a branch each. With `by_ratio`, each column's best test counts
-    towards the average. `luck` is empty unless tests are drawn at random.
+    `most_branches` is 0 unless categories get a branch each. With `every_column`, each column's best test is found
+    even if it cannot win. A node is not split if its loss is below the `price` of a leaf. `luck` is empty unless
+    tests are `drawn` at random, or each node searches only a random `share` of the columns.
     """
 
     max_depth: int
     most_branches: int
     by_ratio: bool
+    every_column: bool
+    price: float
+    drawn: bool
+    share: float
     luck: Floats
 
 
@@ -42,36 +47,28 @@ class Desk(NamedTuple):
 
 @kernel
 def search(
-    goal: Goal,
-    rules: Rules,
-    columns: Columns,
-    desk: Desk,
-    found: Array,
-    start: int,
-    end: int,
-    first: int,
-    last: int,
-) -> float:
-    """Fill `found[first:last]` for the node at `start:end`, and return the node's impurity."""
+    goal: Goal, rules: Rules, columns: Columns, desk: Desk, found: Array, start: int, end: int, first: int, last: int
+) -> tuple[float, float]:
+    """Fill `found[first:last]` for the node at `start:end`. Returns its impurity, or 0 for a leaf, and its loss."""
     node = describe(goal, columns.lanes[PLAIN], start, end, desk.vectors[0], desk.slot)
-    if node.mixture == 0:
-        return 0.0
-    drawn = draw_column(rules.luck, node, columns, desk.spare) if len(rules.luck) else -1
-    bar = NO_GAIN
-    for column in range(first, last):
-        split = no_split()
-        if column == drawn or not len(rules.luck):
-            split = best_test(goal, rules, node, columns, column, desk, bar)
-        best = found[column]
-        best["gain"], best["level"] = split.gain, split.level
-        best["missing"], best["branches"] = split.missing, split.branches
-        if not rules.by_ratio:
-            bar = max(bar, split.gain)
-        elif split.gain != NO_GAIN and split.first:
-            best["information"] = information(node, split.first) + information(node, node.weight - split.first)
-        else:
-            best["information"] = split.information
-    return node.mixture
+    if node.mixture == 0 or node.loss < rules.price:
+        return 0.0, node.loss
+    drawn = draw_column(rules.luck, node, columns, desk.spare) if rules.drawn else -1
+    bar, share = NO_GAIN, rules.share if last - first > 1 else 1.0
+    while True:
+        for column in range(first, last):
+            split = no_split()
+            if column == drawn or not (rules.drawn or (share < 1 and lot(rules.luck, node, column) >= share)):
+                split = best_test(goal, rules, node, columns, column, desk, NO_GAIN if rules.every_column else bar)
+            best = found[column]
+            best["gain"], best["level"] = split.gain, split.level
+            best["missing"], best["branches"] = split.missing, split.branches
+            best["information"], bar = split.information, max(bar, split.gain)
+            if rules.by_ratio and split.gain != NO_GAIN and split.first:
+                best["information"] = information(node, split.first) + information(node, node.weight - split.first)
+        if bar != NO_GAIN or share >= 1:
+            return node.mixture, node.loss
+        share *= 2
 
 
 @helper
@@ -79,7 +76,7 @@ def best_test(goal: Goal, rules: Rules, node: Node, columns: Columns, column: in
     """The best test of one column. If that is clearly worse than `bar`, the result may be worse still."""
     width, groups = len(node.sums), desk.groups
     left, other = desk.vectors[1, :width], desk.vectors[2, :width]
-    if len(rules.luck):
+    if rules.drawn:
         return draw_test(goal, rules.luck, node, columns, column, groups, left, other)
     if not is_counted(columns, column):
         lane = columns.lanes[column, node.start : node.end]

@@ -24,7 +24,7 @@ _UNLIMITED = 1 << 62
 
 def goal_for(table: Table, growth: Growth) -> Goal:
     """Sums of the weights are exact, so neither row order nor subtraction can disturb a score."""
-    weights = targets = np.empty(0)
+    weights = targets = unused = np.empty(0)
     min_leaf = float(growth.min_leaf) if growth.min_leaf > 1 else 0.0
     if table.weights is not None:
         exponent = math.frexp(table.weights.sum())[1]
@@ -34,14 +34,16 @@ def goal_for(table: Table, growth: Growth) -> Goal:
         min_leaf = float(np.ldexp(min_leaf, shift)) * (1 - 1e-9)
     if table.schema.regression:
         targets = np.ldexp(table.labels, -math.frexp(np.abs(table.labels).max())[1])
-        return Goal(SQUARED_ERROR, weights, targets, _n_log_n(), min_leaf)
-    measure = ENTROPY if growth.criterion in ("entropy", "gain-ratio") else CONFUSION
-    return Goal(measure, weights, targets, _n_log_n(), min_leaf)
+        return Goal(SQUARED_ERROR, weights, targets, unused, min_leaf)
+    if growth.criterion in ("entropy", "gain-ratio"):
+        return Goal(ENTROPY, weights, targets, _n_log_n(), min_leaf)
+    return Goal(CONFUSION, weights, targets, unused, min_leaf)
 
 
 @functools.cache
 def _n_log_n() -> Floats:
-    return np.array([0.0] + [n * math.log(n) for n in range(1, 4096)])
+    whole = np.arange(1.0, 1 << 16)
+    return np.append(0.0, whole * np.log(whole))
 
 
 def rules_for(table: Table, growth: Growth) -> Rules:
@@ -51,8 +53,16 @@ def rules_for(table: Table, growth: Growth) -> Rules:
         max_depth=_UNLIMITED if growth.max_depth is None else min(growth.max_depth, _UNLIMITED),
         most_branches=_UNLIMITED * growth.multiway,
         by_ratio=by_ratio,
-        luck=np.random.default_rng(growth.seed).random((len(table) + 1, 4)) if random else np.empty((0, 4)),
+        every_column=by_ratio,
+        price=0.0,
+        drawn=random,
+        share=1.0,
+        luck=luck_for(table, growth.seed) if random else np.empty((0, 4)),
     )
+
+
+def luck_for(table: Table, seed: int) -> Floats:
+    return np.random.default_rng(seed).random((len(table) + 1, 4))
 
 
 @dataclass

@@ -46,6 +46,9 @@ class Table:
         """The table without its rows of weight zero."""
         return self if self.weights is None or self.weights.all() else self.take(self.weights > 0)
 
+    def total_weight(self) -> float:
+        return len(self) if self.weights is None else float(self.weights.sum())
+
     def class_totals(self) -> Floats:
         """The weight of each class."""
         return np.bincount(self.labels, self.weights, len(self.schema.classes)).astype(np.float64)

@@ -34,23 +34,31 @@ class _Map(NamedTuple):
     targets: Ints
 
 
-def route(tree: Tree, values: Sequence[Array], rows: int) -> Ints:
+def route(tree: Tree, values: Sequence[Array], rows: int, jobs: int | None = None) -> Ints:
     """The leaf that each row reaches. `values` has an array for each column of the tree's schema."""
     leaves = np.zeros(rows, np.int64)
     tested = tree.tested
     if not len(tested):
         return leaves
     fast = worthwhile(rows * min(tree.depth, 2 * len(tree).bit_length()))
-    descend, packed = pick(_descend), _pack(tree, tested)
+    run, packed = pick(_descend), _pack(tree, tested)
     size = max(_FLIGHT, _BLOCK_CELLS // len(tested))
 
     def route_block(start: int) -> None:
         block = np.stack([values[column][start : start + size] for column in tested], dtype=np.float64)
-        descend(packed, block, leaves[start : start + size], np.empty(_FLIGHT, np.int64))
+        run(packed, block, leaves[start : start + size], np.empty(_FLIGHT, np.int64))
 
-    with Crew(cores() if fast and rows > size else 1) as crew:
+    with Crew((jobs or cores()) if fast and rows > size else 1) as crew:
         crew.run(route_block, range(0, rows, size))
     return leaves
+
+
+def descend(tree: Tree, block: Floats, nodes: Ints) -> Ints:
+    """Move each row from its place in `nodes` to a leaf. `block` has a row for each column of the schema."""
+    pick(_descend, len(nodes) * tree.depth)(
+        _pack(tree, np.arange(len(block))), block, nodes, np.empty(_FLIGHT, np.int64)
+    )
+    return nodes
 
 
 def _pack(tree: Tree, tested: Ints) -> _Map:
@@ -75,7 +83,7 @@ def _pack(tree: Tree, tested: Ints) -> _Map:
 
 @kernel
 def _descend(tree: _Map, block: Floats, nodes: Ints, active: Ints) -> None:
-    """Move each row of `block` from the root, where `nodes` starts, to its leaf."""
+    """Move each row of `block` from its place in `nodes` to its leaf."""
     for first in range(0, len(nodes), _FLIGHT):
         count = min(_FLIGHT, len(nodes) - first)
         for i in range(count):

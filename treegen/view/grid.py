@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from treegen.tree.words import printable
 
-_WIDEST = 72  # a longer cell pushes its own row out, not all of them
+_WIDEST = 96  # a longer cell pushes its own row out, not all of them
 
 
 def width(text: str) -> int:

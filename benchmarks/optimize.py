@@ -1,0 +1,155 @@
+"""-O on a folder of CSV files, beside tuned scikit-learn: python benchmarks/optimize.py FOLDER [PART ...]
+
+The parts are accuracy, f1, regression, depth and large; the default is all. The target is each file's last column.
+Optional in the folder: MANIFEST.tsv with each table's `name` and `task`, and PEERS.tsv with others' scores.
+"""
+
+import hashlib
+import logging
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import compare, named, seconds, synthetic
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import treegen
+
+FOLDER = Path(sys.argv[1])
+SOLVER_SECONDS = 10
+
+
+def tables(regression):
+    manifest = FOLDER / "MANIFEST.tsv"
+    tasks = pd.read_csv(manifest, sep="\t", index_col="name")["task"] if manifest.exists() else {}
+    for path in sorted(FOLDER.glob("*.csv")):
+        task = {"classification": "classify", "regression": "regress"}.get(tasks.get(path.stem))
+        table = treegen.read(path, task=task)
+        if table.schema.regression == regression:
+            yield path.stem, table
+
+
+def cross_validate(table, fit):
+    """Pooled answers, mean leaves and seconds over five folds, which follow the hashes of the row numbers."""
+    folds = np.empty(len(table), int)
+    folds[sorted(range(len(table)), key=lambda row: hashlib.sha256(b"%d" % row).digest())] = np.arange(len(table)) % 5
+    answers, leaves, start = np.empty_like(table.labels), 0, time.perf_counter()
+    for fold in range(5):
+        answers[folds == fold], size = fit(table.take(folds != fold), table.take(folds == fold))
+        leaves += size / 5
+    return answers, leaves, time.perf_counter() - start
+
+
+def ours(**options):
+    def fit(training, test):
+        model = treegen.build(training, **options)
+        return model.tree.output[model.apply(test)], model.n_leaves
+
+    return fit
+
+
+def one_hot(table):
+    pairs = zip(table.schema.columns, table.values, strict=True)
+    return np.column_stack([v[:, None] == np.arange(len(c.categories)) if c.categories else v for c, v in pairs])
+
+
+def tuned(training, test):
+    """`ccp_alpha` by an inner five-fold run over ten values along the pruning path."""
+    x, regression = one_hot(training), training.schema.regression
+    tree = (DecisionTreeRegressor if regression else DecisionTreeClassifier)(random_state=0)
+    path = tree.cost_complexity_pruning_path(x, training.labels).ccp_alphas
+    alphas = np.geomspace(np.median(path[path > 0]), path.max() / 2, 10)
+    best = GridSearchCV(tree, {"ccp_alpha": alphas}, cv=KFold(5, shuffle=True, random_state=0)).fit(x, training.labels)
+    return best.predict(one_hot(test)), best.best_estimator_.get_n_leaves()
+
+
+def summarise(rows, score):
+    results = pd.DataFrame(rows, columns=["table", "peer", score, "leaves", "seconds"])
+    if score != "rmse" and (FOLDER / "PEERS.tsv").exists():
+        given = pd.read_csv(FOLDER / "PEERS.tsv", sep="\t").query("peer == 'c50'")
+        results = pd.concat([results, given[given.table.isin(results.table)][["table", "peer", score, "leaves"]]])
+    wide = results.pivot(index="table", columns="peer")
+    print(wide[[score, "leaves"]].round(4).to_string())
+    for peer, own in results.groupby("peer"):
+        gap = (wide[score]["treegen"] - wide[score][peer]).min()
+        print(
+            f"{peer:<14} mean {score} {own[score].mean():.4f}, {np.exp(np.log(own.leaves).mean()):.1f} leaves, "
+            f"{own.seconds.sum():.0f} s; treegen's least lead {gap:+.4f}",
+            flush=True,
+        )
+
+
+def against_tuned(regression, score, measure):
+    rows = []
+    for name, table in tables(regression):
+        for peer, fit in (("treegen", ours(optimize=True)), ("sklearn_tuned", tuned)):
+            answers, *rest = cross_validate(table, fit)
+            rows.append((name, peer, measure(table.labels, answers), *rest))
+    summarise(rows, score)
+
+
+def accuracy():
+    against_tuned(False, "accuracy", lambda labels, answers: (labels == answers).mean())
+
+
+def regression():
+    against_tuned(True, "rmse", lambda labels, answers: np.sqrt(((labels - answers) ** 2).mean()) / labels.std())
+
+
+def f1():
+    rows = []
+    for name, table in tables(False):
+        if len(table.schema.classes) == 2:
+            rarer = table.class_totals().argmin()
+            answers, *rest = cross_validate(
+                table, ours(optimize=True, metric="f1", positive=table.schema.classes[rarer])
+            )
+            claimed, actual = answers == rarer, table.labels == rarer
+            rows.append((name, "treegen", 2 * (claimed & actual).sum() / (claimed.sum() + actual.sum()), *rest))
+    summarise(rows, "f1")
+
+
+def depth():
+    """Beside the optimal solver, on the tables of plain numbers for which it finishes in time."""
+    from pycontree import ConTree
+
+    for limit in (3, 4):
+
+        def optimal(training, test, limit=limit):
+            start, solver = time.perf_counter(), ConTree(max_depth=limit, time_limit=SOLVER_SECONDS)
+            solver.fit(one_hot(training), training.labels)
+            if time.perf_counter() - start >= SOLVER_SECONDS:
+                raise TimeoutError
+            return solver.predict(one_hot(test)), solver.get_num_leaf_nodes()
+
+        rows = []
+        fits = {"pycontree": optimal, "treegen": ours(optimize=True, max_depth=limit), "greedy": ours(max_depth=limit)}
+        for name, table in tables(False):
+            if any(column.categories for column in table.schema.columns) or np.isnan(one_hot(table)).any():
+                continue
+            try:
+                for peer, fit in fits.items():
+                    answers, *rest = cross_validate(table, fit)
+                    rows.append((name, peer, (answers == table.labels).mean(), *rest))
+            except TimeoutError:
+                continue
+        print(f"depth {limit}")
+        summarise(rows, "accuracy")
+
+
+def large():
+    x, score = synthetic(1_000_000)
+    searching = seconds(lambda: treegen.build(named(x, y=score > 0), optimize=True), 1)
+    theirs = seconds(lambda: DecisionTreeClassifier(max_depth=8).fit(x, score > 0), 1)
+    compare("-O on 1M x 20", searching, "scikit-learn, depth 8", theirs)
+
+
+logging.getLogger("treegen").setLevel(logging.ERROR)
+x, score = synthetic(2000)
+treegen.build(named(x, y=score > 0), optimize=True)  # loads the kernels
+for part in (accuracy, f1, regression, depth, large):
+    if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+        part()

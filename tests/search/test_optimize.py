@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+import treegen
+from tests.support import GOLF, mixed
+
+
+def rare(rows, seed):
+    """About 3% positives, which are never the majority anywhere."""
+    rng = np.random.default_rng(seed)
+    x = rng.random((3, rows))
+    return {"a": x[0], "b": x[1], "c": x[2], "y": rng.random(rows) < np.where(x[0] > 0.93, 0.35, 0.005)}
+
+
+def test_smaller_and_better_on_new_rows_than_the_exact_tree_and_its_pruning():
+    data, new = mixed(1500, classes=2), mixed(20_000, 1, classes=2)
+    small, pruned = treegen.build(data, optimize=True), treegen.build(data, prune="accuracy")
+    assert small.n_leaves < pruned.n_leaves
+    assert small.evaluate(new).accuracy > max(treegen.build(data).evaluate(new).accuracy, pruned.evaluate(new).accuracy)
+    assert small.curve.chosen.score == pytest.approx(small.evaluate(new).accuracy, abs=0.03)
+
+
+def test_nodes_hold_the_counts_of_the_real_rows():
+    data = mixed(800)
+    model = treegen.build(data, optimize=True, min_leaf=25)
+    for node in range(len(model.tree)):
+        assert (
+            model.tree.counts[node].tolist() == np.bincount(data["y"][model.rows_at(data, node)], minlength=3).tolist()
+        )
+    assert model.tree.weight.min() >= 25
+
+
+def test_the_result_follows_the_seed_and_not_the_threads():
+    data = mixed(3000)
+    one, two, other = (
+        treegen.build(data, optimize=True, **options).emit("json")
+        for options in ({"jobs": 1}, {"jobs": 3}, {"seed": 1})
+    )
+    assert one == two != other
+
+
+def test_looking_ahead_finds_a_rule_that_no_single_test_shows():
+    bits = np.random.default_rng(0).integers(2, size=(6, 600))
+    data = dict(zip("abcdef", bits, strict=True)) | {"y": bits[4] ^ bits[5]}
+    model = treegen.build(data, optimize=True)
+    assert (model.n_leaves, model.evaluate(data).accuracy) == (4, 1)
+
+
+@pytest.mark.parametrize("limit", [1, 2, 3, 5, 8])
+def test_budgets_hold(limit):
+    data = mixed(3000)
+    assert limit - 1 <= treegen.build(data, optimize=True, max_leaves=limit).n_leaves <= limit
+    assert treegen.build(data, optimize=True, max_depth=limit - 1).depth <= limit - 1
+
+
+@pytest.mark.parametrize("metric", ["f1", "balanced-accuracy"])
+def test_a_rare_class_is_not_ignored(metric):
+    assert treegen.build(rare(6000, 0), optimize=True, metric=metric).evaluate(rare(30_000, 1)).f1 > 0.42
+
+
+def test_min_precision_gives_up_recall_for_it():
+    data, new = mixed(6000, classes=2), mixed(30_000, 1, classes=2)
+    loose, strict = (treegen.build(data, optimize=True, min_precision=floor).evaluate(new) for floor in (0.7, 0.95))
+    assert (loose.precision, strict.precision) == pytest.approx((0.74, 0.96), abs=0.03)
+    assert loose.recall > strict.recall > 0.2
+    with pytest.raises(treegen.DataError, match=r"no tree .* reaches a precision of 0\.9"):
+        treegen.build(rare(6000, 0), optimize=True, min_precision=0.9)
+
+
+def test_regression():
+    data, new = mixed(1500, classes=0), mixed(20_000, 1, classes=0)
+    small, pruned = treegen.build(data, optimize=True), treegen.build(data, prune="accuracy")
+    assert small.n_leaves < pruned.n_leaves
+    assert small.evaluate(new).rmse < pruned.evaluate(new).rmse
+    leaf = small.apply(data)[0]
+    assert small.tree.output[leaf] == pytest.approx(data["y"][small.rows_at(data, leaf)].mean())
+
+
+def test_rare_categories_that_tell_nothing_are_not_listed():
+    rng = np.random.default_rng(0)
+    cells = np.where(
+        rng.random(4000) < 0.85, rng.choice(["up", "down"], 4000), [f"k{code}" for code in rng.integers(200, size=4000)]
+    )
+    tree = treegen.build({"c": cells, "y": (cells == "up") ^ (rng.random(4000) < 0.2)}, optimize=True).tree
+    assert tree.n_leaves == 2
+    assert len(tree.member_code) <= 6
+
+
+def test_groups_keep_the_search_from_memorising_subjects():
+    rng, subject = np.random.default_rng(0), np.repeat(np.arange(100), 10)
+    data = {"subject": subject, "x": rng.normal(size=100)[subject], "y": rng.integers(2, size=100)[subject]}
+    assert treegen.build(data, optimize=True, ignore="subject").curve.chosen.score > 0.9
+    assert treegen.build(data, optimize=True, group="subject").curve.chosen.score < 0.68
+
+
+def test_the_summary_gives_the_estimate_and_explains_a_bare_root(run, write):
+    rng = np.random.default_rng(0)
+    noise = write("a,b,y\n" + "".join(f"{a:.3f},{b:.3f},{int(y < 0.3)}\n" for a, b, y in rng.random((2000, 3))))
+    summary = run("build", noise, "-O").stderr
+    assert all(fact in summary for fact in ("1 leaf", "on new rows", "chosen", "--metric f1"))
+    assert "false alarms" in run("build", GOLF, "-O", "--min-precision", 0.5).stderr
+
+
+@pytest.mark.parametrize("labels", [["a"], ["a", "a"], ["a", "b"], ["a", "b", "c"], [0.5, 0.5, 1.5]])
+def test_tiny_tables(labels):
+    data = {"x": range(len(labels)), "c": [None] * len(labels), "y": labels}
+    assert len(treegen.build(data, optimize=True).predict(data)) == len(labels)
+
+
+@pytest.mark.parametrize("options", [{"metric": "f1"}, {"min_precision": 0.9}, {"optimize": True, "multiway": True}])
+def test_options_that_do_not_go_together(options):
+    with pytest.raises(treegen.OptionError, match="-O"):
+        treegen.build(GOLF, **options)

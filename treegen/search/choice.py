@@ -1,0 +1,143 @@
+"""Chooses the size of the tree from how greedy trees of every size do on rows that were held out."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.arrays import Floats, Ints
+from treegen.options import Growth
+from treegen.search.aim import Aim, Tally, tally
+from treegen.search.sizes import PRICES, Ladder
+from treegen.table.table import Table
+from treegen.tree.route import route
+
+_THRIFT, _THRIFT_WITHIN_LIMIT = 0.009, 0.001
+_THRIFT_BY_METRIC = {"f1": 0.006, "rmse": 0.015}
+_HALF_TRUSTED = 700  # held-out rows whose scores count as much as the lesson's
+_BOAST = 0.5  # rows that a leaf gets right only because it has seen them
+_SMOOTHING = np.array([1, 3, 4, 3, 1]) / 12
+
+
+class Trial(NamedTuple):
+    ladder: Ladder
+    held: Table
+
+
+class Choice(NamedTuple):
+    price: float
+    bias: Floats
+    leaves: int
+
+
+@dataclass(frozen=True)
+class Point:
+    """What trees of about this many leaves scored on rows that they had not seen.
+
+    For a positive class, `false_alarms` and `misses` are shares of the other rows and of its own.
+    """
+
+    leaves: int
+    score: float
+    precision: float | None = None
+    false_alarms: float | None = None
+    misses: float | None = None
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Size against score, on `rows` held-out rows. `chosen` is the point that stands for the final tree."""
+
+    metric: str
+    rows: int
+    points: tuple[Point, ...]
+    chosen: Point
+
+
+def choose(
+    aim: Aim, growth: Growth, whole: Ladder, trials: list[Trial], ceiling: float, examples: int
+) -> tuple[Choice, Curve]:
+    """`whole` learned from all rows. `ceiling` is the forest's own score on rows that it had not seen."""
+    leaves = [route(trial.ladder.tree, trial.held.values, len(trial.held), jobs=1) for trial in trials]
+    rows, offers = sum(len(trial.held) for trial in trials), list[tuple[float, int, Floats, Ints, list[Tally]]]()
+    for bias in aim.biases(whole.tree.counts.shape[1]):
+        ladder = Ladder.of(whole.tree, whole.loss, bias)
+        cuts = [ladder.cut(price) for price in PRICES]
+        sizes, savings = np.array([cut.sum() for cut in cuts]), np.array([ladder.saving[cut].sum() for cut in cuts])
+        by_trial = [_tallies(trial, own, bias) for trial, own in zip(trials, leaves, strict=True)]
+        tallies = [Tally(*np.sum(each, axis=0)) for each in zip(*by_trial, strict=True)]
+        scores = np.array([aim.score(each) for each in tallies])
+        savings = (
+            savings - _BOAST * (sizes - 1) * (whole.loss if aim.metric == "rmse" else whole.tree.weight[0]) / examples
+        )
+        utility = _expected(scores, savings, ceiling, rows) - _thrift(aim, growth, scores[0]) * np.log(sizes)
+        if aim.metric == "recall":
+            # A precision that was only just reached is partly luck, which is half a standard error here.
+            luck = (
+                np.sqrt(aim.floor * (1 - aim.floor) / np.maximum([each.claimed[aim.positive] for each in tallies], 1))
+                / 2
+            )
+            utility[np.array([aim.precision(each) for each in tallies]) < aim.floor + luck] = -math.inf
+        if growth.max_leaves:  # the first size past the limit stands for the limit itself
+            utility[sizes > sizes[min(np.searchsorted(sizes, growth.max_leaves), len(sizes) - 1)]] = -math.inf
+        if aim.metric == "accuracy":  # a bare root is no answer where some tree clearly beats it
+            clear = (scores > scores[0] + 4 * math.sqrt(scores[0] * (1 - scores[0]) / rows)) & (utility > -math.inf)
+            utility[~clear & clear.any()] = -math.inf
+        offers.append((utility.max(), int(utility.argmax()), bias, sizes, tallies))
+    best, step, bias, sizes, tallies = max(offers, key=lambda offer: offer[0])
+    if best == -math.inf:
+        raise aim.out_of_reach(max(aim.precision(each) for offer in offers for each in offer[4]))
+    alike = np.flatnonzero(sizes == sizes[step])[:7]
+    factors = (1e-9, 0.25, 0.5, 2, 4) if sizes[step] > 3 else (1e-9, 2, 4, 16, 64)
+    steps = [int(np.abs(np.log(sizes / (sizes[step] * factor))).argmin()) for factor in factors]
+    points = {int(sizes[each]): _point(aim, int(sizes[each]), tallies[each]) for each in [*steps, step]}
+    curve = Curve(aim.metric, rows, tuple(points[size] for size in sorted(points)), points[int(sizes[step])])
+    return Choice(float(np.sqrt(PRICES[alike[0]] * PRICES[alike[-1]])), bias, int(sizes[step])), curve
+
+
+def _tallies(trial: Trial, leaves: Ints, bias: Floats) -> list[Tally]:
+    ladder, tallies, last = Ladder.of(trial.ladder.tree, trial.ladder.loss, bias), list[Tally](), 0
+    for price in PRICES:
+        cut = ladder.cut(price)
+        size = int(cut.sum())
+        tallies.append(
+            tallies[-1] if size == last else tally(trial.held, ladder.tree.output[cut][np.cumsum(cut) - 1][leaves])
+        )
+        last = size
+    return tallies
+
+
+def _expected(scores: Floats, savings: Floats, ceiling: float, rows: int) -> Floats:
+    """Held-out scores are true but, on few rows, noisy. What a tree saves on its lesson is smooth but boastful.
+
+    So the savings are scaled to what was really reached, and count for less the more rows were held out.
+    """
+    reached = max(ceiling, scores.max()) - scores[0]
+    trust = rows / (rows + _HALF_TRUSTED)
+    smooth = np.convolve(np.pad(scores, 2, "edge"), _SMOOTHING, "valid")
+    return np.asarray(
+        trust * smooth
+        + (1 - trust) * (scores[0] + reached * savings / max(savings.max(), 0.05 * np.abs(savings).max(), 1e-300))
+    )
+
+
+def _thrift(aim: Aim, growth: Growth, root: float) -> float:
+    """The score that making the tree e times as large must gain. A limit from the user takes its place."""
+    if growth.max_leaves or growth.max_depth is not None:
+        return _THRIFT_WITHIN_LIMIT
+    if aim.metric == "accuracy":  # where one answer is nearly always right, every gain is small but must count
+        return _THRIFT * math.sqrt(min(1, 4 * (1 - root)))
+    return _THRIFT_BY_METRIC.get(aim.metric, _THRIFT)
+
+
+def _point(aim: Aim, leaves: int, counts: Tally) -> Point:
+    if aim.metric == "rmse":
+        return Point(leaves, math.sqrt(counts.hits[0] / counts.actual[0]))
+    if aim.positive is None:
+        return Point(leaves, aim.score(counts))
+    actual, claimed, hits = (float(each[aim.positive]) for each in counts)
+    others = float(counts.actual.sum()) - actual
+    return Point(
+        leaves, aim.score(counts), aim.precision(counts), (claimed - hits) / (others or 1), 1 - hits / (actual or 1)
+    )

@@ -1,0 +1,61 @@
+"""Prunes a tree by its own counts: for a price a leaf, or to a number of leaves."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from treegen.arrays import Bools, Floats
+from treegen.induce.assemble import majority
+from treegen.prune.cut import best_cut
+from treegen.tree.tree import Tree
+
+#: The prices of a leaf that are tried, as shares of the root's loss. At the first, only the root is left.
+PRICES = 2.0 ** (-np.arange(50) / 3)
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """A tree and what each node would save, as a leaf, on the root's answer. `loss` is the root's."""
+
+    tree: Tree
+    saving: Floats
+    loss: float
+
+    @classmethod
+    def of(cls, tree: Tree, loss: float, bias: Floats | float = 1.0) -> "Ladder":
+        """`bias` weighs the classes anew."""
+        if tree.schema.regression:
+            return cls(tree, tree.weight * (tree.output - tree.output[0]) ** 2, loss)
+        counts = tree.counts * bias
+        tree = replace(tree, counts=counts, output=majority(tree.parent, counts))
+        return cls(tree, counts.max(axis=1) - counts[:, tree.output[0]], loss)
+
+    def cut(self, price: float) -> Bools:
+        return best_cut(self.tree, self.saving - price * self.loss)
+
+    def cut_to(self, most: int, price: float) -> Bools:
+        """The cheapest pruning with at most this many leaves, by a knapsack over the subtrees."""
+        cut = self.cut(price)
+        if cut.sum() <= most:
+            return cut
+        worth, children = self.saving - price * self.loss, self.tree.children
+        live = [0]
+        for node in live:
+            live += [] if cut[node] else children[node]
+        best, firsts = {}, {}
+        for node in reversed(live):  # best[node][k] is the most that k + 1 leaves are worth
+            best[node] = worth[node : node + 1]
+            if not cut[node]:
+                one, other = (best.pop(child) for child in children[node])
+                sums = np.full((len(one), len(one) + len(other) - 1), -np.inf)
+                for k, value in enumerate(one):
+                    sums[k, k : k + len(other)] = value + other
+                best[node], firsts[node] = np.append(best[node], sums.max(axis=0))[:most], sums.argmax(axis=0)
+        chosen, pending = np.zeros(len(cut), np.bool_), [(0, int(best[0].argmax()))]
+        while pending:
+            node, k = pending.pop()
+            chosen[node] = not k
+            if k:
+                first = int(firsts[node][k - 1])
+                pending += zip(children[node], (first, k - 1 - first), strict=True)
+        return chosen

@@ -1,0 +1,103 @@
+"""A forest of treegen's own trees, and the lesson that it sets for one small tree.
+
+A single tree runs out of rows a few tests down, and then fits noise. A forest generalises better, and can label any
+number of made-up rows. A tree that learns from those too comes closer to the forest than it could from the table alone.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.arrays import Array, Floats, Ints
+from treegen.induce.growth import Grower
+from treegen.induce.layout import lay_out
+from treegen.induce.workshop import luck_for
+from treegen.options import Growth
+from treegen.table.table import Table
+from treegen.tree.route import route
+from treegen.tree.tree import Tree
+from treegen.work import Crew
+
+_REAL_WEIGHT = 2  # in made-up rows
+_STEPS = 8  # weights are whole numbers, for which entropy has a table; a sure made-up row has this one
+
+
+def plant(table: Table, count: int, rng: np.random.Generator) -> list[Tree]:
+    """Trees that differ because each node searches only a few random columns."""
+    alone, regression = Crew(1), table.schema.regression
+    columns, trees = lay_out(table, alone), []
+    share = min(max(1.2 * len(table.values) ** -0.5, 0.5 * regression), 0.9)
+    for _ in range(count):
+        grower = Grower(table, Growth(), columns.copy(), alone)
+        one_row = float(grower.goal.weights.mean()) if len(grower.goal.weights) else 1.0
+        price = 0.0 if regression else 1.5 * one_row  # a single odd row is more likely noise than news
+        grower.rules = grower.rules._replace(share=share, price=price, luck=luck_for(table, int(rng.integers(1 << 62))))
+        grower.grow_fully()
+        trees.append(grower.tree())
+    return trees
+
+
+def consult(forest: Sequence[Tree], values: Sequence[Array]) -> Floats:
+    """For each row, the forest's probability of each class or, in one column, its number."""
+    rows, block = len(values[0]), np.stack(values, dtype=np.float64)
+    total = np.zeros((rows, forest[0].counts.shape[1]))
+    for tree in forest:
+        opinions = tree.output[:, None] if tree.schema.regression else tree.shares()
+        total += opinions.take(route(tree, list(block), rows, jobs=1), axis=0)
+    return total / len(forest)
+
+
+def invent(table: Table, forest: Sequence[Tree], count: int, rng: np.random.Generator) -> list[Array]:
+    """Made-up rows, each between a real row and one that lands near it in some tree. Every value is a real one."""
+    table = table.take(rng.permutation(len(table))[:count])
+    rows, reach = len(table), max(2, int(len(table) ** 0.5))
+    ones: list[Ints] = []
+    others: list[Ints] = []
+    for tree, turns in zip(forest[:10], np.array_split(np.arange(count) % rows, len(forest[:10])), strict=True):
+        order = np.lexsort((rng.random(rows), route(tree, table.values, rows, jobs=1)))
+        nearby = np.argsort(order)[turns] + rng.integers(1, reach + 1, len(turns)) * rng.choice([-1, 1], len(turns))
+        ones.append(turns)
+        others.append(order[np.abs(rows - 1 - np.abs(rows - 1 - np.abs(nearby))) % rows])  # reflected at the ends
+    one, other = np.concatenate(ones), np.concatenate(others)
+    return [
+        _between(values, one, other, rng.random(count), column.kind != "category")
+        for column, values in zip(table.schema.columns, table.values, strict=True)
+    ]
+
+
+def _between(values: Array, one: Ints, other: Ints, way: Floats, ordered: bool) -> Array:
+    either = np.where(way < 0.5, values[one], values[other])
+    if not ordered or len(known := np.unique(values[np.isfinite(values)])) < 3:
+        return either
+    with np.errstate(all="ignore"):
+        blend = values[one] * (1 - way) + values[other] * way
+    return np.where(np.isfinite(blend), known[np.searchsorted(known[:-1] / 2 + known[1:] / 2, blend)], either)
+
+
+def lesson(table: Table, forest: Sequence[Tree], stakes: Floats, count: int, rng: np.random.Generator) -> Table:
+    """The real rows and `count` made-up ones, weighted by what a wrong answer loses. `stakes` weigh the classes."""
+    invented = invent(table, forest, count, rng)
+    opinions = consult(forest, invented)
+    real = np.full(len(table), float(_STEPS * _REAL_WEIGHT))
+    if table.weights is not None:
+        real *= table.weights / table.weights.mean()
+    if table.schema.regression:
+        labels, weights = opinions[:, 0], np.full(count, _STEPS)
+    else:
+        stakes = stakes / stakes[table.labels].mean()
+        real, worth = real * stakes[table.labels], opinions * stakes
+        # A forest is less sure than it should be between its rows, and squaring makes up for that.
+        sure = np.sort(worth**2, axis=1)
+        labels, weights = (
+            worth.argmax(axis=1),
+            _STEPS * worth.sum(axis=1) * (sure[:, -1] - sure[:, -2]) / sure.sum(axis=1),
+        )
+    weights = np.concatenate([real, weights])
+    return replace(
+        table,
+        values=tuple(np.concatenate(pair) for pair in zip(table.values, invented, strict=True)),
+        labels=np.concatenate([table.labels, labels]),
+        weights=np.maximum(np.rint(weights), 1),
+        groups=None,
+    )
