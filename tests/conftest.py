@@ -21,6 +21,7 @@ settings.load_profile("treegen")
 
 def pytest_addoption(parser):
     parser.addoption("--update-golden", action="store_true", help="write the golden files anew")
+    parser.addoption("--spark", action="store_true", help="run the SQL on Spark too, which needs the extra spark")
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ print(model.emit("c"))
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from treegen.errors import DataError, ModelError, OptionError, OutputError, TreegenError
+from treegen.errors import DataError, ModelError, OptionError, OutputError, ToolchainError, TreegenError
 
 if TYPE_CHECKING:
     from treegen.api.functions import best_f1, build, heights, load, read
@@ -22,6 +22,7 @@ __all__ = [
     "OptionError",
     "OutputError",
     "Table",
+    "ToolchainError",
     "TreegenError",
     "best_f1",
     "build",

@@ -24,6 +24,10 @@ class OutputError(TreegenError):
     """A result cannot be written."""
 
 
+class ToolchainError(TreegenError):
+    """A compiler or database that `verify` needs is not there."""
+
+
 class OptionError(TreegenError, ValueError):
     """An option has a bad value, or contradicts another."""
 
@@ -35,7 +39,7 @@ def require(module: str, extra: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        package = {"arff": "liac-arff"}.get(module, module.replace("_", "-"))
+        package = {"arff": "liac-arff", "pyspark.sql": "pyspark"}.get(module, module.replace("_", "-"))
         raise TreegenError(f"{purpose} needs the extra treegen[{extra}]; run: pip install {package}") from None
 
 

@@ -1,5 +1,6 @@
 """Writes results so that a failure leaves every existing file as it was."""
 
+import difflib
 import os
 import shutil
 import stat
@@ -7,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from treegen.errors import OptionError, OutputError
+
+_LONGEST_DIFF = 6_000
 
 
 def refuse_overlap(outputs: Iterable[str], inputs: Sequence[str | None]) -> None:
@@ -34,6 +37,25 @@ def _identity(path: str) -> object:
     except OSError:
         return os.path.realpath(path)
     return status.st_dev, status.st_ino
+
+
+def difference(path: str, text: str) -> str:
+    """A unified diff from the file to `text`, which is empty if they agree. Git may have changed the line ends."""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            old = file.read()
+    except FileNotFoundError:
+        old = ""
+    except OSError as error:
+        raise OutputError(f"cannot read {path}: {error.strerror}; check its permissions") from None
+    if old == text:
+        return ""
+    before, after = old.split("\n"), text.split("\n")
+    if len(before) + len(after) > _LONGEST_DIFF:  # difflib takes far more than linear time, so show the first change
+        same = next((i for i, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), 0)
+        start = max(same - 3, 0)
+        before, after, path = before[start : start + 200], after[start : start + 200], f"{path}, from line {start + 1}"
+    return "\n".join(difflib.unified_diff(before, after, path, f"{path} (new)", lineterm="")) + "\n"
 
 
 def write_all(contents: Mapping[str, bytes]) -> None:

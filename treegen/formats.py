@@ -8,7 +8,7 @@ from treegen.errors import OptionError, show, suggestion
 
 
 class Format(NamedTuple):
-    """`maker` names a `Language` or, for the formats that are not code, a function of the saved model."""
+    """`maker` names an `Emitter` or, for the formats that are not code, a function of the saved model."""
 
     suffixes: tuple[str, ...]
     maker: str
@@ -22,6 +22,12 @@ FORMATS = {
     "c": Format((".c",), "emit.c.C"),
     "h": Format((".h",), "emit.c.CHeader"),
     "python": Format((".py",), "emit.python.Python"),
+    "csharp": Format((".cs",), "emit.csharp.CSharp"),
+    "java": Format((".java",), "emit.java.Java"),
+    "javascript": Format((".mjs", ".js"), "emit.javascript.JavaScript"),
+    "go": Format((".go",), "emit.go.Go"),
+    "rust": Format((".rs",), "emit.rust.Rust"),
+    "sql": Format((".sql",), "emit.sql.Sql"),
     "json": Format((".json",), "tree.saved.to_json"),
     "text": Format((".txt",), "view.text.tree_text"),
 }
@@ -41,3 +47,8 @@ def format_for(path: str) -> str:
             return name
     known = " ".join(each.suffixes[0] for each in FORMATS.values())
     raise OptionError(f"cannot tell the format of {path}; end its name with one of {known}, or give --emit")
+
+
+def languages() -> list[str]:
+    """The formats that are source code."""
+    return [name for name, each in FORMATS.items() if each.maker.startswith("emit.")]

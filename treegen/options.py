@@ -192,3 +192,7 @@ class Emitting(Options):
     name: str | None = option(None, str, "The prefix of generated symbols.  [default: the file's stem]", "NAME")
     main: bool = option(False, bool, "Add a program that reads CSV and prints labels (C and Python).")
     proba: bool = option(False, bool, "Add class probabilities.")
+    dialect: str | None = option(
+        None, str, "The SQL engine.  [default: sqlite]", choices=("sqlite", "duckdb", "postgres", "spark")
+    )
+    sql_table: str | None = option(None, str, "Make SQL a whole SELECT from this table, typed or text.", "NAME")

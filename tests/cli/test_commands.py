@@ -143,6 +143,19 @@ def test_a_failed_write_leaves_every_file_whole(run, write, folder, monkeypatch)
     assert [path.read_text() for path in folder.iterdir()] == ["old", "old"]
 
 
+def test_check_writes_nothing_and_shows_what_is_out_of_date(run, golf):
+    outputs = ["-o", "golf.c", "-o", "golf.rs"]
+    run("compile", golf, *outputs)
+    assert run("build", GOLF, *outputs, "--check").stdout == ""
+    stale = Path("golf.c").read_text().replace("4 yes", "5 yes")
+    Path("golf.c").write_text(stale)
+    result = run("compile", golf, *outputs, "-o", "new.go", "--check", status=1)
+    assert "-        return GOLF_CLASS_YES; /* 5 yes */\n+" in result.stdout
+    assert "out of date: golf.c, new.go;" in result.stderr
+    assert (Path("golf.c").read_text(), Path("new.go").exists()) == (stale, False)
+    run("compile", golf, "--check", status=2)
+
+
 def test_links_and_permissions_survive(run, write):
     Path(write("old", "real.c")).chmod(0o640)
     Path("link.c").symlink_to("real.c")

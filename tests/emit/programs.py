@@ -2,11 +2,26 @@
 
 import csv
 import io
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 GCC = ["gcc", "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
+
+
+def unavailable(reason):
+    """A missing toolchain is a named skip for a user, and a failure in CI."""
+    (pytest.fail if os.environ.get("TREEGEN_ALL_TOOLS") else pytest.skip)(reason)
+
+
+def need(*programs):
+    for name in programs:
+        if not shutil.which(name):
+            unavailable(f"{name} is not installed")
 
 
 def check(*command, stdin=""):

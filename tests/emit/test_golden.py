@@ -5,8 +5,9 @@ import sys
 import pytest
 
 import treegen
-from tests.emit.programs import check
-from tests.emit.test_agreement import awkward
+from tests.emit.cases import CASES as CASES_OF_FAULTS
+from tests.emit.cases import awkward
+from tests.emit.programs import check, need
 from tests.support import GOLF, GOLF_ZH, IRIS, PENGUINS, ROOT
 from treegen.formats import FORMATS, format_for
 
@@ -53,3 +54,12 @@ def test_generated_python_passes_ruff_and_mypy(folder):
             (folder / f"model_{number}_{extras:d}.py").write_bytes(source.encode())
     check(sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", ".")
     check(sys.executable, "-m", "mypy", "--strict", ".")
+
+
+@pytest.mark.parametrize(("suffix", "command"), [("go", ["gofmt", "-d"]), ("rs", ["rustfmt", "--check"])])
+def test_small_trees_are_formatted_already(folder, suffix, command):
+    need(command[0])
+    for case in ("dates", "spellings", "labels", "one class", "only missingness"):
+        model = treegen.build(CASES_OF_FAULTS[case][0], **CASES_OF_FAULTS[case][1])
+        (folder / f"{case}.{suffix}").write_bytes(model.emit(format_for(f"a.{suffix}"), proba=True).encode())
+    assert check(*command, *GOLDEN.glob(f"*.{suffix}"), *folder.iterdir()) == ""

@@ -28,7 +28,7 @@ def predict(row: Mapping[str, Any]) -> str:
                 return "否"  # 2 否
             else:
                 return "是"  # 3 是
-        case _:  # or 晴
+        case _:  # 晴
             if _category(row, "湿度") == "正常":
                 return "是"  # 2 是
             else:

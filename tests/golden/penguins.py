@@ -40,21 +40,24 @@ _SHARES: list[list[float]] = [
 
 def predict(row: Mapping[str, Any]) -> str:
     """The prediction for one row."""
-    if _number(row, "flipper_length_mm") > 206.5:
-        if _category(row, "island") in {"Dream", "Torgersen"}:
-            if _number(row, "bill_length_mm") <= 47.0:
-                return "Adelie"  # 2 Adelie
+    try:
+        if float(row["flipper_length_mm"]) > 206.5:
+            if _category(row, "island") in {"Dream", "Torgersen"}:
+                if float(row["bill_length_mm"]) <= 47.0:
+                    return "Adelie"  # 2 Adelie
+                else:
+                    return "Chinstrap"  # 5 Chinstrap
             else:
-                return "Chinstrap"  # 5 Chinstrap
+                return "Gentoo"  # 122 Gentoo
+        elif float(row["bill_length_mm"]) > 43.3:
+            if _category(row, "island") in {"Biscoe", "Torgersen"}:
+                return "Adelie"  # 3 Adelie, 1 Gentoo
+            else:
+                return "Chinstrap"  # 58 Chinstrap, 1 Adelie
         else:
-            return "Gentoo"  # 122 Gentoo
-    elif _number(row, "bill_length_mm") > 43.3:
-        if _category(row, "island") in {"Biscoe", "Torgersen"}:
-            return "Adelie"  # 3 Adelie, 1 Gentoo
-        else:
-            return "Chinstrap"  # 58 Chinstrap, 1 Adelie
-    else:
-        return "Adelie"  # 146 Adelie, 5 Chinstrap, 1 Gentoo
+            return "Adelie"  # 146 Adelie, 5 Chinstrap, 1 Gentoo
+    except (KeyError, TypeError, ValueError):
+        return predict(_with_nan_for_missing(row))
 
 
 def predict_proba(row: Mapping[str, Any]) -> dict[str, float]:
@@ -63,34 +66,43 @@ def predict_proba(row: Mapping[str, Any]) -> dict[str, float]:
 
 
 def _shares(row: Mapping[str, Any]) -> list[float]:
-    if _number(row, "flipper_length_mm") > 206.5:
-        if _category(row, "island") in {"Dream", "Torgersen"}:
-            if _number(row, "bill_length_mm") <= 47.0:
-                return _SHARES[6]  # 2 Adelie
-            else:
-                return _SHARES[1]  # 5 Chinstrap
-        else:
-            return _SHARES[0]  # 122 Gentoo
-    elif _number(row, "bill_length_mm") > 43.3:
-        if _category(row, "island") in {"Biscoe", "Torgersen"}:
-            return _SHARES[4]  # 3 Adelie, 1 Gentoo
-        else:
-            return _SHARES[2]  # 58 Chinstrap, 1 Adelie
-    elif _number(row, "bill_length_mm") <= 42.35:
-        return _SHARES[5]  # 138 Adelie, 1 Chinstrap
-    else:
-        return _SHARES[3]  # 8 Adelie, 4 Chinstrap, 1 Gentoo
-
-
-def _number(row: Mapping[str, Any], key: str) -> float:
     try:
-        return float(row.get(key, math.nan))
-    except (TypeError, ValueError):
-        if str(row[key]).strip().upper() not in {
-            "", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL",
-        }:
-            raise
-        return math.nan
+        if float(row["flipper_length_mm"]) > 206.5:
+            if _category(row, "island") in {"Dream", "Torgersen"}:
+                if float(row["bill_length_mm"]) <= 47.0:
+                    return _SHARES[6]  # 2 Adelie
+                else:
+                    return _SHARES[1]  # 5 Chinstrap
+            else:
+                return _SHARES[0]  # 122 Gentoo
+        elif float(row["bill_length_mm"]) > 43.3:
+            if _category(row, "island") in {"Biscoe", "Torgersen"}:
+                return _SHARES[4]  # 3 Adelie, 1 Gentoo
+            else:
+                return _SHARES[2]  # 58 Chinstrap, 1 Adelie
+        elif float(row["bill_length_mm"]) <= 42.35:
+            return _SHARES[5]  # 138 Adelie, 1 Chinstrap
+        else:
+            return _SHARES[3]  # 8 Adelie, 4 Chinstrap, 1 Gentoo
+    except (KeyError, TypeError, ValueError):
+        return _shares(_with_nan_for_missing(row))
+
+
+def _with_nan_for_missing(row: Mapping[str, Any]) -> dict[str, Any]:
+    filled = dict(row)
+    for key in (
+        "bill_length_mm",
+        "flipper_length_mm",
+    ):
+        try:
+            filled[key] = float(filled.get(key, math.nan))
+        except (TypeError, ValueError) as error:
+            if str(row[key]).strip().upper() not in {
+                "", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL",
+            }:
+                raise ValueError(f"{key}: {row[key]!r} is not a number") from error
+            filled[key] = math.nan
+    return filled
 
 
 def _category(row: Mapping[str, Any], key: str) -> str:

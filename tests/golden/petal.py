@@ -21,28 +21,37 @@ from typing import Any
 
 def predict(row: Mapping[str, Any]) -> float:
     """The prediction for one row."""
-    if _number(row, "petal_length") <= 2.4:
-        return 0.246  # 50 examples
-    elif _category(row, "species") == "virginica":
-        if _number(row, "sepal_width") > 3.05:
-            return 2.223529411764706  # 17 examples
-        else:
-            return 1.9242424242424243  # 33 examples
-    elif _number(row, "petal_length") > 4.45:
-        return 1.4857142857142858  # 21 examples
-    else:
-        return 1.210344827586207  # 29 examples
-
-
-def _number(row: Mapping[str, Any], key: str) -> float:
     try:
-        return float(row.get(key, math.nan))
-    except (TypeError, ValueError):
-        if str(row[key]).strip().upper() not in {
-            "", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL",
-        }:
-            raise
-        return math.nan
+        if float(row["petal_length"]) <= 2.4:
+            return 0.246  # 50 examples
+        elif _category(row, "species") == "virginica":
+            if float(row["sepal_width"]) > 3.05:
+                return 2.223529411764706  # 17 examples
+            else:
+                return 1.9242424242424243  # 33 examples
+        elif float(row["petal_length"]) > 4.45:
+            return 1.4857142857142858  # 21 examples
+        else:
+            return 1.210344827586207  # 29 examples
+    except (KeyError, TypeError, ValueError):
+        return predict(_with_nan_for_missing(row))
+
+
+def _with_nan_for_missing(row: Mapping[str, Any]) -> dict[str, Any]:
+    filled = dict(row)
+    for key in (
+        "sepal_width",
+        "petal_length",
+    ):
+        try:
+            filled[key] = float(filled.get(key, math.nan))
+        except (TypeError, ValueError) as error:
+            if str(row[key]).strip().upper() not in {
+                "", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL",
+            }:
+                raise ValueError(f"{key}: {row[key]!r} is not a number") from error
+            filled[key] = math.nan
+    return filled
 
 
 def _category(row: Mapping[str, Any], key: str) -> str:

@@ -61,7 +61,7 @@ def test_a_rare_class_is_not_ignored(metric):
 def test_min_precision_gives_up_recall_for_it():
     data, new = mixed(6000, classes=2), mixed(30_000, 1, classes=2)
     loose, strict = (treegen.build(data, optimize=True, min_precision=floor).evaluate(new) for floor in (0.7, 0.95))
-    assert (loose.precision, strict.precision) == pytest.approx((0.74, 0.96), abs=0.03)
+    assert (loose.precision, strict.precision) == pytest.approx((0.71, 0.96), abs=0.025)
     assert loose.recall > strict.recall > 0.2
     with pytest.raises(treegen.DataError, match=r"no tree .* reaches a precision of 0\.9"):
         treegen.build(rare(6000, 0), optimize=True, min_precision=0.9)

@@ -49,7 +49,7 @@ def test_refitting_never_adds_to_the_loss(data, seed):
     table = table_of(*data)
     tree = grow(table, Growth(criterion="random", max_depth=3, seed=seed))
     assert (
-        loss(Refitter(table, lay_out(table, Crew(1), all_sorted=True)).refit(tree, 1e-6), table)
+        loss(Refitter(table, lay_out(table, Crew(1), all_sorted=True), Crew(1)).refit(tree, 1e-12), table)
         <= loss(tree, table) + 1e-9
     )
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from treegen.api.evaluation import Evaluation, figures
-from treegen.api.outputs import render
+from treegen.api.outputs import render, request_for
 from treegen.api.pruning import Pruning, prune
 from treegen.api.recipe import CrossValidation
 from treegen.arrays import Array, Floats, Ints
@@ -26,6 +26,7 @@ from treegen.tree.metrics import importances, score
 from treegen.tree.route import route
 from treegen.tree.saved import Saved, to_json
 from treegen.tree.tree import Tree
+from treegen.verify.compare import Verdict, verify
 from treegen.view.explain import path_text
 
 
@@ -155,8 +156,19 @@ class Model:
         return Model(*prune(saved, self._examples(data, parsing), how.metric))
 
     def emit(self, format: str = "text", **options: Any) -> str:
-        """The model as source code, or in another format. The options are `name`, `main` and `proba`."""
+        """The model as source code or another format. Options: `name`, `main`, `proba`, `dialect`, `sql_table`."""
         return render(self.saved, [(format, None)], *take_options(options, Emitting))[0]
+
+    def verify(self, format: str, data: Any = None, **options: Any) -> Verdict:
+        """Compile and run the code in this format, and compare its answers with the model's.
+
+        The inputs are derived from the tree, and `data` adds its rows. The options are those of `emit`.
+        """
+        emitting, parsing = take_options(options, Emitting, Parsing)
+        if emitting.main:
+            raise OptionError("verify calls the code from a program of its own; leave out --main")
+        inputs = None if data is None else self._inputs(data, vars(parsing))
+        return verify(format, request_for(self.saved, emitting), inputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. An existing file is replaced whole or not at all."""

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from treegen.emit.language import Language, Request
+from treegen.emit.language import Request
 from treegen.errors import OptionError
-from treegen.formats import find_format
+from treegen.formats import find_format, languages
 from treegen.options import Emitting
 from treegen.tree.saved import Saved
 
@@ -16,20 +16,26 @@ from treegen.tree.saved import Saved
 def render(saved: Saved, outputs: Sequence[tuple[str, str | None]], options: Emitting) -> list[str]:
     """The text of each output, which is a format and the path, if any, that it is meant for."""
     saved = replace(saved, name=options.name or saved.name)
-    makers = [find_format(name).load() for name, _ in outputs]
-    languages = [maker for maker in makers if isinstance(maker, type) and issubclass(maker, Language)]
-    if options.main and not any(language.has_main for language in languages):
+    names = [name for name, _ in outputs]
+    makers = [find_format(name).load() for name in names]
+    if options.main and not any(getattr(maker, "has_main", False) for maker in makers):
         raise OptionError("--main needs C or Python source; add --emit c, or -o with a name that ends in .c or .py")
+    if (options.dialect or options.sql_table) and "sql" not in names:
+        raise OptionError("--dialect and --sql-table are for SQL; add --emit sql, or -o with a name that ends in .sql")
+    request = request_for(saved, options)
+    return [
+        maker(replace(request, main=options.main and maker.has_main, header=_header(outputs, path))).render()
+        if name in languages()
+        else maker(saved)
+        for maker, (name, path) in zip(makers, outputs, strict=True)
+    ]
+
+
+def request_for(saved: Saved, options: Emitting) -> Request:
     if options.proba and saved.tree.schema.regression:
         raise OptionError("--proba needs classes, but this tree predicts a number; leave it out")
-    texts = []
-    for maker, (_, path) in zip(makers, outputs, strict=True):
-        if maker in languages:
-            main = options.main and maker.has_main
-            texts.append(maker(Request(saved.tree, saved.name, main, options.proba, _header(outputs, path))).render())
-        else:
-            texts.append(maker(saved))
-    return texts
+    name = options.name or saved.name
+    return Request(saved.tree, name, proba=options.proba, dialect=options.dialect, sql_table=options.sql_table)
 
 
 def _header(outputs: Sequence[tuple[str, str | None]], source: str | None) -> str | None:

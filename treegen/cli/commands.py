@@ -9,7 +9,8 @@ from treegen.cli.destination import Destination
 from treegen.cli.parameters import Command, Option, json_option, only, options, output_options, quiet_option
 from treegen.cli.session import json_text, session
 from treegen.files import refuse_overlap, write_all
-from treegen.options import Chance, Learning, Parsing, Reading, Repruning
+from treegen.formats import languages
+from treegen.options import Chance, Emitting, Learning, Parsing, Reading, Repruning
 
 
 def examples(*lines: str) -> str:
@@ -208,6 +209,29 @@ def inspect(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
         table = read_table(data, Reading(**values))
         facts = inspection(table)
         run.result(json_text(facts) if as_json else inspection_text(table.survey.origin, facts))
+
+
+@cli.command(epilog=examples("verify golf.json --emit c", "verify golf.json golf.csv --emit sql --dialect duckdb"))
+@click.argument("model")
+@click.argument("data", required=False)
+@click.option(
+    "--emit", required=True, type=click.Choice(languages()), metavar="LANG", help=f"One of {', '.join(languages())}."
+)
+@options(Emitting, "Options", without="main")
+@quiet_option
+@options(Parsing, "Reading")
+def verify(model: str, data: str | None, emit: str, quiet: bool, **values: Any) -> None:
+    """Compile and run MODEL's code, and compare its answers with the model's.
+
+    The inputs are derived from the tree: every leaf, both sides of every threshold, and missing and unknown values.
+    DATA adds its rows. The exit status is 0 only if all agree. CC, CFLAGS and the like choose the toolchain.
+    """
+    with session(quiet) as run:
+        refuse_overlap([], [model, data])
+        verdict = treegen.load(model).verify(emit, data, **values)
+        run.result(f"{verdict}\n")
+    if not verdict:
+        raise click.exceptions.Exit(1)
 
 
 @cli.command(epilog=examples("heights golf.csv --runs 1000"))

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from treegen.cli.parameters import only
 from treegen.cli.session import Session
-from treegen.files import refuse_overlap, write_all
+from treegen.errors import OptionError, OutputError
+from treegen.files import difference, refuse_overlap, write_all
 from treegen.formats import format_for
 from treegen.options import Emitting
 
@@ -19,6 +20,7 @@ class Destination:
 
     outputs: list[tuple[str, str | None]]
     options: Emitting
+    check: bool
 
     @classmethod
     def plan(cls, values: dict[str, Any], inputs: list[str | None]) -> "Destination":
@@ -32,14 +34,23 @@ class Destination:
             outputs = outputs * (bool(emit) or "-" in paths) + [
                 (format_for(path), path) for path in paths if path != "-"
             ]
-        return cls(outputs, Emitting(**only(Emitting, values)))
+        if values["check"] and not any(path for _, path in outputs):
+            raise OptionError("--check compares files with what would be written; name them with -o")
+        return cls(outputs, Emitting(**only(Emitting, values)), values["check"])
 
     def deliver(self, model: "Model", run: Session) -> None:
         """Render everything first, so that an error changes no file."""
         from treegen.api.outputs import render
 
         texts = list(zip(self.outputs, render(model.saved, self.outputs, self.options), strict=True))
-        write_all({path: text.encode() for (_, path), text in texts if path})
+        files = {path: text for (_, path), text in texts if path}
+        if self.check:
+            diffs = {path: diff for path, text in files.items() if (diff := difference(path, text))}
+            run.result("".join(diffs.values()))
+            if diffs:
+                raise OutputError(f"out of date: {', '.join(diffs)}; run the command without --check to write")
+            return
+        write_all({path: text.encode() for path, text in files.items()})
         for (_, path), text in texts:
             if path is None:
                 run.result(text)

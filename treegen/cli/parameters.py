@@ -32,11 +32,13 @@ class Command(click.Command):
                 formatter.write_dl(records, col_max=24)
 
 
-def options(group: type[Options], heading: str) -> Callable[[F], F]:
+def options(group: type[Options], heading: str, without: str = "") -> Callable[[F], F]:
     """Add an option for each field. Values are checked by the class itself, as they are in the API."""
 
     def add(command: F) -> F:
         for each in sorted(fields(group), key=lambda each: each.name not in vars(group))[::-1]:
+            if each.name == without:
+                continue
             spec: Spec = each.metadata["spec"]
             name, extra = flag(each.name), dict[str, Any]()
             if spec.kind is bool:
@@ -60,6 +62,8 @@ def options(group: type[Options], heading: str) -> Callable[[F], F]:
 
 def output_options(command: F) -> F:
     """What `build`, `compile` and `prune` share."""
+    check = "Write nothing: print a diff, and exit 1, if a file of -o is out of date."
+    command = click.option("--check", cls=Option, heading="Output", is_flag=True, help=check)(command)
     command = options(Emitting, "Output")(command)
     for names, extra in (
         (

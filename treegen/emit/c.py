@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from treegen.emit.language import Language, Request
+from treegen.emit.language import Language, Request, Toolchain
 from treegen.emit.lower import Test
 from treegen.emit.names import Scope, identifier, snake
 from treegen.table.schema import Column
@@ -50,6 +50,7 @@ class CategorySet(NamedTuple):
 
 class C(Language):
     template = "c/source.c.jinja"
+    toolchain = Toolchain(("model.c", "driver.c"), ("$CC $CFLAGS driver.c -o driver", "./driver"), {"CC": "cc"})
     has_main = True
 
     def __init__(self, request: Request) -> None:

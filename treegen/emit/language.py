@@ -2,13 +2,13 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from treegen.emit.lower import Op, Step, Test, lower
+from treegen.emit.lower import Op, Shape, Step, Test, lower
 from treegen.prune.simplify import without_idle_tests
 from treegen.table.schema import date_text
 from treegen.tree.tree import Tree
@@ -27,6 +27,8 @@ class Request:
     main: bool = False
     proba: bool = False
     header: str | None = None
+    dialect: str | None = None
+    sql_table: str | None = None
 
 
 class Line(NamedTuple):
@@ -48,23 +50,62 @@ class Function(NamedTuple):
         return len(self.lines) > 1
 
 
-class Language(ABC):
-    """A subclass decides names and literals. Its template gets the instance as `m`, and only lays out.
+class Toolchain(NamedTuple):
+    """How `treegen verify` runs a language.
 
-    `answers` are the functions that give the prediction, the entry first. With `--proba`, `chances` give a row of
-    `shares`.
+    `files` names the generated source and the driver. A word `$NAME` in the `commands` is the environment variable of
+    that name or, if it is not set, its entry in `defaults`. The last command reads the rows.
     """
 
+    files: tuple[str, str]
+    commands: tuple[str, ...]
+    defaults: Mapping[str, str]
+
+
+class Emitter(ABC):
+    """Makes source text for a request. Its template gets the instance as `m`, and only lays out."""
+
     template: ClassVar[str]
-    indent: ClassVar[str] = "    "
-    longest_chain: ClassVar[int] = 40
     has_main: ClassVar[bool] = False
 
     def __init__(self, request: Request) -> None:
         self.request, self.schema = request, request.tree.schema
+        self._spellings: dict[int, list[list[str]]] = {}
+
+    def render(self) -> str:
+        return self.fill(self.template)
+
+    def fill(self, template: str) -> str:
+        return _templates().get_template(template).render(m=self, request=self.request, schema=self.schema)
+
+    def comment(self, text: str) -> str:
+        """A user's text, made unable to end a comment."""
+        return printable(text)
+
+    def spellings(self, test: Test) -> list[str]:
+        """Every text that passes a category test."""
+        if test.column not in self._spellings:
+            by_code = self._spellings[test.column] = [[] for _ in self.schema.columns[test.column].categories]
+            for spelling, code in sorted(self.schema.columns[test.column].codes().items()):
+                by_code[code].append(spelling)
+        return [spelling for code in test.codes for spelling in self._spellings[test.column][code]]
+
+
+class Language(Emitter):
+    """A language with functions and if/else. A subclass decides names and literals.
+
+    `answers` are the functions that give the prediction, the entry first. With `--proba`, `chances` give a row of
+    `shares`. The template `driver.jinja`, beside the language's own, is the program that `toolchain` runs.
+    """
+
+    toolchain: ClassVar[Toolchain]
+    indent: ClassVar[str] = "    "
+    shape: ClassVar[Shape] = Shape()
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
         self.relations: set[str] = set()
         self.tested: set[int] = set()
-        self._spellings: dict[int, list[list[str]]] = {}
 
     @abstractmethod
     def function_name(self, proba: bool, part: int) -> str:
@@ -90,9 +131,8 @@ class Language(ABC):
     def chance(self, row: int) -> str:
         """A row of `shares`."""
 
-    def comment(self, text: str) -> str:
-        """A user's text, made unable to end a comment."""
-        return printable(text)
+    def shape_for(self, proba: bool) -> Shape:
+        return self.shape
 
     def render(self) -> str:
         tree = self.request.tree
@@ -103,11 +143,11 @@ class Language(ABC):
             output[tree.is_leaf] = rows.ravel()
             self.shares = [list(map(repr, row)) for row in distinct.tolist()]
             self.chances = self._functions(replace(tree, output=output), proba=True)
-        return _templates().get_template(self.template).render(m=self, request=self.request, schema=self.schema)
+        return super().render()
 
     def _functions(self, tree: Tree, *, proba: bool) -> list[Function]:
         tree = without_idle_tests(tree)
-        functions = lower(tree, self.longest_chain)
+        functions = lower(tree, self.shape_for(proba))
         names = [self.function_name(proba, part) for part in range(len(functions))]
         outputs, notes = (
             tree.output.tolist(),
@@ -137,14 +177,6 @@ class Language(ABC):
             return "", self.comment(", ".join(column.categories[code] for code in test.codes))
         dated = column.kind == "date" and test.relation != "known"
         return self.condition(test, indent), date_text(test.threshold) if dated else ""
-
-    def spellings(self, test: Test) -> list[str]:
-        """Every text that passes a category test."""
-        if test.column not in self._spellings:
-            by_code = self._spellings[test.column] = [[] for _ in self.schema.columns[test.column].categories]
-            for spelling, code in sorted(self.schema.columns[test.column].codes().items()):
-                by_code[code].append(spelling)
-        return [spelling for code in test.codes for spelling in self._spellings[test.column][code]]
 
 
 def wrapped(items: Iterable[str], joint: str, width: int) -> list[str]:

@@ -10,9 +10,8 @@ from typing import Literal, NamedTuple
 from treegen.tree.tree import LEAF, Tree
 
 MOST_LEVELS = 30
-MOST_TESTS = 400
 
-Op = Literal["if", "elif", "else", "end", "switch", "case", "default", "return", "call"]
+Op = Literal["if", "elif", "else", "end", "switch", "case", "default", "end_case", "end_switch", "return", "call"]
 
 
 class Test(NamedTuple):
@@ -33,6 +32,14 @@ class Step(NamedTuple):
     subject: int = 0
 
 
+class Shape(NamedTuple):
+    """What a language allows in a function: tests in all, and on one path. `case_level` is a case's indentation."""
+
+    most_tests: int = 400
+    longest_chain: int = 40
+    case_level: int = 1
+
+
 class _Visit(NamedTuple):
     """A subtree to write out. `chain` counts each `else if` as a level; `first` skips the branches already written."""
 
@@ -42,21 +49,21 @@ class _Visit(NamedTuple):
     first: int = 0
 
 
-def lower(tree: Tree, longest_chain: int) -> list[list[Step]]:
-    """The steps of each function; the first is the entry. No path in one has more than `longest_chain` tests."""
-    lowering = _Lowering(tree, longest_chain)
+def lower(tree: Tree, shape: Shape) -> list[list[Step]]:
+    """The steps of each function; the first is the entry."""
+    lowering = _Lowering(tree, shape)
     return [lowering.function(entry) for entry in lowering.entries]  # the list grows as calls are made
 
 
 @dataclass
 class _Lowering:
     tree: Tree
-    longest_chain: int
+    shape: Shape
 
     def __post_init__(self) -> None:
         self.column, self.threshold = self.tree.column.tolist(), self.tree.threshold.tolist()
         self.fallback, self.children = self.tree.fallback.tolist(), self.tree.children
-        self.apart = _too_large(self.children)
+        self.apart = _too_large(self.children, self.shape.most_tests)
         self.entries = [_Visit(0)]
 
     def function(self, entry: _Visit) -> list[Step]:
@@ -77,7 +84,10 @@ class _Lowering:
 
     def _fits(self, visit: _Visit) -> bool:
         return not (
-            visit.first or visit.node in self.apart or visit.level >= MOST_LEVELS or visit.chain >= self.longest_chain
+            visit.first
+            or visit.node in self.apart
+            or visit.level >= MOST_LEVELS
+            or visit.chain >= self.shape.longest_chain
         )
 
     def _chain(self, visit: _Visit) -> list[Step | _Visit]:
@@ -88,7 +98,11 @@ class _Lowering:
             then, otherwise = (second, first) if self.fallback[first] else (first, second)
             chain += 1
             items += [
-                Step("elif" if items else "if", level, self._test(node, then)),
+                Step(
+                    "elif" if items else "if",
+                    level,
+                    branch_test(self.tree, self.column[node], self.threshold[node], then, then == first),
+                ),
                 _Visit(then, level + 1, chain),
             ]
             node = otherwise
@@ -98,34 +112,35 @@ class _Lowering:
         """A switch with too many cases goes on in another function, through its default."""
         node, level, chain, first = visit
         branches = sorted(self.children[node], key=self.fallback.__getitem__)
-        last = min(first + MOST_TESTS, len(branches) - 1)
-        items: list[Step | _Visit] = [Step("switch", level, Test(self.column[node], "in", math.nan, ()))]
+        last, inner = min(first + self.shape.most_tests, len(branches) - 1), level + self.shape.case_level
+        column, close = self.column[node], Step("end_case", inner)
+        items: list[Step | _Visit] = [Step("switch", level, Test(column, "in", math.nan, ()))]
         for child in branches[first:last]:
-            items += [Step("case", level + 1, self._test(node, child)), _Visit(child, level + 2, chain + 2)]
+            test = branch_test(self.tree, column, math.nan, child, False)
+            items += [Step("case", inner, test), _Visit(child, inner + 1, chain + 2), close]
         if last < len(branches) - 1:
-            items += [Step("default", level + 1), _Visit(node, level + 2, first=last)]
+            items += [Step("default", inner), _Visit(node, inner + 1, first=last)]
         else:
-            items += [
-                Step("default", level + 1, self._test(node, branches[-1])),
-                _Visit(branches[-1], level + 2, chain + 2),
-            ]
-        return [*items, Step("end", level)]
-
-    def _test(self, node: int, child: int) -> Test:
-        column, threshold = self.column[node], self.threshold[node]
-        if math.isnan(threshold):
-            return Test(column, "in", threshold, tuple(self.tree.members.get(child, ())))
-        return Test(column, "known" if threshold == math.inf else "<=" if child == node + 1 else ">", threshold, ())
+            test = branch_test(self.tree, column, math.nan, branches[-1], False)
+            items += [Step("default", inner, test), _Visit(branches[-1], inner + 1, chain + 2)]
+        return [*items, close, Step("end_switch", level)]
 
 
-def _too_large(children: list[list[int]]) -> set[int]:
+def branch_test(tree: Tree, column: int, threshold: float, child: int, first: bool) -> Test:
+    """The test that leads to `child`, which may be the `first` of a node with this column and threshold."""
+    if math.isnan(threshold):
+        return Test(column, "in", threshold, tuple(tree.members.get(child, ())))
+    return Test(column, "known" if threshold == math.inf else "<=" if first else ">", threshold, ())
+
+
+def _too_large(children: list[list[int]], most: int) -> set[int]:
     """Nodes that start a function. Going upwards, the largest children are set apart until the rest fit."""
     apart, tests = set(), [0] * len(children)
     for node in range(len(children) - 1, -1, -1):
         if own := children[node]:
             size = len(own) - 1 + sum(map(tests.__getitem__, own))
-            for child in sorted(own, key=tests.__getitem__, reverse=True) if size > MOST_TESTS else ():
-                if size > MOST_TESTS and tests[child]:
+            for child in sorted(own, key=tests.__getitem__, reverse=True) if size > most else ():
+                if size > most and tests[child]:
                     apart.add(child)
                     size -= tests[child]
             tests[node] = size

@@ -61,3 +61,13 @@ class Scope:
         changed = [not name.lower().endswith(text.lower()) for name, text in zip(wanted, originals, strict=True)]
         claimed = {i: self.claim(wanted[i]) for i in sorted(range(len(wanted)), key=changed.__getitem__)}
         return [claimed[i] for i in range(len(wanted))]
+
+
+def pascal(text: str) -> str:
+    """`Body Mass (g)` is `BodyMassG`."""
+    return "".join(word.capitalize() for word in identifier(text).split("_"))
+
+
+def camel(text: str) -> str:
+    name = pascal(text)
+    return name[0].lower() + name[1:]

@@ -1,9 +1,11 @@
 """Python: names and literals."""
 
 import math
+import shlex
+import sys
 
-from treegen.emit.language import Language, Request, wrapped
-from treegen.emit.lower import Test
+from treegen.emit.language import Language, Request, Toolchain, wrapped
+from treegen.emit.lower import Shape, Test
 from treegen.table.numbers import MISSING_WORDS
 from treegen.table.schema import Label
 
@@ -12,7 +14,8 @@ _WIDTH = 88
 
 class Python(Language):
     template = "python/module.py.jinja"
-    longest_chain = 400  # `elif` does not nest, and fewer calls keep very deep trees under the recursion limit
+    toolchain = Toolchain(("model.py", "driver.py"), ("$PYTHON driver.py",), {"PYTHON": shlex.quote(sys.executable)})
+    shape = Shape(longest_chain=400)  # `elif` does not nest; fewer calls keep deep trees under the recursion limit
     has_main = True
 
     def __init__(self, request: Request) -> None:
@@ -20,7 +23,7 @@ class Python(Language):
         self.labels = list(map(self.literal, self.schema.classes))
         self.keys = [self.literal(column.name) for column in self.schema.columns]
         words = sorted({word.upper() for word in (*MISSING_WORDS, *self.schema.missing)})
-        self.missing_words = self._set_of(list(map(self.literal, words)), 2 * self.indent, 40)
+        self.missing_words = self._set_of(list(map(self.literal, words)), 3 * self.indent, 40)
         self.result = " | ".join(sorted({type(label).__name__ for label in self.schema.classes})) or "float"
 
     def function_name(self, proba: bool, part: int) -> str:
@@ -29,8 +32,8 @@ class Python(Language):
         return "_shares" if proba else "predict"
 
     def selector(self, column: int) -> str:
-        reader = "_category" if self.schema.columns[column].kind == "category" else "_number"
-        return f"{reader}(row, {self.keys[column]})"
+        key = self.keys[column]
+        return f"_category(row, {key})" if self.schema.columns[column].kind == "category" else f"float(row[{key}])"
 
     def condition(self, test: Test, indent: str) -> str:
         value = self.selector(test.column)

@@ -10,6 +10,7 @@ from treegen.errors import DataError
 from treegen.induce.assemble import majority
 from treegen.table.table import Table
 from treegen.tree.metrics import ratio
+from treegen.tree.route import route
 from treegen.tree.tree import Tree
 
 
@@ -86,6 +87,18 @@ class Aim:
         """Further weights of the classes to try on finished trees. Only a precision needs hitting so exactly."""
         factors = 2.0 ** np.arange(-7, 3.1, 0.5) if self.metric == "recall" else [1.0]
         return [np.where(np.arange(classes) == self.positive, factor, 1.0) for factor in factors]
+
+    def retreats(self, bias: Floats) -> list[Floats]:
+        """`bias`, and for a precision ever more cautious ones, in case the final tree falls short of its trials."""
+        return [
+            bias * np.where(np.arange(len(bias)) == self.positive, 0.7**step, 1)
+            for step in range(6 if self.floor else 1)
+        ]
+
+    def is_met(self, tree: Tree, table: Table) -> bool:
+        if not self.floor:
+            return True
+        return self.precision(tally(table, tree.output[route(tree, table.values, len(table))])) >= self.floor
 
     def outputs(self, tree: Tree, stakes: Floats) -> Array:
         """The answer that suits each node's counts.

@@ -13,8 +13,8 @@ from treegen.search.sizes import PRICES, Ladder
 from treegen.table.table import Table
 from treegen.tree.route import route
 
-_THRIFT, _THRIFT_WITHIN_LIMIT = 0.009, 0.001
-_THRIFT_BY_METRIC = {"f1": 0.006, "rmse": 0.015}
+_THRIFT, _THRIFT_WITHIN_LIMIT = 0.0085, 0.001
+_THRIFT_BY_METRIC = {"f1": 0.006, "rmse": 0.026}
 _HALF_TRUSTED = 700  # held-out rows whose scores count as much as the lesson's
 _BOAST = 0.5  # rows that a leaf gets right only because it has seen them
 _SMOOTHING = np.array([1, 3, 4, 3, 1]) / 12
@@ -80,19 +80,19 @@ def choose(
             )
             utility[np.array([aim.precision(each) for each in tallies]) < aim.floor + luck] = -math.inf
         if growth.max_leaves:  # the first size past the limit stands for the limit itself
-            utility[sizes > sizes[min(np.searchsorted(sizes, growth.max_leaves), len(sizes) - 1)]] = -math.inf
+            utility[sizes > sizes[sizes >= growth.max_leaves].min(initial=sizes[-1])] = -math.inf
         if aim.metric == "accuracy":  # a bare root is no answer where some tree clearly beats it
             clear = (scores > scores[0] + 4 * math.sqrt(scores[0] * (1 - scores[0]) / rows)) & (utility > -math.inf)
             utility[~clear & clear.any()] = -math.inf
         offers.append((utility.max(), int(utility.argmax()), bias, sizes, tallies))
-    best, step, bias, sizes, tallies = max(offers, key=lambda offer: offer[0])
+    best, step, bias, sizes, tallies = offers[int(np.argmax([offer[0] for offer in offers]))]
     if best == -math.inf:
         raise aim.out_of_reach(max(aim.precision(each) for offer in offers for each in offer[4]))
     alike = np.flatnonzero(sizes == sizes[step])[:7]
     factors = (1e-9, 0.25, 0.5, 2, 4) if sizes[step] > 3 else (1e-9, 2, 4, 16, 64)
-    steps = [int(np.abs(np.log(sizes / (sizes[step] * factor))).argmin()) for factor in factors]
-    points = {int(sizes[each]): _point(aim, int(sizes[each]), tallies[each]) for each in [*steps, step]}
-    curve = Curve(aim.metric, rows, tuple(points[size] for size in sorted(points)), points[int(sizes[step])])
+    steps: list[int] = [int(np.abs(np.log(sizes / (sizes[step] * factor))).argmin()) for factor in factors]
+    points = {int(sizes[near]): _point(aim, int(sizes[near]), tallies[near]) for near in [*steps, step]}
+    curve = Curve(aim.metric, rows, tuple(points[leaves] for leaves in sorted(points)), points[int(sizes[step])])
     return Choice(float(np.sqrt(PRICES[alike[0]] * PRICES[alike[-1]])), bias, int(sizes[step])), curve
 
 

@@ -16,6 +16,13 @@ class Draft:
     def __init__(self, tree: Tree) -> None:
         self.source, self.children, self.members = tree, list(tree.children), dict(tree.members)
         self.column, self.threshold, self.fallback = tree.column.copy(), tree.threshold.copy(), tree.fallback.copy()
+        self.output = tree.output.copy()
+
+    def promote(self, child: int, node: int) -> None:
+        """Put a child's subtree in its parent's place."""
+        self.children[node] = self.children[child]
+        for values in (self.column, self.threshold, self.output):
+            values[node] = values[child]
 
     def tree(self) -> Tree:
         order, depths, pending = [], [], [(0, 0)]
@@ -35,7 +42,7 @@ class Draft:
             member_node=member_node,
             member_code=member_code,
             counts=self.source.counts[order],
-            output=self.source.output[order],
+            output=self.output[order],
         )
 
 

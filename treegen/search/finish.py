@@ -1,12 +1,8 @@
 """Gives a tree that learned from a lesson the counts of the real rows, and tidies it for reading."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from treegen.arrays import Floats
 from treegen.prune.simplify import without_idle_tests
-from treegen.search.aim import Aim
 from treegen.search.draft import Draft, recounted
 from treegen.table.table import Table
 from treegen.tree.route import route
@@ -15,8 +11,8 @@ from treegen.tree.tree import Tree
 _SHORT_LIST = 4
 
 
-def finish(tree: Tree, table: Table, aim: Aim, stakes: Floats, min_leaf: int) -> Tree:
-    """Every leaf of the result has real rows, at least `min_leaf` of them, and gives the answer that suits those."""
+def with_real_rows(tree: Tree, table: Table, min_leaf: int) -> Tree:
+    """The tree with the counts of `table`, and without the leaves that have no real rows or fewer than `min_leaf`."""
     while True:
         tree = recounted(tree, table, route(tree, table.values, len(table)))
         thin = np.flatnonzero(tree.weight[1:] < (min_leaf * (1 - 1e-9) if min_leaf > 1 else 1e-300)) + 1
@@ -24,15 +20,14 @@ def finish(tree: Tree, table: Table, aim: Aim, stakes: Floats, min_leaf: int) ->
             break
         draft = Draft(tree)
         for node in sorted(set(tree.parent[thin].tolist()), reverse=True):  # the heavier child takes its place
-            heir = max(draft.children[node], key=tree.weight.__getitem__)
-            draft.children[node] = draft.children[heir]
-            draft.column[node], draft.threshold[node] = draft.column[heir], draft.threshold[heir]
+            draft.promote(max(draft.children[node], key=tree.weight.__getitem__), node)
         tree = draft.tree()
-    return _with_short_lists(without_idle_tests(replace(tree, output=aim.outputs(tree, stakes))))
+    return tree
 
 
-def _with_short_lists(tree: Tree) -> Tree:
-    """The branch that takes all other categories names them only if they are few."""
+def tidied(tree: Tree) -> Tree:
+    """Drop idle tests. The branch that takes all other categories names them only if they are few."""
+    tree = without_idle_tests(tree)
     draft = Draft(tree)
     for node in np.flatnonzero(~tree.is_leaf & np.isnan(tree.threshold)).tolist():
         listed, fallback = sorted(tree.children[node], key=tree.fallback.__getitem__)

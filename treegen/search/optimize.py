@@ -14,7 +14,7 @@ from treegen.jit import worthwhile
 from treegen.options import Growth
 from treegen.search.aim import Aim, tally
 from treegen.search.choice import Choice, Curve, Trial, choose
-from treegen.search.finish import finish
+from treegen.search.finish import tidied, with_real_rows
 from treegen.search.lookahead import grow_for_price
 from treegen.search.refit import Refitter
 from treegen.search.sizes import PRICES, Ladder
@@ -53,7 +53,12 @@ def optimize(table: Table, growth: Growth, aim: Aim, splitter: Splitter) -> tupl
         trials = [Trial(student.ladder, table.take(part.held)) for student, part in zip(students, tested, strict=True)]
         choice, curve = choose(aim, growth, whole.ladder, trials, ceiling, len(table))
 
-        return finish(search.improve(whole, choice), table, aim, stakes, growth.min_leaf), curve
+        for bias in aim.retreats(choice.bias):
+            taught = search.improve(whole, choice._replace(bias=bias))
+            if aim.is_met(taught, table):
+                break
+        tree = with_real_rows(taught, table, growth.min_leaf)
+        return tidied(replace(tree, output=aim.outputs(tree, stakes))), curve
 
 
 class _Part(NamedTuple):
@@ -130,14 +135,15 @@ class _Search:
             return plain
         shallow = (self.growth.max_depth or math.inf) <= 4
         breadth = min(_BREADTH * (4 if shallow else 1), _LOOKAHEAD_CELLS // columns.codes.size)
-        tree, refitter = greedy.tree, Refitter(rows, columns)
+        tree, refitter = greedy.tree, Refitter(rows, columns, self.crew)
         if breadth > 1:
             share = 0.8 * price * loss / _root_loss(rows)
             tree = grow_for_price(rows, self._growth_for(rows), columns.copy(), self.crew, share, breadth)
-        for step, discount in enumerate(_DISCOUNTS):
-            report("refining", step / len(_DISCOUNTS))
+        discounts = _DISCOUNTS if breadth else _DISCOUNTS[1:-1]
+        for step, discount in enumerate(discounts):
+            report("refining", step / len(discounts))
             tree = tree.collapse(Ladder.of(tree, loss).cut_to(int(most / discount), price * discount))
-            tree = refitter.refit(tree, price * loss)
+            tree = refitter.refit(tree, price * discount * loss)
         tree = tree.collapse(Ladder.of(tree, loss).cut(price))
         return tree if tree.n_leaves > 1 else plain
 

@@ -2,7 +2,7 @@
 
 Growth chose a test before its subtrees existed. Now each row has a *pull*: how much better it does in the first
 subtree than in the second. The best test sends the most pull to the first. Nodes of one depth are independent, so one
-sweep of each column serves them all.
+sweep of each column serves them all. A test that does not pay for the leaves on one side gives way to the other side.
 """
 
 import math
@@ -16,8 +16,10 @@ from treegen.jit import inline, kernel, pick
 from treegen.search.draft import Draft, recounted
 from treegen.table.table import Table
 from treegen.tree.route import descend
-from treegen.tree.tree import Tree
+from treegen.tree.tree import Tree, sum_up
+from treegen.work import Crew, spans
 
+_SHARED_CELLS = 100_000
 _MARGIN = 0.1  # of a leaf's price: what a new test must gain, and what it costs to list a category
 
 #: For a node: the best test so far, and the state of the sweep. `low` and `high` are rows beside a threshold.
@@ -30,7 +32,8 @@ _STATE = np.dtype(
 class Refitter:
     """Holds a table in the forms that refitting needs. Every column of `columns` must have a sorted lane."""
 
-    def __init__(self, table: Table, columns: Columns) -> None:
+    def __init__(self, table: Table, columns: Columns, crew: Crew) -> None:
+        self.crew = crew
         self.table, self.columns, self.block = table, columns, np.stack(table.values, dtype=np.float64)
         self.weights = np.ones(len(table)) if table.weights is None else table.weights
 
@@ -38,33 +41,44 @@ class Refitter:
         """One pass from the deepest tests to the root. `price` is that of a leaf, in units of loss."""
         leaves = descend(tree, self.block, np.zeros(len(self.table), np.int64))
         for depth in range(tree.depth - 1, -1, -1):
-            tree, leaves = self._refit_level(tree, leaves, depth, _MARGIN * price)
+            tree, leaves = self._refit_level(tree, leaves, depth, price)
         return recounted(tree, self.table, leaves)
 
-    def _refit_level(self, tree: Tree, leaves: Ints, depth: int, margin: float) -> tuple[Tree, Ints]:
+    def _refit_level(self, tree: Tree, leaves: Ints, depth: int, price: float) -> tuple[Tree, Ints]:
         at = np.maximum.accumulate(np.where(tree.depths <= depth, np.arange(len(tree)), 0))[leaves]
         second = np.array([children[-1] if children else node for node, children in enumerate(tree.children)])[at]
         went_first = leaves < second
         others = descend(tree, self.block, np.where(went_first | tree.is_leaf[at], second, at + 1))
         pull = (self._reward(tree, leaves) - self._reward(tree, others)) * np.where(went_first, 1, -1)
 
-        state = np.zeros(len(tree), _STATE)
+        state, margin = np.zeros(len(tree), _STATE), _MARGIN * price
         listed = np.bincount(tree.parent[tree.member_node], ~tree.fallback[tree.member_node], len(tree))
         state["best"] = np.bincount(at, pull * went_first, len(tree)) + margin * (1 - listed)
         state["total"], state["column"] = np.bincount(at, pull, len(tree)), -1
         nodes = np.flatnonzero((tree.depths == depth) & ~tree.is_leaf)
-        pick(_sweep, self.block.size)(
-            self.columns, np.where(pull != 0, at, -1).astype(np.int32), pull, nodes, margin, state
-        )
+        state = self._swept(state, np.where(pull != 0, at, -1).astype(np.int32), pull, nodes, margin)
 
-        changed = nodes[state["column"][nodes] >= 0]
-        if not len(changed):
+        sides = np.array([tree.children[node] for node in nodes], np.int64).reshape(-1, 2)
+        freed = price * sum_up(tree.parent, tree.is_leaf[:, None].astype(np.float64))[sides[:, ::-1], 0]
+        alone = freed + state["total"][nodes, None] * [1, 0]
+        raised = alone.max(axis=1) > state["best"][nodes]
+        changed = nodes[(state["column"][nodes] >= 0) & ~raised]
+        if not len(changed) and not raised.any():
             return tree, leaves
         draft, order = Draft(tree), np.argsort(at, kind="stable")
+        for node, heirs, worth in zip(nodes[raised], sides[raised], alone[raised], strict=True):
+            draft.promote(heirs[worth.argmax()], node)
         for node, start, end in zip(changed, *np.searchsorted(at, [changed, changed + 1], sorter=order), strict=True):
             self._set_test(draft, node, state[node], order[start:end], pull, margin)
         tree = draft.tree()
         return tree, descend(tree, self.block, np.zeros(len(leaves), np.int64))
+
+    def _swept(self, state: Array, at: Array, pull: Floats, nodes: Ints, margin: float) -> Array:
+        """Share the columns among threads. Of equal tests the leftmost wins, as in one sweep."""
+        parts = spans(len(self.block), self.crew.size if self.block.size > _SHARED_CELLS else 1)
+        states, sweep = np.tile(state, (len(parts), 1)), pick(_sweep, self.block.size)
+        self.crew.run(lambda i: sweep(self.columns, *parts[i], at, pull, nodes, margin, states[i]), range(len(parts)))
+        return states[states["best"].argmax(axis=0), np.arange(len(state))]
 
     def _reward(self, tree: Tree, leaves: Ints) -> Floats:
         answers, labels = tree.output[leaves], self.table.labels
@@ -93,9 +107,11 @@ class Refitter:
 
 
 @kernel
-def _sweep(columns: Columns, at: Array, pull: Floats, nodes: Ints, margin: float, state: Array) -> None:
+def _sweep(
+    columns: Columns, first: int, last: int, at: Array, pull: Floats, nodes: Ints, margin: float, state: Array
+) -> None:
     """Beat the `best` of each of `nodes` where some test can. `at` is each row's node, or -1 if it has no pull."""
-    for column in range(len(columns.levels)):
+    for column in range(first, last):
         for node in nodes:
             own = state[node]
             own["absent"] = own["run"] = own["ayes"] = own["noes"] = 0.0

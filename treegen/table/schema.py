@@ -89,4 +89,4 @@ def date_text(days: float) -> str:
         moment = EPOCH + timedelta(milliseconds=round(days * 86_400_000))
     except OverflowError:
         return number_text(days)
-    return moment.isoformat(" ").removesuffix(" 00:00:00")
+    return moment.isoformat(" ", "milliseconds").removesuffix(".000").removesuffix(" 00:00:00")

@@ -1,0 +1,90 @@
+"""Tables that have broken other exporters."""
+
+import numpy as np
+
+from tests.support import mixed
+
+TEXTS = [
+    '"',
+    "\\",
+    "*/",
+    "/*",
+    "??!",
+    "??/",
+    "\\u0041",
+    "${x}",
+    "a\nb",
+    "天气",
+    "é",
+    "'",
+    "%s",
+    "\u202e",
+    '"""',
+    "{{ x }}",
+    "# type: x",
+    "+",
+    "-",
+    "unknown",
+    "</script>",
+    "`",
+    "--",
+    "\U0001f600",
+    "a\u2028b",
+    "\\.",
+    "x" * 5000,
+]
+NAMES = [
+    "a b",
+    "a_b",
+    "class",
+    "2x",
+    "predict",
+    "NULL",
+    "天气",
+    "errno",
+    "input",
+    "t",
+    "in",
+    "int",
+    "main",
+    *TEXTS[:-1],
+]
+
+
+def awkward():
+    rng = np.random.default_rng(0)
+    columns = {name: rng.choice(TEXTS, 150) if i % 2 else rng.normal(size=150) for i, name in enumerate(NAMES)}
+    return columns | {'*/ """\\': rng.choice(TEXTS, 150)}
+
+
+def categories(count):
+    return {"c": [f"k{i}" for i in range(count)], "y": np.random.default_rng(0).integers(2, size=count)}
+
+
+CASES = {
+    "mixed": (mixed(400), {}),
+    "multiway": (mixed(400), {"multiway": True}),
+    "regression": (mixed(300, classes=0), {}),
+    "awkward": (awkward(), {"criterion": "random"}),
+    "one class": ({"x": [1, 2], "c": ["a", "b"], "y": ["only"] * 2}, {}),
+    "missing left": ({"x": [1, None, 5, 6, 7], "y": list("aabbb")}, {}),
+    "missing right": ({"x": [1, 2, 3, None, 7], "y": list("aaabb")}, {}),
+    "only missingness": ({"x": [1, 2, None, 1], "c": ["u", "v", "u", None], "y": list("aabc")}, {}),
+    "precision": (
+        {
+            "x": [-np.inf, -1.7976931348623157e308, 1.8, 2.0, 16777216, 16777217, np.inf],
+            "y": [3, 7, 42] * 2 + [3],
+        },
+        {},
+    ),
+    "spellings": ({"c": ["Rain", "rain", "RAIN", "cafe\u0301", "café", "sun"], "y": list("aaabbc")}, {}),
+    "dates": (
+        {"when": ["1969-12-31", "2024-03-01 12:30", None, "2000-02-29", "2024-03-01 12:31"], "y": list("abcde")},
+        {},
+    ),
+    "labels": ({"x": range(4), "b": [True, False] * 2, "y": ["+", "-", 2.5, True]}, {"criterion": "random"}),
+    "deep": ({"x": np.arange(1000), "y": np.arange(1000) % 2}, {}),
+    "many categories": (categories(10_000), {}),
+    "wide switch": (categories(1500), {"multiway": True}),
+    "column 300": ({f"x{i}": [0, int(i == 300)] for i in range(301)} | {"y": [0, 1]}, {}),
+}

@@ -1,0 +1,47 @@
+"""JavaScript: names and literals."""
+
+import json
+
+from treegen.emit.language import Request, Toolchain
+from treegen.emit.textual import Textual, quoted, utf16_escape
+from treegen.table.numbers import MISSING_WORDS
+from treegen.table.schema import Label, label_text
+
+
+class JavaScript(Textual):
+    template = "javascript/module.mjs.jinja"
+    toolchain = Toolchain(("model.mjs", "driver.mjs"), ("$NODE driver.mjs",), {"NODE": "node"})
+    indent = "  "
+    field_name = str
+    equals = "{0} === {1}"
+    known = "!Number.isNaN({})"
+    in_set = "inSet{}({})"
+    array = "[{}]"
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.labels = list(map(self.literal, self.schema.classes))
+        self.keys = [self.string(column.name) for column in self.schema.columns]
+        self.missing_words = [
+            self.string(word) for word in sorted({*map(str.upper, (*MISSING_WORDS, *self.schema.missing))})
+        ]
+        kinds = {"string" if text[0] == '"' else "boolean" if text.isalpha() else "number" for text in self.labels}
+        self.result = " | ".join(sorted(kinds)) or "number"
+
+    def function_name(self, proba: bool, part: int) -> str:
+        return f"{'probaP' if proba else 'p'}art{part}" if part else f"predict{'Proba' * proba}"
+
+    def value(self, column: int) -> str:
+        return f"{'category' if self.fields[column].is_text else 'number'}(row, {self.keys[column]})"
+
+    def literal(self, label: Label) -> str:
+        """A whole number that JavaScript cannot hold stays text."""
+        exact = isinstance(label, float) or (isinstance(label, int) and abs(label) <= 2**53)
+        return json.dumps(label) if exact else self.string(label_text(label))
+
+    def string(self, text: str) -> str:
+        """Safe inside a script element too."""
+        return quoted(text, utf16_escape).replace("</", "<\\/").replace("<!", "<\\!")
+
+    def comment(self, text: str) -> str:
+        return super().comment(text).replace("</", "< /").replace("<!", "< !")

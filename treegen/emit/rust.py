@@ -1,0 +1,43 @@
+"""Rust: names and literals."""
+
+from treegen.emit.language import Request, Toolchain
+from treegen.emit.names import identifier
+from treegen.emit.textual import Textual, quoted
+
+_KEYWORDS = """
+    abstract as async await become box break const continue crate do dyn else enum extern false final fn for gen if impl
+    in let loop macro match mod move mut override priv pub ref return self static struct super trait true try type
+    typeof unsafe unsized use virtual where while yield
+"""
+
+
+class Rust(Textual):
+    template = "rust/module.rs.jinja"
+    toolchain = Toolchain(
+        ("model.rs", "driver.rs"),
+        (
+            "$RUSTC $RUSTFLAGS --edition 2021 --crate-type rlib model.rs",
+            "$RUSTC $RUSTFLAGS --edition 2021 --extern model=libmodel.rlib driver.rs",
+            "./driver",
+        ),
+        {"RUSTC": "rustc"},
+    )
+    field_name = identifier
+    reserved = frozenset(_KEYWORDS.split())
+    known = "!{}.is_nan()"
+    in_set = "in_set_{}({})"
+    array = "[{}]"
+    case_joint = " | "
+    lowest = "f64::MIN"
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.fields = [field._replace(name=field.name.replace("__", "_0")) for field in self.fields]  # or it warns
+        self.result = "f64" if self.schema.regression else "&'static str"
+        self.borrows = any(field.is_text for field in self.fields)
+
+    def function_name(self, proba: bool, part: int) -> str:
+        return f"{'proba_' * proba}part_{part}" if part else f"predict{'_proba' * proba}"
+
+    def string(self, text: str) -> str:
+        return quoted(text, lambda odd: f"\\u{{{ord(odd):x}}}")

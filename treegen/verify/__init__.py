@@ -1,0 +1,1 @@
+"""Compiles and runs generated code, and compares it with the model."""

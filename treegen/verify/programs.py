@@ -1,0 +1,86 @@
+"""Builds a language's source and driver with the user's toolchain, and runs all rows through one process.
+
+A driver reads a row a line and answers with a line. Each word is `x` and hexadecimal digits: the 64 bits of a number,
+or the UTF-8 of a text. `-` is no text. So no parser or locale stands between the model and the code.
+"""
+
+import os
+import shlex
+import shutil
+import struct
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from treegen.emit.language import Language
+from treegen.errors import ToolchainError, TreegenError
+from treegen.verify.probes import Probes
+
+Answer = tuple[str | float, ...]
+
+
+def run_program(language: Language, source: str, probes: Probes) -> list[Answer]:
+    """For each row, the label or number and then any probabilities."""
+    files, commands, defaults = language.toolchain
+    *building, running = (command_line(command, defaults) for command in commands)
+    driver = language.fill(f"{language.template.split('/')[0]}/driver.jinja")
+    with tempfile.TemporaryDirectory(prefix="treegen-") as folder:
+        for name, text in zip(files, (source, driver), strict=True):
+            Path(folder, name).parent.mkdir(exist_ok=True)
+            Path(folder, name).write_bytes(text.encode())
+        for command in building:
+            execute(command, folder)
+        printed = execute(running, folder, _encode(probes))
+    labelled = not language.schema.regression
+    try:
+        return [
+            tuple(_decode(word, labelled and not i) for i, word in enumerate(line.split()))
+            for line in printed.splitlines()
+        ]
+    except (ValueError, struct.error):
+        raise TreegenError(f"{running[0]} printed something other than answers: {printed[:200]!r}") from None
+
+
+def command_line(command: str, defaults: Mapping[str, str]) -> list[str]:
+    """The words of a command, with those of the environment for each `$NAME`. Its program must exist."""
+    names, words = command.split(), list[str]()
+    try:
+        for name in names:
+            words += shlex.split(os.environ.get(name[1:]) or defaults.get(name[1:], "")) if name[0] == "$" else [name]
+    except ValueError:
+        raise ToolchainError(f"{name[1:]} has a quote that is not closed; correct it") from None
+    if names[0][0] == "$":
+        if not (program := shutil.which(words[0]) if words else None):
+            raise ToolchainError(f"cannot find {''.join(words[:1])}; install it, or set {names[0][1:]} to its command")
+        words[0] = os.path.abspath(program)
+    return words
+
+
+def execute(command: list[str], folder: str | None, given: str = "") -> str:
+    try:
+        done = subprocess.run(command, cwd=folder, input=given.encode(), capture_output=True, check=False)
+    except OSError as error:
+        raise ToolchainError(f"cannot run {command[0]}: {error.strerror}; use a toolchain for this machine") from None
+    if done.returncode:
+        said = " | ".join((done.stderr or done.stdout).decode(errors="replace").split("\n")[:8])
+        raise TreegenError(f"{shlex.join(command)} failed with status {done.returncode}: {said[:1000]}")
+    return done.stdout.decode(errors="replace")
+
+
+def _encode(probes: Probes) -> str:
+    columns = [["x"] * len(probes.cells)]  # so that no line is empty
+    for cells, texts in zip(probes.cells.T, probes.texts, strict=True):
+        if texts:
+            words = ["-" if text is None else "x" + text.encode().hex() for text in texts]
+            columns.append(np.array(words, object)[cells.astype(np.int64)].tolist())
+        else:
+            columns.append(("x" + cells.astype(">f8").tobytes().hex(" ", 8).replace(" ", " x")).split())
+    return "\n".join(map(" ".join, zip(*columns, strict=True))) + "\n"
+
+
+def _decode(word: str, is_text: bool) -> str | float:
+    content = bytes.fromhex(word[1:])
+    return content.decode(errors="replace") if is_text else float(struct.unpack(">d", content)[0])
