@@ -6,6 +6,7 @@
 
 /// One row. In the default, every value is missing.
 #[derive(Clone, Copy, Debug)]
+#[allow(dead_code)] // the tree does not test every field
 pub struct Input<'a> {
     pub island: &'a str,
     pub bill_length_mm: f64,

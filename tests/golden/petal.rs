@@ -6,6 +6,7 @@
 
 /// One row. In the default, every value is missing.
 #[derive(Clone, Copy, Debug)]
+#[allow(dead_code)] // the tree does not test every field
 pub struct Input<'a> {
     pub sepal_length: f64,
     pub sepal_width: f64,

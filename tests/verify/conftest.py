@@ -8,6 +8,7 @@ import pytest
 
 import treegen
 from tests.emit.programs import unavailable
+from treegen.formats import languages
 
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Werror"
 #: The format and options of each target. Upper-case keys are environment variables.
@@ -30,6 +31,7 @@ TARGETS = {
     for dialect in ("sqlite", "duckdb", "postgres", "spark")
     for table in (None, "rows")
 }
+TARGETS |= {name: (name, {}) for name in languages() if name not in {format for format, _ in TARGETS.values()}}
 
 
 def pytest_generate_tests(metafunc):

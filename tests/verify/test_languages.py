@@ -45,10 +45,8 @@ def test_real_rows(verify):
 
 def test_25_000_leaves(verify, target):
     """A full tree nests deepest in SQL, and distinct numbers fill Java's table of constants."""
-    if target in ("clang", "c++", "header") or "table" in target or target in ("duckdb", "postgres", "spark"):
-        leaves = 2_000  # the same code as in another target, or an engine that takes minutes over so many rows
-    else:
-        leaves = 25_000
+    repeated = target in ("gcc", "clang", "c++") or "table" in target  # another target has this code, and is quicker
+    leaves = 2_000 if repeated or target == "spark" else 25_000
     verdict = verify(treegen.build({"x": np.arange(leaves) / 7, "y": np.arange(leaves) / 3}))
     assert verdict, str(verdict)
     assert verdict.leaves_covered == leaves

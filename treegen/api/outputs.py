@@ -11,8 +11,10 @@ from treegen.errors import OptionError
 from treegen.formats import find_format, languages
 from treegen.options import Emitting
 from treegen.tree.saved import Saved
+from treegen.work import uncollected
 
 
+@uncollected()
 def render(saved: Saved, outputs: Sequence[tuple[str, str | None]], options: Emitting) -> list[str]:
     """The text of each output, which is a format and the path, if any, that it is meant for."""
     saved = replace(saved, name=options.name or saved.name)

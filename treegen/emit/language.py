@@ -2,20 +2,18 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from treegen.emit.lower import Op, Shape, Step, Test, lower
+from treegen.emit.layout import Function, Line, environment
+from treegen.emit.lower import MOST_LEVELS, Op, Shape, Step, Test, lower
 from treegen.prune.simplify import without_idle_tests
 from treegen.table.schema import date_text
 from treegen.tree.tree import Tree
 from treegen.tree.words import evidence, printable
-
-if TYPE_CHECKING:
-    import jinja2
 
 
 @dataclass(frozen=True)
@@ -29,25 +27,6 @@ class Request:
     header: str | None = None
     dialect: str | None = None
     sql_table: str | None = None
-
-
-class Line(NamedTuple):
-    """A step in the language's own words. `note` is for a comment."""
-
-    op: Op
-    indent: str
-    code: str
-    note: str
-
-
-class Function(NamedTuple):
-    name: str
-    lines: list[Line]
-
-    @property
-    def decides(self) -> bool:
-        """Whether it looks at its input at all."""
-        return len(self.lines) > 1
 
 
 class Toolchain(NamedTuple):
@@ -76,7 +55,7 @@ class Emitter(ABC):
         return self.fill(self.template)
 
     def fill(self, template: str) -> str:
-        return _templates().get_template(template).render(m=self, request=self.request, schema=self.schema)
+        return environment().get_template(template).render(m=self, request=self.request, schema=self.schema)
 
     def comment(self, text: str) -> str:
         """A user's text, made unable to end a comment."""
@@ -155,13 +134,15 @@ class Language(Emitter):
         )
         result = functools.cache(self.chance if proba else self.answer)
 
+        indents = [self.indent * level for level in range(MOST_LEVELS + 3)]
+
         def line(step: Step) -> Line:
-            indent = self.indent * step.level
-            if step.test:
-                return Line(step.op, indent, *self._spell(step.op, step.test, indent))
-            if step.op == "return":
-                return Line(step.op, indent, result(outputs[step.subject]), notes[step.subject])
-            return Line(step.op, indent, names[step.subject] if step.op == "call" else "", "")
+            op, level, test, subject = step
+            if test:
+                return op, indents[level], *self._spell(op, test, indents[level])
+            if op == "return":
+                return op, indents[level], result(outputs[subject]), notes[subject]
+            return op, indents[level], names[subject] if op == "call" else "", ""
 
         return [Function(name, list(map(line, steps))) for name, steps in zip(names, functions, strict=True)]
 
@@ -177,29 +158,3 @@ class Language(Emitter):
             return "", self.comment(", ".join(column.categories[code] for code in test.codes))
         dated = column.kind == "date" and test.relation != "known"
         return self.condition(test, indent), date_text(test.threshold) if dated else ""
-
-
-def wrapped(items: Iterable[str], joint: str, width: int) -> list[str]:
-    """Lines of `items`, each followed by `joint` but for the spaces that would end a line."""
-    lines = [""]
-    for item in items:
-        if lines[-1] and len(lines[-1]) + len(item) >= width:
-            lines.append("")
-        lines[-1] += item + joint
-    return [line.rstrip() for line in lines]
-
-
-@functools.cache
-def _templates() -> "jinja2.Environment":
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("treegen.templates", ""),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        optimized=False,
-    )
-    environment.filters["wrapped"] = wrapped
-    return environment

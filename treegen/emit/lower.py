@@ -4,7 +4,6 @@ Each test is turned so that a missing or unknown value fails it. In every langua
 """
 
 import math
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from treegen.tree.tree import LEAF, Tree
@@ -23,13 +22,9 @@ class Test(NamedTuple):
     codes: tuple[int, ...]
 
 
-class Step(NamedTuple):
-    """One line of a function, `level` blocks deep. `subject` is the leaf of a return and the function of a call."""
-
-    op: Op
-    level: int
-    test: Test | None = None
-    subject: int = 0
+#: One line of a function: its kind, how many blocks deep it is, its test, and the leaf of a return or the function of
+#: a call. There are several for each leaf, and plain tuples are made much faster than named ones.
+Step = tuple[Op, int, Test | None, int]
 
 
 class Shape(NamedTuple):
@@ -41,7 +36,7 @@ class Shape(NamedTuple):
 
 
 class _Visit(NamedTuple):
-    """A subtree to write out. `chain` counts each `else if` as a level; `first` skips the branches already written."""
+    """A test to write out. `chain` counts each `else if` as a level; `first` skips the branches already written."""
 
     node: int
     level: int = 0
@@ -51,19 +46,18 @@ class _Visit(NamedTuple):
 
 def lower(tree: Tree, shape: Shape) -> list[list[Step]]:
     """The steps of each function; the first is the entry."""
+    if len(tree) == 1:
+        return [[("return", 0, None, 0)]]
     lowering = _Lowering(tree, shape)
     return [lowering.function(entry) for entry in lowering.entries]  # the list grows as calls are made
 
 
-@dataclass
 class _Lowering:
-    tree: Tree
-    shape: Shape
-
-    def __post_init__(self) -> None:
-        self.column, self.threshold = self.tree.column.tolist(), self.tree.threshold.tolist()
-        self.fallback, self.children = self.tree.fallback.tolist(), self.tree.children
-        self.apart = _too_large(self.children, self.shape.most_tests)
+    def __init__(self, tree: Tree, shape: Shape) -> None:
+        self.tree, self.shape = tree, shape
+        self.column, self.threshold = tree.column.tolist(), tree.threshold.tolist()
+        self.fallback, self.children = tree.fallback.tolist(), tree.children
+        self.apart = _too_large(self.children, shape.most_tests)
         self.entries = [_Visit(0)]
 
     def function(self, entry: _Visit) -> list[Step]:
@@ -71,59 +65,55 @@ class _Lowering:
         pending: list[Step | _Visit] = [entry]
         while pending:
             item = pending.pop()
-            if isinstance(item, Step):
+            if not isinstance(item, _Visit):
                 steps.append(item)
-            elif self.column[item.node] == LEAF:
-                steps.append(Step("return", item.level, None, item.node))
-            elif item is not entry and not self._fits(item):
-                steps.append(Step("call", item.level, None, len(self.entries)))
-                self.entries.append(_Visit(item.node, first=item.first))
+            elif len(self.children[item.node]) > 2:
+                pending += reversed(self._switch(*item))
             else:
-                pending += reversed(self._switch(item) if len(self.children[item.node]) > 2 else self._chain(item))
+                pending += reversed(self._chain(*item[:3]))
         return steps
 
-    def _fits(self, visit: _Visit) -> bool:
-        return not (
-            visit.first
-            or visit.node in self.apart
-            or visit.level >= MOST_LEVELS
-            or visit.chain >= self.shape.longest_chain
-        )
+    def _enter(self, node: int, level: int, chain: int) -> Step | _Visit:
+        """A leaf is a return, and a test that does not fit here is a call."""
+        if self.column[node] == LEAF:
+            return "return", level, None, node
+        if node in self.apart or level >= MOST_LEVELS or chain >= self.shape.longest_chain:
+            return self._call(_Visit(node), level)
+        return _Visit(node, level, chain)
 
-    def _chain(self, visit: _Visit) -> list[Step | _Visit]:
+    def _call(self, entry: _Visit, level: int) -> Step:
+        self.entries.append(entry)
+        return "call", level, None, len(self.entries) - 1
+
+    def _chain(self, node: int, level: int, chain: int) -> list[Step | _Visit]:
         items: list[Step | _Visit] = []
-        node, level, chain, _ = visit
-        while not items or (len(self.children[node]) == 2 and self._fits(_Visit(node, level, chain))):
+        while True:
             first, second = self.children[node]
             then, otherwise = (second, first) if self.fallback[first] else (first, second)
-            chain += 1
-            items += [
-                Step(
-                    "elif" if items else "if",
-                    level,
-                    branch_test(self.tree, self.column[node], self.threshold[node], then, then == first),
-                ),
-                _Visit(then, level + 1, chain),
-            ]
+            test, chain = (
+                branch_test(self.tree, self.column[node], self.threshold[node], then, then == first),
+                chain + 1,
+            )
+            items += ("elif" if items else "if", level, test, 0), self._enter(then, level + 1, chain)
             node = otherwise
-        return [*items, Step("else", level), _Visit(node, level + 1, chain), Step("end", level)]
+            if len(self.children[node]) != 2 or node in self.apart or chain >= self.shape.longest_chain:
+                items += ("else", level, None, 0), self._enter(node, level + 1, chain), ("end", level, None, 0)
+                return items
 
-    def _switch(self, visit: _Visit) -> list[Step | _Visit]:
+    def _switch(self, node: int, level: int, chain: int, first: int) -> list[Step | _Visit]:
         """A switch with too many cases goes on in another function, through its default."""
-        node, level, chain, first = visit
-        branches = sorted(self.children[node], key=self.fallback.__getitem__)
-        last, inner = min(first + self.shape.most_tests, len(branches) - 1), level + self.shape.case_level
-        column, close = self.column[node], Step("end_case", inner)
-        items: list[Step | _Visit] = [Step("switch", level, Test(column, "in", math.nan, ()))]
-        for child in branches[first:last]:
+        *branches, fallback = sorted(self.children[node], key=self.fallback.__getitem__)
+        column, inner, last = self.column[node], level + self.shape.case_level, first + self.shape.most_tests
+        items: list[Step | _Visit] = [("switch", level, Test(column, "in", math.nan, ()), 0)]
+        close: Step = ("end_case", inner, None, 0)
+        for child in branches[first:last] + [fallback] * (last >= len(branches)):
             test = branch_test(self.tree, column, math.nan, child, False)
-            items += [Step("case", inner, test), _Visit(child, inner + 1, chain + 2), close]
-        if last < len(branches) - 1:
-            items += [Step("default", inner), _Visit(node, inner + 1, first=last)]
-        else:
-            test = branch_test(self.tree, column, math.nan, branches[-1], False)
-            items += [Step("default", inner, test), _Visit(branches[-1], inner + 1, chain + 2)]
-        return [*items, close, Step("end_switch", level)]
+            opening: Step = ("default" if child == fallback else "case", inner, test, 0)
+            items += opening, self._enter(child, inner + 1, chain + 2), close
+        if last < len(branches):
+            items += ("default", inner, None, 0), self._call(_Visit(node, first=last), inner + 1), close
+        items.append(("end_switch", level, None, 0))
+        return items
 
 
 def branch_test(tree: Tree, column: int, threshold: float, child: int, first: bool) -> Test:

@@ -4,7 +4,8 @@ import math
 import shlex
 import sys
 
-from treegen.emit.language import Language, Request, Toolchain, wrapped
+from treegen.emit.language import Language, Request, Toolchain
+from treegen.emit.layout import wrapped
 from treegen.emit.lower import Shape, Test
 from treegen.table.numbers import MISSING_WORDS
 from treegen.table.schema import Label

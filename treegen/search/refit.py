@@ -78,7 +78,7 @@ class Refitter:
         parts = spans(len(self.block), self.crew.size if self.block.size > _SHARED_CELLS else 1)
         states, sweep = np.tile(state, (len(parts), 1)), pick(_sweep, self.block.size)
         self.crew.run(lambda i: sweep(self.columns, *parts[i], at, pull, nodes, margin, states[i]), range(len(parts)))
-        return states[states["best"].argmax(axis=0), np.arange(len(state))]
+        return np.asarray(states[states["best"].argmax(axis=0), np.arange(len(state))])
 
     def _reward(self, tree: Tree, leaves: Ints) -> Floats:
         answers, labels = tree.output[leaves], self.table.labels

@@ -12,6 +12,7 @@ from treegen.table.schema import MAX_CLASSES, Column, Label, Schema, label_text
 from treegen.tree.saved import FORMAT_VERSION, Saved
 from treegen.tree.shape import ShapeError, preorder
 from treegen.tree.tree import LEAF, Tree
+from treegen.work import uncollected
 
 _NUMBER = (int, float)
 _NOUNS = {str: "text", int: "a whole number", list: "a list", dict: "an object", bool: "true or false"}
@@ -21,6 +22,7 @@ class _Damage(Exception):
     """What is wrong, and where in the model."""
 
 
+@uncollected()
 def from_json(origin: str, content: bytes) -> Saved:
     try:
         document = json.loads(content)

@@ -45,7 +45,7 @@ def run_sql(sql: Sql, source: str, probes: Probes) -> list[Answer]:
             ]
         ),
         list(zip(range(len(probes.cells)), *cells, strict=True)),
-        source.rstrip().removesuffix(";") if as_text else f"SELECT {row},\n{source} FROM {table}",
+        source if as_text else f"SELECT {row},\n{source} FROM {table}",
     )
     found = sorted(_ENGINES[dialect.name](job), key=lambda result: int(result[0]))
     first = float if sql.schema.regression else str
