@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from treegen.errors import DataError, ModelError, OptionError, OutputError, ToolchainError, TreegenError
 
 if TYPE_CHECKING:
+    from treegen.api.convert import from_sklearn
     from treegen.api.functions import best_f1, build, heights, load, read
     from treegen.api.model import Model
     from treegen.table.table import Table
@@ -26,6 +27,7 @@ __all__ = [
     "TreegenError",
     "best_f1",
     "build",
+    "from_sklearn",
     "heights",
     "load",
     "read",
@@ -36,7 +38,9 @@ def __getattr__(name: str) -> Any:
     """Import NumPy and the rest on first use, so that `treegen --help` needs none of it."""
     if name not in __all__:
         raise AttributeError(f"module 'treegen' has no attribute {name!r}")
-    return getattr(importlib.import_module("treegen.api.functions"), name)
+    return getattr(
+        importlib.import_module("treegen.api." + ("convert" if name == "from_sklearn" else "functions")), name
+    )
 
 
 def __dir__() -> list[str]:

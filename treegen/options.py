@@ -109,6 +109,9 @@ class Reading(Parsing):
     numeric: tuple[str, ...] = option((), tuple, "Read this column as numbers; words in it are missing.", "COLUMN")
     weight: str | None = option(None, str, "The column that says how much each row counts.", "COLUMN")
     group: str | None = option(None, str, "Keep rows that agree in this column together in every split.", "COLUMN")
+    scale: tuple[str, ...] = option(
+        (), tuple, "Round to 1/N before training, and count in those steps in C with integers.", "COLUMN=N"
+    )
     case_sensitive: bool = option(False, bool, "Keep yes, Yes and YES apart.")
 
 
@@ -162,11 +165,13 @@ class Learning(Growth):
     min_precision: float | None = option(
         None, float, "Make -O maximise recall at this precision.", "P", least=0, most=1
     )
+    max_bytes: int | None = option(None, int, "-O within this much Cortex-M4 flash, as --layout table.", "N", least=1)
     cv: int | None = option(None, int, "Score the whole recipe by K-fold cross-validation.", "K", least=2)
     split: str | None = option(None, str, "How rows are held out and folded.", choices=("random", "blocks"))
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "optimize", self.optimize or self.max_bytes is not None)
         if not self.optimize and (self.metric or self.min_precision is not None):
             raise OptionError(f"{'--metric' if self.metric else '--min-precision'} says what -O aims for; add -O")
         if self.min_precision is not None and self.metric not in (None, "f1"):
@@ -192,6 +197,13 @@ class Emitting(Options):
     name: str | None = option(None, str, "The prefix of generated symbols.  [default: the file's stem]", "NAME")
     main: bool = option(False, bool, "Add a program that reads CSV and prints labels (C and Python).")
     proba: bool = option(False, bool, "Add class probabilities.")
+    number: str = option(
+        "double", str, "The C type of a number. int has 32 bits.", choices=("double", "float", "int", "int16")
+    )
+    layout: str | None = option(
+        None, str, "C as if/else, or as a small table.  [default: branches]", choices=("branches", "table")
+    )
+    batch: bool = option(False, bool, "Add a fast C function for many rows.")
     dialect: str | None = option(
         None, str, "The SQL engine.  [default: sqlite]", choices=("sqlite", "duckdb", "postgres", "spark")
     )

@@ -77,7 +77,7 @@ CASES = {
         },
         {},
     ),
-    "spellings": ({"c": ["Rain", "rain", "RAIN", "cafe\u0301", "café", "sun"], "y": list("aaabbc")}, {}),
+    "spellings": ({"c": ["Rain", "rain", "RAIN", "cafe\u0301", "café", "s\r\nun"], "y": list("aaabbc")}, {}),
     "dates": (
         {"when": ["1969-12-31", "2024-03-01 12:30", None, "2000-02-29", "2024-03-01 12:31"], "y": list("abcde")},
         {},

@@ -57,13 +57,13 @@ penguins_sex penguins_sex_from_string(const char *text);
 #include <float.h>
 
 #if DBL_MANT_DIG < 53
-#error "This tree needs a 64-bit double; with avr-gcc 10 or later, pass -mdouble=64."
+#error "This code needs a 64-bit double; generate it with --number float or int, without --proba."
 #endif
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
-#error "NaN stands for a missing value; compile this file with -fno-finite-math-only."
+#error "NaN stands for a missing value; compile with -fno-finite-math-only, or generate with --number int."
 #endif
 #if FLT_EVAL_METHOD == 2
-#error "Thresholds must not be widened to long double; compile this file with -msse2 -mfpmath=sse."
+#error "Thresholds must not be widened; compile with -msse2 -mfpmath=sse, or generate with --number int."
 #endif
 
 penguins_class penguins_predict(const penguins_input *in)

@@ -111,3 +111,21 @@ def test_tiny_tables(labels):
 def test_options_that_do_not_go_together(options):
     with pytest.raises(treegen.OptionError, match="-O"):
         treegen.build(GOLF, **options)
+
+
+def test_the_estimate_is_for_a_tree_within_the_limit():
+    data = mixed(1000, classes=6)
+    model = treegen.build(data, optimize=True, max_leaves=2)
+    assert model.curve.chosen.leaves == 2
+    assert model.curve.chosen.score < model.evaluate(data).accuracy + 0.03
+
+
+def test_a_whole_weight_counts_as_rows():
+    data = {"x": [0, 0, 1, 1], "z": [0, 1, 0, 1], "w": [500] * 4, "y": list("abbb")}
+    assert treegen.build(data, optimize=True, weight="w").n_leaves == 3
+
+
+def test_one_outlier_does_not_hide_the_rest():
+    data = mixed(400, classes=0)
+    data["y"][5] = 150
+    assert treegen.build(data, optimize=True).n_leaves > 1

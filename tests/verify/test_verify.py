@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import duckdb
 import pytest
 
 import treegen
@@ -72,3 +73,12 @@ def test_c_sends_values_outside_an_enum_with_the_missing_ones(run, write):
     )
     check(*GCC, "-fsanitize=undefined", "-fno-sanitize-recover=all", "use.c", "-o", "use")
     check("./use")
+
+
+def test_a_select_knows_categories_that_an_import_has_typed(write):
+    path = write("on,code,y\nYes,1,a\nNo,1,b\nNo,2,c\nNo,,d\nNo,2,c\nNo,3,e\n")
+    model = treegen.build(path, category="code")
+    with duckdb.connect() as database:
+        database.execute(f"CREATE TABLE t AS FROM read_csv('{path}', types = {{'on': 'BOOLEAN', 'code': 'DOUBLE'}})")
+        scored = database.execute(model.emit("sql", dialect="duckdb", sql_table="t")).fetchall()
+    assert [row[-1] for row in scored] == list("abcdce")

@@ -10,7 +10,7 @@ from treegen.api.recipe import Recipe
 from treegen.errors import OptionError
 from treegen.induce.heights import Heights, measure_heights
 from treegen.induce.trace import trace as replay
-from treegen.options import Chance, Growth, Learning, Parsing, Reading, take_options
+from treegen.options import Chance, Emitting, Growth, Learning, Parsing, Reading, take_options
 from treegen.prune.validation import class_totals, cut_for_f1
 from treegen.table.conform import read_examples
 from treegen.table.read import read_table
@@ -41,11 +41,20 @@ def _table(data: Any, reading: Reading) -> Table:
     return table
 
 
-def build(data: Any, *, validation: Any = None, name: str | None = None, trace: bool = False, **options: Any) -> Model:
+def build(
+    data: Any,
+    *,
+    validation: Any = None,
+    name: str | None = None,
+    trace: bool = False,
+    number: str = "double",
+    **options: Any,
+) -> Model:
     """Learn a tree from a `Table` or from anything that `read` takes.
 
     The keywords are the reading and learning options of the command line, such as `max_depth=4` or `prune="f1"`.
     `validation` holds the rows to prune against. With `trace`, `Model.trace` shows the choice at each node.
+    `number` is the C type for which `max_bytes` is reckoned.
     """
     reading, learning = take_options(options, Reading, Learning)
     if validation is not None and not learning.prune:
@@ -58,7 +67,7 @@ def build(data: Any, *, validation: Any = None, name: str | None = None, trace: 
         validation, notes = read_examples(validation, table.schema, range(len(table.values)), parsing)
         announce(f"validation rows: {note}" for note in notes)
     name = name or table.survey.stem
-    recipe = Recipe.settle(table, learning, str(name), validation)
+    recipe = Recipe.settle(table, learning, str(name), validation, Emitting(number=number).number)
     counted = table.counted_rows()
     learned = recipe.learn(counted)
     return Model(

@@ -156,7 +156,7 @@ class Model:
         return Model(*prune(saved, self._examples(data, parsing), how.metric))
 
     def emit(self, format: str = "text", **options: Any) -> str:
-        """The model as source code or another format. Options: `name`, `main`, `proba`, `dialect`, `sql_table`."""
+        """The model as source code or another format. The keywords are the output options."""
         return render(self.saved, [(format, None)], *take_options(options, Emitting))[0]
 
     def verify(self, format: str, data: Any = None, **options: Any) -> Verdict:
@@ -168,7 +168,7 @@ class Model:
         if emitting.main:
             raise OptionError("verify calls the code from a program of its own; leave out --main")
         inputs = None if data is None else self._inputs(data, vars(parsing))
-        return verify(format, request_for(self.saved, emitting), inputs)
+        return verify(format, request_for(self.saved, emitting, [format]), inputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. An existing file is replaced whole or not at all."""

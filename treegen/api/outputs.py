@@ -22,9 +22,7 @@ def render(saved: Saved, outputs: Sequence[tuple[str, str | None]], options: Emi
     makers = [find_format(name).load() for name in names]
     if options.main and not any(getattr(maker, "has_main", False) for maker in makers):
         raise OptionError("--main needs C or Python source; add --emit c, or -o with a name that ends in .c or .py")
-    if (options.dialect or options.sql_table) and "sql" not in names:
-        raise OptionError("--dialect and --sql-table are for SQL; add --emit sql, or -o with a name that ends in .sql")
-    request = request_for(saved, options)
+    request = request_for(saved, options, names)
     return [
         maker(replace(request, main=options.main and maker.has_main, header=_header(outputs, path))).render()
         if name in languages()
@@ -33,11 +31,25 @@ def render(saved: Saved, outputs: Sequence[tuple[str, str | None]], options: Emi
     ]
 
 
-def request_for(saved: Saved, options: Emitting) -> Request:
+def request_for(saved: Saved, options: Emitting, names: list[str]) -> Request:
+    """What to generate in the formats with these `names`, of which one must take each option."""
+    if (options.dialect or options.sql_table) and "sql" not in names:
+        raise OptionError("--dialect and --sql-table are for SQL; add --emit sql, or -o with a name that ends in .sql")
+    if (options.number != "double" or options.layout == "table" or options.batch) and not {"c", "h"} & {*names}:
+        raise OptionError("--number, --layout and --batch are for C; add --emit c, or -o with a name that ends in .c")
     if options.proba and saved.tree.schema.regression:
         raise OptionError("--proba needs classes, but this tree predicts a number; leave it out")
     name = options.name or saved.name
-    return Request(saved.tree, name, proba=options.proba, dialect=options.dialect, sql_table=options.sql_table)
+    return Request(
+        saved.tree,
+        name,
+        proba=options.proba,
+        dialect=options.dialect,
+        sql_table=options.sql_table,
+        number=options.number,
+        table=options.layout == "table",
+        batch=options.batch,
+    )
 
 
 def _header(outputs: Sequence[tuple[str, str | None]], source: str | None) -> str | None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegen.api.pruning import Pruning, prune
-from treegen.errors import DataError, counted, show
+from treegen.emit.c import table_bytes
+from treegen.errors import DataError, OptionError, counted, show
 from treegen.induce.growth import grow
 from treegen.options import Learning
 from treegen.search.aim import Aim
@@ -15,10 +16,13 @@ from treegen.table.labels import class_weights, default_positive, find_class, we
 from treegen.table.splitting import Splitter
 from treegen.table.table import Table
 from treegen.tree.metrics import Scores, score
+from treegen.tree.precision import on_scales
 from treegen.tree.route import route
 from treegen.tree.saved import Saved
 from treegen.tree.tree import Tree
 from treegen.work import report, unwatched
+
+_MOST_REPEATED = 500_000  # -O holds out and invents rows, so a row that counts often must be there as often
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,10 @@ class Recipe:
     positive: int | None
     splitter: Splitter
     validation: Table | None
+    number: str
 
     @classmethod
-    def settle(cls, table: Table, options: Learning, name: str, validation: Table | None) -> "Recipe":
+    def settle(cls, table: Table, options: Learning, name: str, validation: Table | None, number: str) -> "Recipe":
         if table.schema.regression and options.criterion in ("entropy", "gain-ratio"):
             raise DataError(
                 f"--criterion {options.criterion} needs classes, but {show(table.schema.target)} is a number; "
@@ -68,7 +73,7 @@ class Recipe:
         else:
             positive = find_class(table.schema, options.positive, "--positive")
         blocks = options.split == "blocks" if options.split else table.survey.in_time_order
-        return cls(options, name, positive, Splitter(blocks, options.seed), validation)
+        return cls(options, name, positive, Splitter(blocks, options.seed), validation, number)
 
     def learn(self, table: Table) -> Learned:
         """Hold out, weigh, grow or search, prune."""
@@ -76,17 +81,31 @@ class Recipe:
         if options.prune and validation is None:
             source = self.splitter.describe(table)
             table, validation = self._hold_out(table)
+        table = table.repeated(_MOST_REPEATED) if options.optimize else table
         weights = class_weights(table, options.class_weight)
         table = weighted(table, weights)
         curve = None
         if options.optimize:
-            grown, curve = optimize(table.counted_rows(), options, self._aim(table), self.splitter)
+            grown, curve = optimize(
+                table.counted_rows(),
+                options,
+                self._aim(table),
+                self.splitter,
+                self._fits if options.max_bytes else None,
+            )
         else:
             grown = grow(table, options)
+        grown = on_scales(grown)
         saved = Saved(grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()))
         if validation is None:
             return Learned(saved, None, grown, table, curve)
         return Learned(*prune(saved, validation, options.prune, source), grown, table, curve)
+
+    def _fits(self, tree: Tree) -> bool:
+        size, limit = table_bytes(tree, self.number), self.options.max_bytes or 0
+        if size > limit and tree.n_leaves == 1:
+            raise OptionError(f"even a tree without tests takes {size} bytes; raise --max-bytes")
+        return size <= limit
 
     def _aim(self, table: Table) -> Aim:
         options, target = self.options, show(table.schema.target)

@@ -73,24 +73,42 @@ def build(data: str, validation: str | None, trace: bool, quiet: bool, **values:
             Learning(**only(Learning, values)),
         )
         table = treegen.read(data, **only(Reading, values))
-        model = treegen.build(table, validation=validation, trace=trace, **vars(learning), **only(Parsing, values))
+        model = treegen.build(
+            table,
+            validation=validation,
+            trace=trace,
+            number=values["number"],
+            **vars(learning),
+            **only(Parsing, values),
+        )
         if model.trace:
             run.say(model.trace, always=True)
         destination.deliver(model, run)
         if not quiet:
             from treegen.cli.summary import build_summary
 
-            run.say(build_summary(model, table))
+            run.say(
+                build_summary(
+                    model, table, values["number"] if learning.max_bytes or values["layout"] == "table" else None
+                )
+            )
 
 
 @cli.command("compile", epilog=examples("compile golf.json --emit python", "compile golf.json --main -o golf.c"))
 @click.argument("model")
 @output_options
+@click.option(
+    "--scale", cls=Option, heading="Output", multiple=True, metavar="COLUMN=N", help="Stop unless MODEL has this scale."
+)
 @quiet_option
-def compile_model(model: str, quiet: bool, **values: Any) -> None:
+def compile_model(model: str, scale: tuple[str, ...], quiet: bool, **values: Any) -> None:
     """Emit a saved MODEL, exactly as `build` would have."""
+    from treegen.table.grids import require_scales
+
     with session(quiet) as run:
-        Destination.plan(values, [model]).deliver(treegen.load(model), run)
+        destination, loaded = Destination.plan(values, [model]), treegen.load(model)
+        require_scales(model, loaded.tree.schema, scale)
+        destination.deliver(loaded, run)
 
 
 @cli.command(epilog=examples("predict golf.json new.csv", "predict golf.json new.xlsx -o scored.xlsx"))

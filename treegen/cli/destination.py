@@ -36,6 +36,11 @@ class Destination:
             ]
         if values["check"] and not any(path for _, path in outputs):
             raise OptionError("--check compares files with what would be written; name them with -o")
+        if values.get("max_bytes"):
+            if values["layout"] == "branches":
+                raise OptionError("--max-bytes counts the bytes of a table; leave out --layout branches")
+            in_c = any(name in ("c", "h") for name, _ in outputs)
+            values = values | ({"layout": "table"} if in_c else {"layout": None, "number": "double"})
         return cls(outputs, Emitting(**only(Emitting, values)), values["check"])
 
     def deliver(self, model: "Model", run: Session) -> None:

@@ -8,6 +8,7 @@ from treegen.api.model import Model
 from treegen.api.pruning import Pruning
 from treegen.api.recipe import CrossValidation
 from treegen.arrays import Ints
+from treegen.emit.c import table_bytes
 from treegen.errors import counted
 from treegen.table.contradictions import contradicting_rows
 from treegen.table.schema import label_text
@@ -30,8 +31,17 @@ _LARGE = 50
 _MOST_NAMES = 8
 
 
-def build_summary(model: Model, table: Table) -> str:
+def build_summary(model: Model, table: Table, number: str | None) -> str:
+    """With a `number` type, the size of the C table is given too."""
     entries = [*_data(model, table), _size(model), *_fit(model, table), *_search(model), *_pruning(model)]
+    if number:
+        size = table_bytes(model.tree, number)
+        entries.append(
+            (
+                "flash",
+                f"at most {size:,} bytes for table and loop on a Cortex-M4, with --layout table --number {number}",
+            )
+        )
     if model.cv:
         entries += _cross_validation(model.cv, model.saved.positive)
     if model.n_leaves > _LARGE and not model.curve:
@@ -139,6 +149,8 @@ def _search(model: Model) -> Iterator[Entry]:
         yield "sizes" * (not number), line
     if model.n_leaves > 1:
         yield "", "add --max-leaves N for another size"
+    elif alarms:
+        yield "no test", "always giving the positive class is precise enough already; raise --min-precision"
     else:
         rare = "for a rare class try --metric f1; otherwise " * (curve.metric == "accuracy")
         yield (

@@ -2,12 +2,19 @@
 
 import math
 import re
+from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
+from treegen.emit.c_numbers import NUMBERS
+from treegen.emit.c_tables import Flat, Packed
 from treegen.emit.language import Language, Request, Toolchain
 from treegen.emit.lower import Test
 from treegen.emit.names import Scope, identifier, snake
-from treegen.table.schema import Column
+from treegen.errors import OutputError
+from treegen.prune.simplify import without_idle_tests
+from treegen.table.schema import Column, Schema
+from treegen.tree.tree import Tree
 
 # Keywords of C and C++, and lower-case macros that compilers or common headers define.
 _RESERVED = """
@@ -24,6 +31,8 @@ _RESERVED = """
 _OWN = """
     input class class_name predict predict_proba shares is_known find spelling t h CLASS_COUNT H csv fail append
     read_field check_utf8 read_number read_date trim store columns
+    predict_batch node nodes results members step whole MISSING FLASH READ tree_tests tree_limits tree_sets tree_answers
+    tree_has_no_padding tree_proba_tests tree_proba_limits tree_proba_sets tree_proba_has_no_padding
 """.split()  # noqa: SIM905
 _INLINE_CATEGORIES = 6
 _LONGEST_STRING = 4095
@@ -48,6 +57,33 @@ class CategorySet(NamedTuple):
     constants: list[str]
 
 
+class Lookup(NamedTuple):
+    type: str
+    literals: list[str]
+
+
+def _is_numbered(schema: Schema) -> bool:
+    """Labels that are numbers are also the constants' values, so that 7 never turns into its position."""
+    return all(re.fullmatch(r"0|-?[1-9][0-9]{0,4}", label) and abs(int(label)) < 32768 for label in schema.class_names)
+
+
+def _positions(schema: Schema) -> list[float] | None:
+    """All class positions if they are the constants' values, so that a table's link can be the answer itself."""
+    positions: list[float] = list(range(len(schema.classes)))
+    return (
+        positions
+        if positions and (not _is_numbered(schema) or schema.class_names == list(map(str, positions)))
+        else None
+    )
+
+
+def table_bytes(tree: Tree, number: str) -> int:
+    """At most how much flash the prediction takes with --layout table on a Cortex-M4 at -Os."""
+    kind, positions = NUMBERS[number], _positions(tree.schema)
+    looked_up = 0 if positions else 2 if tree.schema.classes else 4 if kind.whole else 8
+    return Packed(without_idle_tests(tree), kind, positions).flash(looked_up)
+
+
 class C(Language):
     template = "c/source.c.jinja"
     toolchain = Toolchain(("model.c", "driver.c"), ("$CC $CFLAGS driver.c -o driver", "./driver"), {"CC": "cc"})
@@ -64,15 +100,26 @@ class C(Language):
 
         labels = self.schema.class_names
         self.classes = self._constants(f"{self.prefix}_class", labels)
-        # Labels that are numbers are also the constants' values, so that 7 never turns into its position.
-        self.numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,4}", label) and abs(int(label)) < 32768 for label in labels)
+        self.numbered = _is_numbered(self.schema)
         self.labels = list(map(self.string, labels))
-        self.result = "double" if self.schema.regression else f"{self.prefix}_class"
+        self.number = NUMBERS[request.number]
+        self.number.check(without_idle_tests(request.tree) if not request.proba else request.tree)
+        if request.proba and self.number.whole:
+            raise OutputError("probabilities are floating point, which --number int has none of; leave out --proba")
+        self.unbounded = bool((self.number.floor(request.tree.threshold, self.schema.columns[0]) == -math.inf).any())
+        self.result = self.number.result if self.schema.regression else f"{self.prefix}_class"
 
         names = [column.name for column in self.schema.columns]
         wanted = [name + "_" * (name in _RESERVED) for name in map(identifier, names)]
         fields = Scope().claim_all(wanted, names)
         self.inputs = [self._input(column, field) for column, field in zip(self.schema.columns, fields, strict=True)]
+        scaled = [(each.field, each.column.scale) for each in self.inputs] + [
+            (snake(self.schema.target), self.schema.target_scale)
+        ]
+        self.scales = [
+            (self.scope.claim(f"{self.prefix}_{field}_scale".upper()), scale) if scale and self.number.whole else None
+            for field, scale in scaled
+        ]
         self.headings = list(map(self.string, names)) if request.main else []
 
     def _constants(self, stem: str, texts: list[str]) -> list[str]:
@@ -80,7 +127,7 @@ class C(Language):
 
     def _input(self, column: Column, field: str) -> Input:
         if column.kind != "category":
-            return Input(column, field, "double", [], "", [])
+            return Input(column, field, self.number.type, [], "", [])
         enum = self.scope.claim(f"{self.prefix}_{field.rstrip('_')}")
         taken = "unknown" in map(snake, column.categories)  # that name then belongs to the data's own category
         unknown = self.scope.claim(f"{enum}_{'unknown_or_missing' if taken else 'unknown'}".upper())
@@ -99,12 +146,15 @@ class C(Language):
 
     def condition(self, test: Test, indent: str) -> str:
         value, own = self.selector(test.column), self.inputs[test.column]
+        known = f"{value} != {self.prefix.upper()}_MISSING" if self.number.whole else f"{self.prefix}_is_known({value})"
         if test.relation == "known":
-            return f"{self.prefix}_is_known({value})"
-        if test.threshold == -math.inf:
-            return f"{value} {'<' if test.relation == '<=' else '>='} -DBL_MAX"
+            return known
         if test.relation != "in":
-            return f"{value} {test.relation} {test.threshold!r}"
+            threshold = self.number.threshold(test.threshold, own.column)
+            if threshold == -math.inf:
+                return f"{value} {'<' if test.relation == '<=' else '>='} {self.number.lowest}"
+            comparison = f"{value} {test.relation} {self.number.literal(threshold)}"
+            return f"{known} && {comparison}" if self.number.whole and test.relation == "<=" else comparison
         constants = [own.constants[code + 1] for code in test.codes]
         if len(constants) <= _INLINE_CATEGORIES:
             return f" ||\n{indent}{self.indent * 2}".join(f"{value} == {constant}" for constant in constants)
@@ -118,7 +168,52 @@ class C(Language):
         return ": case ".join(self.inputs[test.column].constants[code + 1] for code in test.codes)
 
     def answer(self, output: float) -> str:
-        return repr(output) if self.schema.regression else self.classes[int(output)]
+        return (
+            self.number.answer(output, self.schema.target_scale)
+            if self.schema.regression
+            else self.classes[int(output)]
+        )
+
+    def literals(self, outputs: list[float]) -> list[str]:
+        return list(map(self.answer, outputs))
+
+    def packed(self, proba: bool) -> Packed | None:
+        """The table for --layout table, unless there is nothing to test."""
+        tree = self.trees[proba]
+        if not self.request.table or len(tree) == 1:
+            return None
+        return Packed(tree, self.number, list(range(len(self.shares))) if proba else _positions(self.schema))
+
+    def lookup(self, table: Packed) -> "Lookup | None":
+        """The answers, where a link is not itself one."""
+        kind = self.result if self.schema.regression else "int16_t"
+        return None if _positions(self.schema) else Lookup(kind, self.literals(table.results))
+
+    @cached_property
+    def flat(self) -> Flat:
+        return Flat(self.trees[False], self.number)
+
+    def batch_nodes(self) -> Iterator[tuple[str, str, int, int, list[int]]]:
+        """For --batch, each node's limit, number field, set, category column from 1, and next nodes."""
+        flat, codes = self.flat, {column: place for place, column in enumerate(self.flat.categories, 1)}
+        any_number = self.inputs[flat.numbers[0]].field if flat.numbers else ""
+        for test, *links in flat.entries:
+            then, otherwise = (link if link >= 0 else len(flat.entries) + ~link for link in links)
+            ways = [
+                otherwise,
+                otherwise if test.relation == ">" else then,
+                otherwise if test.relation == "<=" else then,
+            ]
+            field = any_number if test.relation == "in" else self.inputs[test.column].field
+            yield (
+                flat.limit(test),
+                field,
+                flat.set_at.get((test.column, test.codes), 0),
+                codes.get(test.column, 0),
+                ways,
+            )
+        for node in range(len(flat.entries), len(flat.entries) + len(flat.results)):
+            yield self.number.literal(0), any_number, 0, 0, [node] * 3
 
     def chance(self, row: int) -> str:
         return f"{self.prefix}_shares[{row}]"

@@ -7,11 +7,12 @@ from treegen.errors import OutputError, show
 
 
 class Dialect:
-    """In `is_nan` and `seconds`, `{}` is a column. The latter turns ISO text into seconds since 1970-01-01."""
+    """In `is_nan`, `is_text` and `seconds`, `{}` is a column. The last turns ISO text into seconds since 1970-01-01."""
 
     name: str
     double, text = "DOUBLE", "VARCHAR"
     is_nan = "isnan({})"
+    is_text = "upper(typeof({})) IN ('TEXT', 'VARCHAR', 'STRING')"
     seconds: str
     quote = '"'
     folds_case = True
@@ -51,6 +52,7 @@ class DuckDb(Dialect):
 class Postgres(Dialect):
     name, double, text, is_nan = "postgres", "float8", "text", "{} = 'NaN'::float8"
     seconds = "extract(epoch FROM CAST({} AS timestamp))"
+    is_text = "pg_typeof({})::text IN ('text', 'character varying', 'character')"
     folds_case = False
 
     def string(self, text: str) -> str:

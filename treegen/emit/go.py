@@ -6,8 +6,8 @@ from treegen.emit.names import identifier, pascal
 from treegen.emit.textual import Textual, quoted
 
 _NO_PACKAGE_NAMES = """
-    break case chan const continue default defer else fallthrough for func go goto if import init interface main map
-    package range return select struct switch type var
+    break case chan const continue default defer documentation else fallthrough for func go goto if import init
+    interface main map package range return select struct switch type var
 """
 
 

@@ -27,6 +27,9 @@ class Request:
     header: str | None = None
     dialect: str | None = None
     sql_table: str | None = None
+    number: str = "double"
+    table: bool = False
+    batch: bool = False
 
 
 class Toolchain(NamedTuple):
@@ -85,6 +88,7 @@ class Language(Emitter):
         super().__init__(request)
         self.relations: set[str] = set()
         self.tested: set[int] = set()
+        self.trees: dict[bool, Tree] = {}  # simplified, for the answers and for the probabilities
 
     @abstractmethod
     def function_name(self, proba: bool, part: int) -> str:
@@ -125,7 +129,7 @@ class Language(Emitter):
         return super().render()
 
     def _functions(self, tree: Tree, *, proba: bool) -> list[Function]:
-        tree = without_idle_tests(tree)
+        self.trees[proba] = tree = without_idle_tests(tree)
         functions = lower(tree, self.shape_for(proba))
         names = [self.function_name(proba, part) for part in range(len(functions))]
         outputs, notes = (

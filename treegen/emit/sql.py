@@ -16,12 +16,16 @@ from treegen.emit.lower import Test, branch_test
 from treegen.errors import OutputError, show
 from treegen.prune.simplify import without_idle_tests
 from treegen.table.numbers import MISSING_WORDS
-from treegen.table.schema import date_text
+from treegen.table.schema import Column, date_text, number_text
 from treegen.table.sheet import column_names
+from treegen.table.target import as_number
 from treegen.tree.tree import Tree
 from treegen.tree.words import evidence
 
 _DEEPEST = 8
+_TRUTHS = dict.fromkeys(("true", "yes", "t", "y"), ("true", "1")) | dict.fromkeys(
+    ("false", "no", "f", "n"), ("false", "0")
+)
 
 
 class Clause(NamedTuple):
@@ -70,6 +74,16 @@ class Sql(Emitter):
         for column in self.tested if self.dialect.folds_case else ():
             if (twin := seen.setdefault(column.name.lower(), column.name)) != column.name:
                 raise OutputError(f"{self.dialect.name} cannot tell {show(twin)} from {show(column.name)}; rename one")
+
+    def retyped(self, column: Column) -> list[tuple[str, str]]:
+        """How a category reads once an import has made it a boolean or a number, and the category."""
+        known, pairs = column.codes(), dict[str, str]()
+        for category in column.categories:
+            printed: tuple[str, ...] = _TRUTHS.get(category.lower(), ())
+            if not printed and math.isfinite(value := as_number(category)):
+                printed = number_text(value), repr(value)
+            pairs |= {text: category for text in printed if text not in known}
+        return [(self.dialect.string(text), self.dialect.string(category)) for text, category in pairs.items()]
 
     def comment(self, text: str) -> str:
         """In Spark, `${` starts a variable and a last backslash continues the comment."""

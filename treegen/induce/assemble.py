@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from treegen.arrays import Array, Floats, Ints
+from treegen.arrays import Array, Bools, Floats, Ints
 from treegen.induce.criteria import TIE
 from treegen.induce.layout import row_of
 from treegen.induce.thresholds import thresholds_between
 from treegen.table.table import Table
+from treegen.tree.precision import as_float32
 from treegen.tree.tree import LEAF, Tree, parents, sum_up
 
 
@@ -24,13 +25,15 @@ def assemble(table: Table, entries: Ints, nodes: Array, members: Array) -> Tree:
     counts = np.bincount(cells, weights, len(nodes) * width).astype(np.float64, copy=False)
     counts = sum_up(parent, counts.reshape(-1, width))
 
+    threshold, delicate = _thresholds(table, nodes)
     member_node = np.searchsorted(_key(nodes), _key(members))
     order = np.lexsort((members["code"], member_node))
     return Tree(
         schema=table.schema,
         depths=depths,
         column=nodes["column"].copy(),
-        threshold=_thresholds(table, nodes),
+        threshold=threshold,
+        delicate=delicate,
         fallback=nodes["fallback"] == 1,
         member_node=member_node[order],
         member_code=members["code"][order],
@@ -43,19 +46,19 @@ def _key(records: Array) -> Ints:
     return np.asarray(records["start"] << 32 | records["depth"])
 
 
-def _thresholds(table: Table, nodes: Array) -> Floats:
+def _thresholds(table: Table, nodes: Array) -> tuple[Floats, Bools]:
     threshold = np.where(nodes["low"] >= 0, np.inf, np.nan)
     cuts = np.flatnonzero(nodes["high"] >= 0)
     cuts = cuts[np.argsort(nodes["column"][cuts])]
     tested, starts = np.unique(nodes["column"][cuts], return_index=True)
-    low, high = np.empty((2, len(nodes)))
+    low, high = np.full((2, len(nodes)), np.nan)
     for column, own in zip(tested, np.split(cuts, starts)[1:], strict=True):
         low[own], high[own] = (
             table.values[column][nodes["low"][own]],
             table.values[column][nodes["high"][own]],
         )
     threshold[cuts] = thresholds_between(low[cuts], high[cuts])
-    return threshold
+    return threshold, (as_float32(low) > threshold) | (as_float32(high) <= threshold)
 
 
 def majority(parent: Ints, scores: Floats) -> Ints:

@@ -57,10 +57,10 @@ class Aim:
     def precision(self, counts: Tally) -> float:
         return float(ratio(counts.hits, counts.claimed)[self.positive])
 
-    def out_of_reach(self, best: float) -> DataError:
+    def out_of_reach(self) -> DataError:
         return DataError(
-            f"no tree that -O found reaches a precision of {self.floor:g}; the best is {best:.3f}, "
-            "so lower --min-precision, or add columns or rows"
+            f"no tree that -O found reaches a precision of {self.floor:g} on both its own and held-out rows; "
+            "lower --min-precision, or add rows or columns"
         )
 
     def stakes(self, table: Table, chances: Floats) -> Floats:
@@ -116,6 +116,6 @@ class Aim:
         doubt = np.arange(1, len(leaves) + 1) * min(tree.weight[leaves].min(), 1)
         last = np.flatnonzero((hits - doubt >= self.floor * claimed) | (hits == claimed)).max(initial=0)
         if hits[0] < self.floor * claimed[0]:
-            raise self.out_of_reach(hits[0] / claimed[0])
+            raise self.out_of_reach()
         others = np.where(np.arange(len(stakes)) == self.positive, -1, tree.counts).argmax(axis=1)
         return np.where((rates >= rates[leaves[last]]) & (rates > 0), self.positive or 0, others)

@@ -61,17 +61,20 @@ def choose(
     """`whole` learned from all rows. `ceiling` is the forest's own score on rows that it had not seen."""
     leaves = [route(trial.ladder.tree, trial.held.values, len(trial.held), jobs=1) for trial in trials]
     rows, offers = sum(len(trial.held) for trial in trials), list[tuple[float, int, Floats, Ints, list[Tally]]]()
+    most = growth.max_leaves
+    if aim.floor:  # a precision is easily met by leaves that hold one example each
+        most = min(most or examples, examples // 10 + 2)
     for bias in aim.biases(whole.tree.counts.shape[1]):
         ladder = Ladder.of(whole.tree, whole.loss, bias)
-        cuts = [ladder.cut(price) for price in PRICES]
+        cuts = ladder.rungs(most)
         sizes, savings = np.array([cut.sum() for cut in cuts]), np.array([ladder.saving[cut].sum() for cut in cuts])
-        by_trial = [_tallies(trial, own, bias) for trial, own in zip(trials, leaves, strict=True)]
+        by_trial = [_tallies(trial, own, bias, most) for trial, own in zip(trials, leaves, strict=True)]
         tallies = [Tally(*np.sum(each, axis=0)) for each in zip(*by_trial, strict=True)]
         scores = np.array([aim.score(each) for each in tallies])
         savings = (
             savings - _BOAST * (sizes - 1) * (whole.loss if aim.metric == "rmse" else whole.tree.weight[0]) / examples
         )
-        utility = _expected(scores, savings, ceiling, rows) - _thrift(aim, growth, scores[0]) * np.log(sizes)
+        utility = _expected(scores, savings, ceiling, rows) - _thrift(aim, growth, scores) * np.log(sizes)
         if aim.metric == "recall":
             # A precision that was only just reached is partly luck, which is half a standard error here.
             luck = (
@@ -79,15 +82,13 @@ def choose(
                 / 2
             )
             utility[np.array([aim.precision(each) for each in tallies]) < aim.floor + luck] = -math.inf
-        if growth.max_leaves:  # the first size past the limit stands for the limit itself
-            utility[sizes > sizes[sizes >= growth.max_leaves].min(initial=sizes[-1])] = -math.inf
         if aim.metric == "accuracy":  # a bare root is no answer where some tree clearly beats it
             clear = (scores > scores[0] + 4 * math.sqrt(scores[0] * (1 - scores[0]) / rows)) & (utility > -math.inf)
             utility[~clear & clear.any()] = -math.inf
         offers.append((utility.max(), int(utility.argmax()), bias, sizes, tallies))
     best, step, bias, sizes, tallies = offers[int(np.argmax([offer[0] for offer in offers]))]
     if best == -math.inf:
-        raise aim.out_of_reach(max(aim.precision(each) for offer in offers for each in offer[4]))
+        raise aim.out_of_reach()
     alike = np.flatnonzero(sizes == sizes[step])[:7]
     factors = (1e-9, 0.25, 0.5, 2, 4) if sizes[step] > 3 else (1e-9, 2, 4, 16, 64)
     steps: list[int] = [int(np.abs(np.log(sizes / (sizes[step] * factor))).argmin()) for factor in factors]
@@ -96,10 +97,9 @@ def choose(
     return Choice(float(np.sqrt(PRICES[alike[0]] * PRICES[alike[-1]])), bias, int(sizes[step])), curve
 
 
-def _tallies(trial: Trial, leaves: Ints, bias: Floats) -> list[Tally]:
+def _tallies(trial: Trial, leaves: Ints, bias: Floats, most: int | None) -> list[Tally]:
     ladder, tallies, last = Ladder.of(trial.ladder.tree, trial.ladder.loss, bias), list[Tally](), 0
-    for price in PRICES:
-        cut = ladder.cut(price)
+    for cut in ladder.rungs(most):
         size = int(cut.sum())
         tallies.append(
             tallies[-1] if size == last else tally(trial.held, ladder.tree.output[cut][np.cumsum(cut) - 1][leaves])
@@ -122,12 +122,14 @@ def _expected(scores: Floats, savings: Floats, ceiling: float, rows: int) -> Flo
     )
 
 
-def _thrift(aim: Aim, growth: Growth, root: float) -> float:
+def _thrift(aim: Aim, growth: Growth, scores: Floats) -> float:
     """The score that making the tree e times as large must gain. A limit from the user takes its place."""
     if growth.max_leaves or growth.max_depth is not None:
         return _THRIFT_WITHIN_LIMIT
     if aim.metric == "accuracy":  # where one answer is nearly always right, every gain is small but must count
-        return _THRIFT * math.sqrt(min(1, 4 * (1 - root)))
+        return _THRIFT * math.sqrt(min(1, 4 * (1 - scores[0])))
+    if aim.metric == "rmse":  # likewise where an outlier makes most of the error, whatever the tree
+        return _THRIFT_BY_METRIC["rmse"] * min(max(4 * float(scores.max() - scores[0]), 0.1), 1)
     return _THRIFT_BY_METRIC.get(aim.metric, _THRIFT)
 
 

@@ -43,6 +43,7 @@ class Draft:
             member_code=member_code,
             counts=self.source.counts[order],
             output=self.output[order],
+            delicate=self.source.delicate[order],
         )
 
 

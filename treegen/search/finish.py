@@ -1,10 +1,14 @@
 """Gives a tree that learned from a lesson the counts of the real rows, and tidies it for reading."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from treegen.induce.thresholds import threshold_between
 from treegen.prune.simplify import without_idle_tests
 from treegen.search.draft import Draft, recounted
 from treegen.table.table import Table
+from treegen.tree.precision import with_delicate_tests
 from treegen.tree.route import route
 from treegen.tree.tree import Tree
 
@@ -38,3 +42,17 @@ def tidied(tree: Tree) -> Tree:
                 rest = rest - set(tree.members[other]) if tree.fallback[below] else rest & set(tree.members[other])
         draft.members[fallback] = sorted(rest) if len(rest) <= _SHORT_LIST else []
     return draft.tree()
+
+
+def clear_of_examples(tree: Tree, table: Table) -> Tree:
+    """Move a threshold that sits so close to an example that a float would cross it into the gap beside it."""
+    tree = with_delicate_tests(tree, table)
+    if not tree.delicate.any():
+        return tree
+    threshold, leaves = tree.threshold.copy(), route(tree, table.values, len(table))
+    for node in np.flatnonzero(tree.delicate).tolist():
+        below = tree.subtree(node)
+        values = table.values[tree.column[node]][(leaves >= below.start) & (leaves < below.stop)]
+        low, high = values[values <= threshold[node]], values[values > threshold[node]]
+        threshold[node] = threshold_between(float(low.max(initial=-np.inf)), float(high.min(initial=np.inf)))
+    return with_delicate_tests(replace(tree, threshold=threshold), table)

@@ -1,20 +1,21 @@
 """The steps of `-O`: plant forests, choose a size on rows held out, then search for the best tree of that size."""
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Floats, Ints
+from treegen.arrays import Bools, Floats, Ints
 from treegen.induce.growth import grow
 from treegen.induce.layout import Columns, lay_out
 from treegen.jit import worthwhile
 from treegen.options import Growth
 from treegen.search.aim import Aim, tally
 from treegen.search.choice import Choice, Curve, Trial, choose
-from treegen.search.finish import tidied, with_real_rows
+from treegen.search.finish import clear_of_examples, tidied, with_real_rows
 from treegen.search.lookahead import grow_for_price
 from treegen.search.refit import Refitter
 from treegen.search.sizes import PRICES, Ladder
@@ -33,32 +34,68 @@ _DISCOUNTS = (0.5, 0.5, 1, 1)  # on the price of a leaf, for each round of refit
 _BREADTH, _LOOKAHEAD_CELLS = 8, 8_000_000
 
 
-def optimize(table: Table, growth: Growth, aim: Aim, splitter: Splitter) -> tuple[Tree, Curve | None]:
-    """A small tree that does well on new rows, and what other sizes would score. `table` has no weight of zero."""
+def optimize(
+    table: Table, growth: Growth, aim: Aim, splitter: Splitter, fits: Callable[[Tree], bool] | None = None
+) -> tuple[Tree, Curve | None]:
+    """A small tree that does well on new rows, and what other sizes would score. `table` has no weight of zero.
+
+    `fits` says whether a tree is within a limit on size; a single leaf must be.
+    """
     if (table.labels == table.labels[0]).all():
         return grow(table, replace(growth, max_depth=0)), None
     worthwhile(len(table) * len(table.values) * 2_000)
     units = len(table) if table.groups is None else len(np.unique(table.groups))
     folds = splitter.folds(table, min(_FOLDS, max(units, 2)))
     with Crew(growth.jobs or cores()) as crew:
-        search = _Search(table, growth, aim, crew)
+        search = _Search(_tamed(table), growth, aim, crew)
         parts = search.each("growing forests", lambda fold: search.plant(folds, fold), range(folds.max() + 1))
-        stakes, ceiling = search.assess(parts)
+        stakes, ceiling = search.assess(parts, table)
 
         # The final tree is taught by all the forests. Each trial is taught by one that has not seen its held-out rows.
         forest = [tree for trees in zip(*(part.forest for part in parts), strict=True) for tree in trees]
         tested = parts[: math.ceil(_ENOUGH_HELD_OUT * len(parts) / len(table))]
-        courses = [(table, forest, 1.0), *((table.take(part.training), part.forest, _TRIAL_SHARE) for part in tested)]
+        courses = [
+            (search.table, forest, 1.0),
+            *((search.table.take(part.training), part.forest, _TRIAL_SHARE) for part in tested),
+        ]
         whole, *students = search.each("choosing a size", lambda course: search.study(stakes, *course), courses)
         trials = [Trial(student.ladder, table.take(part.held)) for student, part in zip(students, tested, strict=True)]
-        choice, curve = choose(aim, growth, whole.ladder, trials, ceiling, len(table))
+        if fits:
+            search.growth = replace(growth, max_leaves=_most_that_fit(whole.ladder, growth.max_leaves, fits))
+        choice, curve = choose(aim, search.growth, whole.ladder, trials, ceiling, len(table))
 
         for bias in aim.retreats(choice.bias):
             taught = search.improve(whole, choice._replace(bias=bias))
             if aim.is_met(taught, table):
                 break
-        tree = with_real_rows(taught, table, growth.min_leaf)
-        return tidied(replace(tree, output=aim.outputs(tree, stakes))), curve
+        while True:
+            tree = with_real_rows(taught, table, growth.min_leaf)
+            tree = clear_of_examples(tidied(replace(tree, output=aim.outputs(tree, stakes))), table)
+            if not fits or fits(tree):
+                return tree, curve
+            taught = taught.collapse(Ladder.of(taught, 0).cut_to(taught.n_leaves * 49 // 50, 0))
+
+
+def _tamed(table: Table) -> Table:
+    """The table to learn from. A wild target, which every tree would chase, is drawn in; scores use the real one."""
+    if not table.schema.regression:
+        return table
+    low, high = np.quantile(table.labels, [0.01, 0.99])
+    return replace(table, labels=np.clip(table.labels, 2 * low - high, 2 * high - low)) if low < high else table
+
+
+def _most_that_fit(ladder: Ladder, most: int | None, fits: Callable[[Tree], bool]) -> int:
+    """About how many leaves a tree like this one can have."""
+    prunings = (ladder.tree.collapse(ladder.cut(price)) for price in PRICES)
+    too_many = next((tree.n_leaves for tree in prunings if not fits(tree)), None)
+    if too_many is None:
+        return most or len(ladder.tree)
+    sizes = range(1, min(too_many, most or too_many) + 1)
+    return max(bisect(sizes, False, key=lambda size: not fits(ladder.tree.collapse(_cut_near(ladder, size)))), 1)
+
+
+def _cut_near(ladder: Ladder, size: int) -> Bools:
+    return ladder.cut_to(size, next((price for price in PRICES if ladder.cut(price).sum() >= size), PRICES[-1]))
 
 
 class _Part(NamedTuple):
@@ -104,9 +141,9 @@ class _Search:
         forest = plant(table.take(np.sort(rng.permutation(training)[:_MOST_PLANTED])), count, rng)
         return _Part(training, held, forest, consult(forest, [values[held] for values in table.values]))
 
-    def assess(self, parts: list[_Part]) -> tuple[Floats, float]:
+    def assess(self, parts: list[_Part], table: Table) -> tuple[Floats, float]:
         """The weight of each class, and the forests' score on the rows that they have not seen."""
-        held = self.table.take(np.concatenate([part.held for part in parts]))
+        held = table.take(np.concatenate([part.held for part in parts]))
         opinions = np.concatenate([part.opinions for part in parts])
         stakes = self.aim.stakes(held, opinions)
         answers = opinions[:, 0] if held.schema.regression else (opinions * stakes).argmax(axis=1)
@@ -139,6 +176,8 @@ class _Search:
         if breadth > 1:
             share = 0.8 * price * loss / _root_loss(rows)
             tree = grow_for_price(rows, self._growth_for(rows), columns.copy(), self.crew, share, breadth)
+        if choice.leaves == most:  # the limit decides the size, and the price only clears out what is useless
+            price /= 8
         discounts = _DISCOUNTS if breadth else _DISCOUNTS[1:-1]
         for step, discount in enumerate(discounts):
             report("refining", step / len(discounts))

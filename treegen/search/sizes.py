@@ -33,6 +33,15 @@ class Ladder:
     def cut(self, price: float) -> Bools:
         return best_cut(self.tree, self.saving - price * self.loss)
 
+    def rungs(self, most: int | None) -> list[Bools]:
+        """The pruning at each of `PRICES`, within `most` leaves."""
+        cuts: list[Bools] = []
+        for price in PRICES:
+            cuts.append(self.cut(price))
+            if most and cuts[-1].sum() >= most:
+                return cuts[:-1] + [self.cut_to(most, price)] * (len(PRICES) - len(cuts) + 1)
+        return cuts
+
     def cut_to(self, most: int, price: float) -> Bools:
         """The cheapest pruning with at most this many leaves, by a knapsack over the subtrees."""
         cut = self.cut(price)

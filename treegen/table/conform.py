@@ -86,6 +86,8 @@ class _Matcher:
             return [position for position in found if position is not None]
 
         hints = Hints(expected_names(schema), verbatim, schema.decimal)
+        if isinstance(data, np.ndarray) and data.shape[1:] == (len(schema.columns),):
+            data = {column.name: values for column, values in zip(schema.columns, data.T, strict=True)}
         self.sheet = _sheet_of_table(data) if isinstance(data, Table) else open_sheet(data, parsing, hints)
         self.sheet = without_totals(self.sheet) if labelled else self.sheet
         self.finder = Finder(self.sheet.origin, self.sheet.names)

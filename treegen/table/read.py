@@ -1,7 +1,7 @@
 """From a file or frame to a Table of examples to learn from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from treegen.arrays import Array, Bools
 from treegen.errors import DataError, OptionError, counted, listing, show
 from treegen.options import Reading, flag
+from treegen.table.grids import integer_bits, parse_scales, to_steps
 from treegen.table.interpret import Interpreter
 from treegen.table.schema import Column, Schema
 from treegen.table.sheet import Finder, Hints, Sheet
@@ -82,6 +83,10 @@ def read_table(data: Any, reading: Reading) -> Table:
         else _finding(reader, roles, position, rows)
         for position in range(len(sheet.cells))
     ]
+    scales = parse_scales(Finder(sheet.origin, sheet.names), reading.scale)
+    findings = [
+        _in_steps(sheet, finding, scales.get(position), position == aim) for position, finding in enumerate(findings)
+    ]
     in_time_order = any(finding.left_out == TIMESTAMP for finding in findings)
     findings = _with_exceptions(findings, roles)
     inputs = [finding for finding in findings if not finding.left_out]
@@ -99,6 +104,7 @@ def read_table(data: Any, reading: Reading) -> Table:
         missing=tuple(sorted(reader.missing)),
         decimal="comma" if reader.dotted_thousands else reading.decimal,
         dates=reading.dates,
+        target_scale=scales.get(aim),
     )
     labels = target.labels[rows]
     leaks = [
@@ -159,6 +165,19 @@ def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bo
     if not left_out and not (heading or "").strip() and sheet.from_file and sheet.cells[position].empty().all():
         left_out = "empty"
     return Finding(column, values, left_out or identifies_rows(column, values, heading))
+
+
+def _in_steps(sheet: Sheet, finding: Finding, scale: int | None, is_target: bool) -> Finding:
+    """Round an input to its scale, and note the integers that would hold it."""
+    column, values = finding.column, finding.values
+    if scale and column.kind == "category":
+        raise DataError(
+            f"{sheet.origin}: --scale is for numbers, but {show(column.name)} holds categories; leave it out"
+        )
+    if column.kind == "category" or is_target:
+        return finding
+    values = to_steps(values, scale) / scale if scale else values
+    return replace(finding, column=replace(column, scale=scale, bits=integer_bits(values, scale)), values=values)
 
 
 def _is_suspect(finding: Finding) -> bool:

@@ -24,13 +24,16 @@ class Column:
     """An input of the tree.
 
     Its values are float64 with NaN for missing (a date is days since 1970-01-01) or, for a category, positions in
-    `categories`. `spellings` maps each other spelling that was seen in training to its category.
+    `categories`. `spellings` maps each other spelling that was seen in training to its category. A `scale` is the
+    number of steps in a unit to which training rounded; `bits` is the size of an integer that holds every example.
     """
 
     name: str
     kind: Kind
     categories: tuple[str, ...] = ()
     spellings: Mapping[str, str] = field(default_factory=dict)
+    scale: int | None = None
+    bits: int | None = None
 
     def codes(self) -> dict[str, int]:
         """The code of every known spelling. `true` is also `True`, which is what data frames make of it."""
@@ -63,6 +66,7 @@ class Schema:
     missing: tuple[str, ...] = ()
     decimal: str | None = None
     dates: str | None = None
+    target_scale: int | None = None
 
     @property
     def regression(self) -> bool:

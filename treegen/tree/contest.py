@@ -92,5 +92,6 @@ def _problem(nodes: Ints, inner: Array, depths: Ints, rows: Ints) -> tuple[Tree,
         none,
         np.zeros((len(nodes), 2)),
         nodes[:, 4].copy(),
+        np.zeros(len(nodes), np.bool_),
     )
     return tree, Table(schema, tuple(values), rows[:, -1])

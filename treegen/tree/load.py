@@ -102,6 +102,7 @@ def _saved(document: dict[str, Any]) -> Saved:
         tuple(_text(word, '"missing"') for word in _get(reading, "missing", list, '"reading"', [])),
         _get(reading, "decimal", str, '"reading"', None),
         _get(reading, "dates", str, '"reading"', None),
+        None if classes else _scale(target, "the target"),
     )
     known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
     _need(known_ways, '"reading" has an unknown decimal mark or date order')
@@ -126,7 +127,9 @@ def _column(entry: Any, where: str) -> Column:
     name, kind = _get(entry, "name", str, where), _get(entry, "kind", str, where)
     _need(kind in ("number", "category", "date"), f"{where} has the unknown kind {show(kind)}")
     if kind != "category":
-        return Column(name, kind)
+        bits = _get(entry, "bits", int, where, None)
+        _need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
+        return Column(name, kind, scale=_scale(entry, where), bits=bits)
     categories = tuple(_text(category, where) for category in _get(entry, "categories", list, where))
     known, spellings = set(categories), _get(entry, "spellings", dict, where, {})
     _need(
@@ -137,6 +140,12 @@ def _column(entry: Any, where: str) -> Column:
         fits = _text(spelling, where) and spelling not in known and _text(category, where) in known
         _need(fits, f"the spelling {show(spelling)} of {where} must lead to another text that is a category")
     return Column(name, kind, categories, spellings)
+
+
+def _scale(entry: Any, where: str) -> int | None:
+    scale: int | None = _get(entry, "scale", int, where, None)
+    _need(scale is None or 1 <= scale <= 10**9, f'"scale" of {where} must be from 1 to 1000000000')
+    return scale
 
 
 def _are_counts(values: list[Any], length: int) -> bool:
@@ -185,6 +194,7 @@ def _tree(schema: Schema, nodes: list[Any]) -> Tree:
         pairs[:, 1].copy(),
         np.array(counts, np.float64),
         np.array(outputs, np.float64 if schema.regression else np.int64),
+        np.array([_get(nodes[number], "needs_double", bool, f"node {number}", False) for number in order], np.bool_),
     )
 
 

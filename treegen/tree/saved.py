@@ -33,6 +33,7 @@ def to_json(saved: Saved) -> str:
         classes=schema.classes or None,
         positive=None if saved.positive is None else schema.classes[saved.positive],
         class_weights=saved.class_weights,
+        scale=schema.target_scale,
     )
     reading = _present(
         weight=schema.weight,
@@ -60,6 +61,8 @@ def _column(column: Column) -> str:
             kind=column.kind,
             categories=categories,
             spellings=dict(column.spellings) or None,
+            scale=column.scale,
+            bits=column.bits,
         )
     )
 
@@ -69,7 +72,7 @@ def _nodes(tree: Tree) -> Iterator[str]:
     whole = bool((tree.counts == np.floor(tree.counts)).all() and tree.counts.max() < 2**53)
     counts = (tree.counts.astype(np.int64) if whole else tree.counts).tolist()
     names, labels = [_encode(column.name) for column in schema.columns], list(map(_encode, schema.classes))
-    fallback = tree.fallback.tolist()
+    fallback, delicate = tree.fallback.tolist(), tree.delicate.tolist()
     rows = zip(
         counts,
         tree.output.tolist(),
@@ -90,4 +93,5 @@ def _nodes(tree: Tree) -> Iterator[str]:
                 test = f'"threshold": {threshold if math.isfinite(threshold) else _encode(str(threshold))}'
             missing = next(child for child in children if fallback[child])
             line += f', "column": {names[column]}, {test}, "children": {children}, "missing": {missing}'
+            line += ', "needs_double": true' * delicate[node]
         yield line + "}"

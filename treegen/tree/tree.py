@@ -24,7 +24,8 @@ class Tree:
     (`member_node`, `member_code`), which are sorted. Anything else goes to the child marked `fallback`.
 
     `counts` has a row a node: the training weight of each class or, for regression, of all rows. `output` is what
-    the node would answer as a leaf: a class position or a mean.
+    the node would answer as a leaf: a class position or a mean. A test is `delicate` if it would send some example
+    the other way as a 32-bit float.
     """
 
     schema: Schema
@@ -36,6 +37,7 @@ class Tree:
     member_code: Ints
     counts: Floats
     output: Array
+    delicate: Bools
 
     def __post_init__(self) -> None:
         for field in fields(self)[1:]:
@@ -132,6 +134,7 @@ class Tree:
             member_code=self.member_code[listed],
             counts=self.counts.compress(keep, axis=0),
             output=self.output[keep],
+            delicate=(self.delicate & ~cut)[keep],
         )
 
 

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from treegen.emit.c_numbers import NUMBERS
 from treegen.emit.language import Request
 from treegen.emit.sql import Sql
 from treegen.errors import OptionError, counted, suggestion
@@ -46,7 +47,7 @@ def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable
     """`alter` may change the source before it is run, which shows that faults are caught."""
     if format not in languages():
         raise OptionError(f"{format!r} is no language to verify; {suggestion(str(format), languages())}")
-    tree, probes = request.tree, derive(request.tree, inputs)
+    tree, probes = request.tree, derive(request.tree, inputs, NUMBERS[request.number])
     if format == "sql":
         sql = Sql(replace(request, sql_table=request.sql_table and "treegen_probes"))
         probes = _as_text_allows(probes) if request.sql_table else probes

@@ -84,7 +84,7 @@ def _sqlite(job: _Job) -> Sequence[Sequence[Any]]:
 def _duckdb(job: _Job) -> Sequence[Sequence[Any]]:
     import duckdb
 
-    form = "AUTO_DETECT false, HEADER false, QUOTE '\"', ESCAPE '\"', ALLOW_QUOTED_NULLS false"
+    form = "AUTO_DETECT false, HEADER false, QUOTE '\"', ESCAPE '\"', ALLOW_QUOTED_NULLS false, NEW_LINE '\\n'"
     try:
         with local_file(None, _csv(job).encode()) as file, connect() as database:
             database.execute(f"CREATE TABLE {job.table} ({job.columns})")

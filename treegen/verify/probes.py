@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Array, Floats
+from treegen.emit.c_numbers import Number
 from treegen.table.conform import Inputs
 from treegen.table.schema import MISSING, Column
 from treegen.tree.tree import Tree
@@ -59,8 +60,11 @@ class _Room(NamedTuple):
         return min(max(0.0, self.low), self.high) if self.low <= self.high else math.nan if self.missing else None
 
 
-def derive(tree: Tree, inputs: Inputs | None) -> Probes:
-    """Rows that reach every reachable leaf, that try each test at its edges and with odd values, and `inputs`."""
+def derive(tree: Tree, inputs: Inputs | None, number: Number) -> Probes:
+    """Rows that reach every reachable leaf, that try each test at its edges and with odd values, and `inputs`.
+
+    All their numbers are ones that `number` can hold.
+    """
     columns = [tree.schema.columns[column] for column in tree.tested]
     place_of = {column: place for place, column in enumerate(tree.tested.tolist())}
     texts = list(map(_texts, columns))
@@ -74,24 +78,37 @@ def derive(tree: Tree, inputs: Inputs | None) -> Probes:
             rows.append(row[None])
             continue
         place, threshold = place_of[int(tree.column[node])], float(tree.threshold[node])
+        below = above = math.nan
         if texts[place]:
             listed = [code for child in tree.children[node] for code in tree.members.get(child, ())]
             odd = [*listed, -1, -2, -3] if place in introduced else list(range(len(texts[place])))
             trials: list[float] = list(odd)
             introduced.add(place)
         else:
-            trials = [threshold, math.nextafter(threshold, -math.inf), math.nextafter(threshold, math.inf), math.nan]
-            trials += [math.inf, -math.inf]
+            below, above, *trials = _edges(threshold, columns[place], number)
+            trials += [below, above]
         rows.append(np.repeat(row[None], len(trials), axis=0))
         rows[-1][:, place] = trials
-        for child, room in zip(tree.children[node], _divide(tree, node, rooms[place]), strict=True):
+        for child, room in zip(tree.children[node], _divide(tree, node, rooms[place], below, above), strict=True):
             if (witness := room.witness(columns[place])) is not None:
                 pending.append((child, [*rooms[:place], room, *rooms[place + 1 :]], row.copy()))
                 pending[-1][2][place] = witness
     if inputs:
-        given = np.array([inputs.values[column] for column in tree.tested], np.float64)
+        pairs = zip((inputs.values[column] for column in tree.tested), columns, strict=True)
+        given = np.array(
+            [values if column.categories else number.nearest(values, column) for values, column in pairs], np.float64
+        )
         rows.insert(0, given.reshape(len(columns), inputs.rows).T)
     return Probes(tree, np.concatenate(rows), texts)
+
+
+def _edges(threshold: float, column: Column, number: Number) -> list[float]:
+    """The last value that passes, the first that fails, the one before the last, both extremes, and NaN."""
+    below, negated, highest, lowest, missing = number.floor(
+        np.array([threshold, -math.nextafter(threshold, math.inf), math.inf, -math.inf, math.nan]), column
+    ).tolist()
+    before = float(number.floor(np.array([math.nextafter(below, -math.inf)]), column)[0])
+    return [below, -negated, before, highest, lowest, missing]
 
 
 def _texts(column: Column) -> list[str | None]:
@@ -102,7 +119,7 @@ def _texts(column: Column) -> list[str | None]:
     return [*column.categories, *sorted(set(known) - set(column.categories)), *unknown, None]
 
 
-def _divide(tree: Tree, node: int, room: _Room) -> list[_Room]:
+def _divide(tree: Tree, node: int, room: _Room, below: float, above: float) -> list[_Room]:
     children, threshold = tree.children[node], float(tree.threshold[node])
     if math.isnan(threshold):
         listed = [frozenset(() if tree.fallback[child] else tree.members[child]) for child in children]
@@ -112,10 +129,10 @@ def _divide(tree: Tree, node: int, room: _Room) -> list[_Room]:
             for child, own in zip(children, listed, strict=True)
         ]
     else:
-        above = room._replace(low=max(room.low, math.nextafter(threshold, math.inf)))
+        higher = room._replace(low=max(room.low, above)) if above > threshold else room._replace(low=1, high=0)
         parts = [
-            room._replace(high=min(room.high, threshold)),
-            above if threshold < math.inf else room._replace(low=1, high=0),
+            room._replace(high=min(room.high, below)),
+            higher,
         ]
     return [
         part._replace(missing=room.missing and tree.fallback[child])

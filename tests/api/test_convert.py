@@ -1,0 +1,35 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import treegen
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
+def test_agrees_where_rounding_to_float32_decides(folder, kind):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random((400, 3)) < [0, 0.2, 0.2], np.nan, rng.normal(size=(400, 3)))
+    peer = kind(max_leaf_nodes=60, random_state=0).fit(x, rng.choice([3, 7, 42], 400))
+    treegen.from_sklearn(peer).save("m.json")
+    model = treegen.load("m.json")
+    cuts = np.append(model.tree.threshold, peer.tree_.threshold)
+    cuts = cuts[np.isfinite(cuts)]
+    rows = rng.choice([*cuts, *np.nextafter(cuts, 9), *np.nextafter(cuts, -9), *[np.nan] * 30], (20_000, 3))
+    assert (model.predict(rows) == peer.predict(rows)).all()
+    assert model.verify("c", number="float", layout="table")
+
+
+def test_keeps_names_labels_and_probabilities():
+    frame = pd.DataFrame({"a": [1, 2, 3, 4], "y": [1, 1, 2, 2]})
+    peer = DecisionTreeClassifier(max_depth=1).fit(frame, ["no", "yes", "yes", "no"])
+    model = treegen.from_sklearn(peer)
+    assert (model.columns, model.classes, model.positive) == (["a", "y"], ["no", "yes"], "yes")
+    np.testing.assert_allclose(model.predict_proba(frame), peer.predict_proba(frame))
+
+
+def test_refusals():
+    with pytest.raises(treegen.ModelError, match="not a fitted"):
+        treegen.from_sklearn(DecisionTreeClassifier())
+    with pytest.raises(treegen.ModelError, match="2 outputs"):
+        treegen.from_sklearn(DecisionTreeRegressor().fit([[0], [1]], [[0, 1], [1, 0]]))
