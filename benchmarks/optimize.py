@@ -8,6 +8,7 @@ import hashlib
 import logging
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import treegen
 
 FOLDER = Path(sys.argv[1])
-SOLVER_SECONDS = 10
+SOLVER_SECONDS = 3
 
 
 def tables(regression):
@@ -147,6 +148,7 @@ def large():
     compare("-O on 1M x 20", searching, "scikit-learn, depth 8", theirs)
 
 
+warnings.filterwarnings("ignore", "Fitting exceeds time limit")
 logging.getLogger("treegen").setLevel(logging.ERROR)
 x, score = synthetic(2000)
 treegen.build(named(x, y=score > 0), optimize=True)  # loads the kernels

@@ -9,7 +9,7 @@ import pytest
 
 import treegen
 from tests.emit.cases import awkward
-from tests.emit.programs import GCC, check, csv_text, program
+from tests.emit.programs import GCC, check, csv_text, need, program
 from tests.support import GOLF, GOLF_ZH, IRIS, PENGUINS, mixed
 from treegen.table.schema import label_text
 
@@ -91,6 +91,7 @@ def test_python_takes_values_of_any_type():
 
 
 def test_two_models_link_into_one_cpp_program(run):
+    need("g++")
     Path("include").mkdir()
     run("build", GOLF, "-o", "golf.c", "-o", "include/golf.h")
     run("build", GOLF, "--name", "other", "-o", "other.h")

@@ -5,7 +5,7 @@ import pytest
 
 import treegen
 from tests.emit.cases import CASES
-from tests.emit.programs import check, csv_text, program
+from tests.emit.programs import check, csv_text, need, program
 from tests.support import GOLF, IRIS, PENGUINS, mixed
 from tests.verify.conftest import TARGETS
 
@@ -44,6 +44,7 @@ def test_every_combination(tree, layout, number):
 @pytest.mark.parametrize("case", ["awkward", "precision", "deep", "many categories", "wide switch", "column 300"])
 def test_tables_of_hard_cases(monkeypatch, target, case):
     format, settings = TARGETS[target]
+    need(settings["CC"])
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
     assert treegen.build(CASES[case][0], **CASES[case][1]).verify(format, layout="table", batch=True)

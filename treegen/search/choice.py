@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Floats, Ints
+from treegen.arrays import Bools, Floats, Ints
 from treegen.options import Growth
 from treegen.search.aim import Aim, Tally, tally
 from treegen.search.sizes import PRICES, Ladder
@@ -55,46 +55,64 @@ class Curve:
     chosen: Point
 
 
+class _Offer(NamedTuple):
+    """For one bias, and each of `PRICES`: the leaves, the held-out answers, and the score less what the size costs."""
+
+    bias: Floats
+    sizes: Ints
+    tallies: list[Tally]
+    utility: Floats
+
+
 def choose(
     aim: Aim, growth: Growth, whole: Ladder, trials: list[Trial], ceiling: float, examples: int
 ) -> tuple[Choice, Curve]:
-    """`whole` learned from all rows. `ceiling` is the forest's own score on rows that it had not seen."""
+    """`whole` learned from all `examples`. `ceiling` is the forest's own score on rows that it had not seen."""
     leaves = [route(trial.ladder.tree, trial.held.values, len(trial.held), jobs=1) for trial in trials]
-    rows, offers = sum(len(trial.held) for trial in trials), list[tuple[float, int, Floats, Ints, list[Tally]]]()
-    most = growth.max_leaves
+    rows, most = sum(len(trial.held) for trial in trials), growth.max_leaves
     if aim.floor:  # a precision is easily met by leaves that hold one example each
         most = min(most or examples, examples // 10 + 2)
-    for bias in aim.biases(whole.tree.counts.shape[1]):
+    boast = _BOAST * (whole.loss if aim.metric == "rmse" else whole.tree.weight[0]) / examples
+
+    def offer(bias: Floats) -> _Offer:
         ladder = Ladder.of(whole.tree, whole.loss, bias)
         cuts = ladder.rungs(most)
         sizes, savings = np.array([cut.sum() for cut in cuts]), np.array([ladder.saving[cut].sum() for cut in cuts])
         by_trial = [_tallies(trial, own, bias, most) for trial, own in zip(trials, leaves, strict=True)]
         tallies = [Tally(*np.sum(each, axis=0)) for each in zip(*by_trial, strict=True)]
         scores = np.array([aim.score(each) for each in tallies])
-        savings = (
-            savings - _BOAST * (sizes - 1) * (whole.loss if aim.metric == "rmse" else whole.tree.weight[0]) / examples
-        )
-        utility = _expected(scores, savings, ceiling, rows) - _thrift(aim, growth, scores) * np.log(sizes)
-        if aim.metric == "recall":
-            # A precision that was only just reached is partly luck, which is half a standard error here.
-            luck = (
-                np.sqrt(aim.floor * (1 - aim.floor) / np.maximum([each.claimed[aim.positive] for each in tallies], 1))
-                / 2
-            )
-            utility[np.array([aim.precision(each) for each in tallies]) < aim.floor + luck] = -math.inf
-        if aim.metric == "accuracy":  # a bare root is no answer where some tree clearly beats it
-            clear = (scores > scores[0] + 4 * math.sqrt(scores[0] * (1 - scores[0]) / rows)) & (utility > -math.inf)
-            utility[~clear & clear.any()] = -math.inf
-        offers.append((utility.max(), int(utility.argmax()), bias, sizes, tallies))
-    best, step, bias, sizes, tallies = offers[int(np.argmax([offer[0] for offer in offers]))]
-    if best == -math.inf:
+        expected = _expected(scores, savings - boast * (sizes - 1), ceiling, rows)
+        utility = expected - _thrift(aim, growth, scores) * np.log(sizes)
+        return _Offer(bias, sizes, tallies, np.where(_acceptable(aim, tallies, scores, rows), utility, -math.inf))
+
+    best = max(map(offer, aim.biases(whole.tree.counts.shape[1])), key=lambda each: float(each.utility.max()))
+    step = int(best.utility.argmax())
+    if best.utility[step] == -math.inf:
         raise aim.out_of_reach()
-    alike = np.flatnonzero(sizes == sizes[step])[:7]
-    factors = (1e-9, 0.25, 0.5, 2, 4) if sizes[step] > 3 else (1e-9, 2, 4, 16, 64)
-    steps: list[int] = [int(np.abs(np.log(sizes / (sizes[step] * factor))).argmin()) for factor in factors]
-    points = {int(sizes[near]): _point(aim, int(sizes[near]), tallies[near]) for near in [*steps, step]}
-    curve = Curve(aim.metric, rows, tuple(points[leaves] for leaves in sorted(points)), points[int(sizes[step])])
-    return Choice(float(np.sqrt(PRICES[alike[0]] * PRICES[alike[-1]])), bias, int(sizes[step])), curve
+    # Many prices give this size. The highest is on the verge of the next smaller one, so go a little below it.
+    alike = np.flatnonzero(best.sizes == best.sizes[step])[:7]
+    price = math.sqrt(PRICES[alike[0]] * PRICES[alike[-1]])
+    return Choice(price, best.bias, int(best.sizes[step])), _curve(aim, best, step, rows)
+
+
+def _acceptable(aim: Aim, tallies: list[Tally], scores: Floats, rows: int) -> Bools:
+    if aim.metric == "recall":  # a precision that was only just reached is partly luck: half a standard error here
+        claimed = np.maximum([each.claimed[aim.positive] for each in tallies], 1)
+        luck = np.sqrt(aim.floor * (1 - aim.floor) / claimed) / 2
+        return np.greater_equal([aim.precision(each) for each in tallies], aim.floor + luck)
+    if aim.metric == "accuracy":  # a bare root is no answer where some tree clearly beats it
+        clear = scores > scores[0] + 4 * math.sqrt(scores[0] * (1 - scores[0]) / rows)
+        return np.asarray(clear | ~clear.any())
+    return np.ones(len(scores), np.bool_)
+
+
+def _curve(aim: Aim, offer: _Offer, step: int, rows: int) -> Curve:
+    """The root, the chosen size, and a few sizes around it."""
+    sizes: list[int] = offer.sizes.tolist()
+    factors = (0.25, 0.5, 2, 4) if sizes[step] > 3 else (2, 4, 16, 64)
+    nearby = [int(np.abs(np.log(offer.sizes / (sizes[step] * factor))).argmin()) for factor in factors]
+    points = {sizes[each]: _point(aim, sizes[each], offer.tallies[each]) for each in (0, *nearby, step)}
+    return Curve(aim.metric, rows, tuple(points[size] for size in sorted(points)), points[sizes[step]])
 
 
 def _tallies(trial: Trial, leaves: Ints, bias: Floats, most: int | None) -> list[Tally]:
@@ -129,7 +147,7 @@ def _thrift(aim: Aim, growth: Growth, scores: Floats) -> float:
     if aim.metric == "accuracy":  # where one answer is nearly always right, every gain is small but must count
         return _THRIFT * math.sqrt(min(1, 4 * (1 - scores[0])))
     if aim.metric == "rmse":  # likewise where an outlier makes most of the error, whatever the tree
-        return _THRIFT_BY_METRIC["rmse"] * min(max(4 * float(scores.max() - scores[0]), 0.1), 1)
+        return _THRIFT_BY_METRIC["rmse"] * min(max(5 * float(scores.max() - scores[0]), 0.1), 1)
     return _THRIFT_BY_METRIC.get(aim.metric, _THRIFT)
 
 

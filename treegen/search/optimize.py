@@ -1,14 +1,13 @@
 """The steps of `-O`: plant forests, choose a size on rows held out, then search for the best tree of that size."""
 
 import math
-from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Bools, Floats, Ints
+from treegen.arrays import Floats, Ints
 from treegen.induce.growth import grow
 from treegen.induce.layout import Columns, lay_out
 from treegen.jit import worthwhile
@@ -61,7 +60,7 @@ def optimize(
         whole, *students = search.each("choosing a size", lambda course: search.study(stakes, *course), courses)
         trials = [Trial(student.ladder, table.take(part.held)) for student, part in zip(students, tested, strict=True)]
         if fits:
-            search.growth = replace(growth, max_leaves=_most_that_fit(whole.ladder, growth.max_leaves, fits))
+            search.growth = replace(growth, max_leaves=whole.ladder.most_that_fit(growth.max_leaves, fits))
         choice, curve = choose(aim, search.growth, whole.ladder, trials, ceiling, len(table))
 
         for bias in aim.retreats(choice.bias):
@@ -82,20 +81,6 @@ def _tamed(table: Table) -> Table:
         return table
     low, high = np.quantile(table.labels, [0.01, 0.99])
     return replace(table, labels=np.clip(table.labels, 2 * low - high, 2 * high - low)) if low < high else table
-
-
-def _most_that_fit(ladder: Ladder, most: int | None, fits: Callable[[Tree], bool]) -> int:
-    """About how many leaves a tree like this one can have."""
-    prunings = (ladder.tree.collapse(ladder.cut(price)) for price in PRICES)
-    too_many = next((tree.n_leaves for tree in prunings if not fits(tree)), None)
-    if too_many is None:
-        return most or len(ladder.tree)
-    sizes = range(1, min(too_many, most or too_many) + 1)
-    return max(bisect(sizes, False, key=lambda size: not fits(ladder.tree.collapse(_cut_near(ladder, size)))), 1)
-
-
-def _cut_near(ladder: Ladder, size: int) -> Bools:
-    return ladder.cut_to(size, next((price for price in PRICES if ladder.cut(price).sum() >= size), PRICES[-1]))
 
 
 class _Part(NamedTuple):

@@ -1,5 +1,7 @@
 """Prunes a tree by its own counts: for a price a leaf, or to a number of leaves."""
 
+from bisect import bisect
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -68,3 +70,15 @@ class Ladder:
                 first = int(firsts[node][k - 1])
                 pending += zip(children[node], (first, k - 1 - first), strict=True)
         return chosen
+
+    def most_that_fit(self, most: int | None, fits: Callable[[Tree], bool]) -> int:
+        """About how many leaves a tree like this one can have, under a limit on its size."""
+
+        def too_large(size: int) -> bool:
+            return not fits(self.tree.collapse(self.rungs(size)[-1]))
+
+        prunings = (self.tree.collapse(self.cut(price)) for price in PRICES)
+        too_many = next((tree.n_leaves for tree in prunings if not fits(tree)), None)
+        if too_many is None:
+            return most or len(self.tree)
+        return max(bisect(range(1, min(too_many, most or too_many) + 1), False, key=too_large), 1)
