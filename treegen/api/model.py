@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,8 +26,10 @@ from treegen.tree.metrics import importances, score
 from treegen.tree.route import route
 from treegen.tree.saved import Saved, to_json
 from treegen.tree.tree import Tree
-from treegen.verify.compare import Verdict, verify
 from treegen.view.explain import path_text
+
+if TYPE_CHECKING:
+    from treegen.verify.compare import Verdict
 
 
 def announce(notes: Iterable[str]) -> None:
@@ -159,11 +161,13 @@ class Model:
         """The model as source code or another format. The keywords are the output options."""
         return render(self.saved, [(format, None)], *take_options(options, Emitting))[0]
 
-    def verify(self, format: str, data: Any = None, **options: Any) -> Verdict:
+    def verify(self, format: str, data: Any = None, **options: Any) -> "Verdict":
         """Compile and run the code in this format, and compare its answers with the model's.
 
         The inputs are derived from the tree, and `data` adds its rows. The options are those of `emit`.
         """
+        from treegen.verify.compare import verify  # slow to import, for what few runs need
+
         emitting, parsing = take_options(options, Emitting, Parsing)
         if emitting.main:
             raise OptionError("verify calls the code from a program of its own; leave out --main")

@@ -90,12 +90,14 @@ def _marked(sheet: Sheet, **facts: str) -> Sheet:
 
 def decode(file: File, encoding: str | None = None) -> tuple[str, str]:
     """The text of a file, and its encoding."""
-    import chardet
-
     content = file.content
-    if encoding is None:
-        extent = 4096 if content.isascii() else len(content)  # the first accent may be on the last line
-        encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=extent)["encoding"] or "utf-8"
+    if encoding is None and content.isascii() and b"\0" not in content[:4]:
+        encoding = "utf-8"  # plain ASCII leaves nothing to detect, and loading the detector is a fifth of a small job
+    elif encoding is None:
+        import chardet
+
+        # The first accent may be on the last line.
+        encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content))["encoding"] or "utf-8"
     try:
         encoding = codecs.lookup(encoding).name.replace("ascii", "utf-8")
         text = content.decode(encoding).removeprefix("\ufeff")
