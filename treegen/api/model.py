@@ -23,7 +23,7 @@ from treegen.table.labels import find_class
 from treegen.table.schema import Label
 from treegen.table.table import Table
 from treegen.tree.metrics import importances, score
-from treegen.tree.route import route
+from treegen.tree.route import predict, route
 from treegen.tree.saved import Saved, to_json
 from treegen.tree.tree import Tree
 from treegen.view.explain import path_text
@@ -141,7 +141,7 @@ class Model:
     def evaluate(self, data: Any, **parsing: Any) -> Evaluation:
         """Scores on labelled rows, weighted if they have the column that training was weighted by."""
         table = self._examples(data, *take_options(parsing, Parsing))
-        scores = score(table, self.tree.output[route(self.tree, table.values, len(table))])
+        scores = score(table, predict(self.tree, table))
         size = {"leaves": self.n_leaves, "depth": self.depth, "importances": self.importances}
         return Evaluation(figures(scores, self.saved.positive) | size)
 

@@ -37,8 +37,7 @@ def request_for(saved: Saved, options: Emitting, names: list[str]) -> Request:
         raise OptionError("--dialect and --sql-table are for SQL; add --emit sql, or -o with a name that ends in .sql")
     if (options.number != "double" or options.layout == "table" or options.batch) and not {"c", "h"} & {*names}:
         raise OptionError("--number, --layout and --batch are for C; add --emit c, or -o with a name that ends in .c")
-    if options.proba and saved.tree.schema.regression:
-        raise OptionError("--proba needs classes, but this tree predicts a number; leave it out")
+    check_proba(saved, options.proba)
     name = options.name or saved.name
     return Request(
         saved.tree,
@@ -50,6 +49,11 @@ def request_for(saved: Saved, options: Emitting, names: list[str]) -> Request:
         table=options.layout == "table",
         batch=options.batch,
     )
+
+
+def check_proba(saved: Saved, proba: bool) -> None:
+    if proba and saved.tree.schema.regression:
+        raise OptionError("--proba needs classes, but this tree predicts a number; leave it out")
 
 
 def _header(outputs: Sequence[tuple[str, str | None]], source: str | None) -> str | None:

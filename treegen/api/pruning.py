@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from treegen.arrays import Bools
 from treegen.errors import DataError, show
 from treegen.prune.validation import (
     class_totals,
@@ -40,7 +37,6 @@ def prune(saved: Saved, validation: Table, metric: str | None, held_out: str | N
     """`metric` is f1, accuracy or, for the one that suits the task, None."""
     tree, positive = saved.tree, saved.positive
     leaves = route(tree, validation.values, len(validation))
-    cut: Bools
     if tree.schema.regression:
         if metric == "f1":
             raise DataError(
@@ -62,8 +58,7 @@ def prune(saved: Saved, validation: Table, metric: str | None, held_out: str | N
         goal, cut = f"best F1 of {label}", cut_for_f1(tree, totals, positive)
 
     pruned = tree.collapse(cut)
-    now_under = np.cumsum(cut) - 1  # in preorder, a leaf lies under the latest node that was cut
     before = score(validation, tree.output[leaves])
-    after = score(validation, tree.output[cut][now_under][leaves])
+    after = score(validation, tree.output_under(cut)[leaves])
     optimal = tree.schema.regression or metric == "accuracy" or positive is not None
     return replace(saved, tree=pruned), Pruning(goal, optimal, held_out, before, after, tree.n_leaves, pruned.n_leaves)

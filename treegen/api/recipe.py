@@ -17,7 +17,7 @@ from treegen.table.splitting import Splitter
 from treegen.table.table import Table
 from treegen.tree.metrics import Scores, score
 from treegen.tree.precision import on_scales
-from treegen.tree.route import route
+from treegen.tree.route import predict
 from treegen.tree.saved import Saved
 from treegen.tree.tree import Tree
 from treegen.work import report, unwatched
@@ -148,7 +148,7 @@ class Recipe:
                     tree = self.learn(training).saved.tree
             except DataError as error:
                 raise DataError(f"in fold {fold + 1} of {count}, {error}") from None
-            answers[folds == fold] = tree.output[route(tree, test.values, len(test))]
+            answers[folds == fold] = predict(tree, test)
             plain[folds == fold] = _commonest(training)
             leaves += tree.n_leaves
         manner = self.splitter.describe(table)

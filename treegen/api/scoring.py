@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from treegen.api.model import Model
+from treegen.api.outputs import check_proba
 from treegen.arrays import Array, Ints
-from treegen.errors import OptionError
 from treegen.options import Parsing
 from treegen.table.conform import expected_names
 from treegen.table.schema import number_text
@@ -48,8 +48,7 @@ def scored_file(model: Model, data: Any, parsing: Parsing, path: str, *, proba: 
 
 def _reached(model: Model, data: Any, parsing: Parsing, proba: bool) -> tuple[Ints, Ints]:
     """The leaves that some row reaches, and the place of each row's leaf among them."""
-    if proba and not model.classes:
-        raise OptionError("--proba needs classes, but this tree predicts a number; leave it out")
+    check_proba(model.saved, proba)
     nodes = model.apply(data, **vars(parsing))
     reached = np.bincount(nodes, minlength=len(model.tree)) > 0
     return np.flatnonzero(reached), (np.cumsum(reached) - 1)[nodes]

@@ -4,7 +4,6 @@ import json
 
 from treegen.emit.language import Request, Toolchain
 from treegen.emit.textual import Textual, quoted, utf16_escape
-from treegen.table.numbers import MISSING_WORDS
 from treegen.table.schema import Label, label_text
 
 
@@ -22,9 +21,7 @@ class JavaScript(Textual):
         super().__init__(request)
         self.labels = list(map(self.literal, self.schema.classes))
         self.keys = [self.string(column.name) for column in self.schema.columns]
-        self.missing_words = [
-            self.string(word) for word in sorted({*map(str.upper, (*MISSING_WORDS, *self.schema.missing))})
-        ]
+        self.missing_words = [self.string(word) for word in self.words_for_missing()]
         kinds = {"string" if text[0] == '"' else "boolean" if text.isalpha() else "number" for text in self.labels}
         self.result = " | ".join(sorted(kinds)) or "number"
 

@@ -11,6 +11,7 @@ import numpy as np
 from treegen.emit.layout import Function, Line, environment
 from treegen.emit.lower import MOST_LEVELS, Op, Shape, Step, Test, lower
 from treegen.prune.simplify import without_idle_tests
+from treegen.table.numbers import MISSING_WORDS
 from treegen.table.schema import date_text
 from treegen.tree.tree import Tree
 from treegen.tree.words import evidence, printable
@@ -63,6 +64,10 @@ class Emitter(ABC):
     def comment(self, text: str) -> str:
         """A user's text, made unable to end a comment."""
         return printable(text)
+
+    def words_for_missing(self) -> list[str]:
+        """The words, in upper case, that stand for a missing number."""
+        return sorted({word.upper() for word in (*MISSING_WORDS, *self.schema.missing)})
 
     def spellings(self, test: Test) -> list[str]:
         """Every text that passes a category test."""

@@ -7,7 +7,6 @@ import sys
 from treegen.emit.language import Language, Request, Toolchain
 from treegen.emit.layout import wrapped
 from treegen.emit.lower import Shape, Test
-from treegen.table.numbers import MISSING_WORDS
 from treegen.table.schema import Label
 
 _WIDTH = 88
@@ -23,8 +22,7 @@ class Python(Language):
         super().__init__(request)
         self.labels = list(map(self.literal, self.schema.classes))
         self.keys = [self.literal(column.name) for column in self.schema.columns]
-        words = sorted({word.upper() for word in (*MISSING_WORDS, *self.schema.missing)})
-        self.missing_words = self._set_of(list(map(self.literal, words)), 3 * self.indent, 40)
+        self.missing_words = self._set_of(list(map(self.literal, self.words_for_missing())), 3 * self.indent, 40)
         self.result = " | ".join(sorted({type(label).__name__ for label in self.schema.classes})) or "float"
 
     def function_name(self, proba: bool, part: int) -> str:

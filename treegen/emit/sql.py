@@ -15,7 +15,6 @@ from treegen.emit.language import Emitter, Request
 from treegen.emit.lower import Test, branch_test
 from treegen.errors import OutputError, show
 from treegen.prune.simplify import without_idle_tests
-from treegen.table.numbers import MISSING_WORDS
 from treegen.table.schema import Column, date_text, number_text
 from treegen.table.sheet import column_names
 from treegen.table.target import as_number
@@ -55,9 +54,7 @@ class Sql(Emitter):
         self.table = request.sql_table and ".".join(map(name, request.sql_table.split(".")))
         self.tested = [self.schema.columns[column] for column in tree.tested]
         self._refuse_twins()
-        self.missing_words = ", ".join(
-            map(self.dialect.string, sorted({*map(str.upper, (*MISSING_WORDS, *self.schema.missing))}))
-        )
+        self.missing_words = ", ".join(map(self.dialect.string, self.words_for_missing()))
 
         whole = all(type(label) is int and abs(label) < 2**63 for label in self.schema.classes)
         labels = [text if whole else self.dialect.string(text) for text in self.schema.class_names]

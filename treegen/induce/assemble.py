@@ -8,7 +8,7 @@ from treegen.induce.layout import row_of
 from treegen.induce.thresholds import thresholds_between
 from treegen.table.table import Table
 from treegen.tree.precision import as_float32
-from treegen.tree.tree import LEAF, Tree, parents, sum_up
+from treegen.tree.tree import LEAF, Tree, count_up, parents
 
 
 def assemble(table: Table, entries: Ints, nodes: Array, members: Array) -> Tree:
@@ -20,10 +20,7 @@ def assemble(table: Table, entries: Ints, nodes: Array, members: Array) -> Tree:
     leaf_at = np.repeat(leaves, (nodes["end"] - nodes["start"])[leaves])
     weights = None if table.weights is None else table.weights[rows]
 
-    width = max(len(table.schema.classes), 1)
-    cells = leaf_at if table.schema.regression else leaf_at * width + table.labels[rows]
-    counts = np.bincount(cells, weights, len(nodes) * width).astype(np.float64, copy=False)
-    counts = sum_up(parent, counts.reshape(-1, width))
+    counts = count_up(parent, leaf_at, table.labels[rows], weights, len(table.schema.classes))
 
     threshold, delicate = _thresholds(table, nodes)
     member_node = np.searchsorted(_key(nodes), _key(members))

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.tree.tree import Tree, sum_up
+from treegen.tree.tree import Tree
 
 
 def without_idle_tests(tree: Tree) -> Tree:
     """Make a leaf of each node whose leaves all have the same output."""
-    leaves = sum_up(tree.parent, tree.is_leaf.astype(np.float64)[:, None].copy())[:, 0].astype(np.int64)
     first = tree.leaf_number - tree.is_leaf  # a subtree's leaves are a range of all the leaves
     outputs = tree.output[tree.is_leaf]
     changes = np.append(0, np.cumsum(outputs[1:] != outputs[:-1]))
-    idle = changes[first] == changes[first + leaves - 1]
+    idle = changes[first] == changes[first + tree.leaves_below - 1]
     return replace(tree, output=np.where(idle, outputs[first], tree.output)).collapse(idle)

@@ -10,7 +10,7 @@ from treegen.jit import kernel, pick
 from treegen.prune.cut import best_cut
 from treegen.table.table import Table
 from treegen.tree.metrics import ratio
-from treegen.tree.tree import Tree, sum_up
+from treegen.tree.tree import Tree, count_up
 
 _WHOLE = 1 << 30  # totals up to this can be multiplied in int64
 _MACRO_ROUNDS = 20
@@ -21,11 +21,10 @@ def class_totals(tree: Tree, table: Table, leaves: Ints) -> Ints:
 
     Whole weights count as that many rows. Others are scaled to whole numbers that add up to about 2^30.
     """
-    weights, width = table.weights, len(table.schema.classes)
+    weights = table.weights
     if weights is not None and (weights.sum() > _WHOLE or (weights != np.floor(weights)).any()):
         weights = np.maximum(np.rint(weights / weights.sum() * _WHOLE), weights > 0)
-    totals = np.bincount(leaves * width + table.labels, weights, len(tree) * width).astype(np.float64)
-    return sum_up(tree.parent, totals.reshape(-1, width)).astype(np.int64)
+    return count_up(tree.parent, leaves, table.labels, weights, len(table.schema.classes)).astype(np.int64)
 
 
 def _hits(tree: Tree, totals: Ints) -> Ints:

@@ -10,7 +10,7 @@ from treegen.errors import DataError
 from treegen.induce.assemble import majority
 from treegen.table.table import Table
 from treegen.tree.metrics import ratio
-from treegen.tree.route import route
+from treegen.tree.route import predict
 from treegen.tree.tree import Tree
 
 
@@ -26,7 +26,7 @@ class Tally(NamedTuple):
 
 
 def tally(table: Table, answers: Array) -> Tally:
-    weights = np.ones(len(table)) if table.weights is None else table.weights
+    weights = table.row_weights()
     if table.schema.regression:
         spread = (table.labels - np.average(table.labels, weights=weights)) ** 2
         return Tally(*np.array([[weights.sum()], [weights @ spread], [weights @ (answers - table.labels) ** 2]]))
@@ -75,7 +75,7 @@ class Aim:
         if self.metric == "balanced-accuracy" or self.positive is None:
             return np.asarray(totals ** (-0.5 if self.metric == "f1" else -1))
         order = np.argsort(-chances[:, self.positive], kind="stable")
-        weights = np.ones(len(table)) if table.weights is None else table.weights[order]
+        weights = table.row_weights()[order]
         hits, claimed = np.cumsum(weights * (table.labels[order] == self.positive)), np.cumsum(weights)
         bar = (hits / (claimed + hits[-1])).max()
         if self.metric == "recall":
@@ -98,7 +98,7 @@ class Aim:
     def is_met(self, tree: Tree, table: Table) -> bool:
         if not self.floor:
             return True
-        return self.precision(tally(table, tree.output[route(tree, table.values, len(table))])) >= self.floor
+        return self.precision(tally(table, predict(tree, table))) >= self.floor
 
     def outputs(self, tree: Tree, stakes: Floats) -> Array:
         """The answer that suits each node's counts.

@@ -119,9 +119,7 @@ def _tallies(trial: Trial, leaves: Ints, bias: Floats, most: int | None) -> list
     ladder, tallies, last = Ladder.of(trial.ladder.tree, trial.ladder.loss, bias), list[Tally](), 0
     for cut in ladder.rungs(most):
         size = int(cut.sum())
-        tallies.append(
-            tallies[-1] if size == last else tally(trial.held, ladder.tree.output[cut][np.cumsum(cut) - 1][leaves])
-        )
+        tallies.append(tallies[-1] if size == last else tally(trial.held, ladder.tree.output_under(cut)[leaves]))
         last = size
     return tallies
 

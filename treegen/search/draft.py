@@ -7,7 +7,7 @@ import numpy as np
 from treegen.arrays import Array, Ints
 from treegen.induce.assemble import majority
 from treegen.table.table import Table
-from treegen.tree.tree import Tree, sum_up
+from treegen.tree.tree import Tree, count_up, sum_up
 
 
 class Draft:
@@ -49,10 +49,8 @@ class Draft:
 
 def recounted(tree: Tree, table: Table, leaves: Ints) -> Tree:
     """The tree with the counts of `table`, whose rows reach `leaves`, and the outputs that suit those best."""
-    weights = np.ones(len(table)) if table.weights is None else table.weights
-    width = tree.counts.shape[1]
-    cells = leaves if table.schema.regression else leaves * width + table.labels
-    counts = sum_up(tree.parent, np.bincount(cells, weights, len(tree) * width).astype(np.float64).reshape(-1, width))
+    weights = table.row_weights()
+    counts = count_up(tree.parent, leaves, table.labels, weights, len(table.schema.classes))
     output: Array
     if table.schema.regression:
         errors = np.bincount(leaves, weights * (table.labels - tree.output[0]), len(tree))

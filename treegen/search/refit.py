@@ -16,7 +16,7 @@ from treegen.jit import inline, kernel, pick
 from treegen.search.draft import Draft, recounted
 from treegen.table.table import Table
 from treegen.tree.route import descend
-from treegen.tree.tree import Tree, sum_up
+from treegen.tree.tree import Tree
 from treegen.work import Crew, spans
 
 _SHARED_CELLS = 100_000
@@ -35,7 +35,7 @@ class Refitter:
     def __init__(self, table: Table, columns: Columns, crew: Crew) -> None:
         self.crew = crew
         self.table, self.columns, self.block = table, columns, np.stack(table.values, dtype=np.float64)
-        self.weights = np.ones(len(table)) if table.weights is None else table.weights
+        self.weights = table.row_weights()
 
     def refit(self, tree: Tree, price: float) -> Tree:
         """One pass from the deepest tests to the root. `price` is that of a leaf, in units of loss."""
@@ -59,7 +59,7 @@ class Refitter:
         state = self._swept(state, np.where(pull != 0, at, -1).astype(np.int32), pull, nodes, margin)
 
         sides = np.array([tree.children[node] for node in nodes], np.int64).reshape(-1, 2)
-        freed = price * sum_up(tree.parent, tree.is_leaf[:, None].astype(np.float64))[sides[:, ::-1], 0]
+        freed = price * tree.leaves_below[sides[:, ::-1]]
         alone = freed + state["total"][nodes, None] * [1, 0]
         raised = alone.max(axis=1) > state["best"][nodes]
         changed = nodes[(state["column"][nodes] >= 0) & ~raised]

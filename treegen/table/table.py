@@ -52,6 +52,9 @@ class Table:
             return self
         return replace(self.take(np.repeat(np.arange(len(self)), self.weights.astype(np.int64))), weights=None)
 
+    def row_weights(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
     def total_weight(self) -> float:
         return len(self) if self.weights is None else float(self.weights.sum())
 

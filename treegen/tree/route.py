@@ -7,6 +7,7 @@ import numpy as np
 
 from treegen.arrays import Array, Floats, Ints
 from treegen.jit import inline, kernel, pick, worthwhile
+from treegen.table.table import Table
 from treegen.tree.tree import Tree
 from treegen.work import Crew, cores
 
@@ -51,6 +52,11 @@ def route(tree: Tree, values: Sequence[Array], rows: int, jobs: int | None = Non
     with Crew((jobs or cores()) if fast and rows > size else 1) as crew:
         crew.run(route_block, range(0, rows, size))
     return leaves
+
+
+def predict(tree: Tree, table: Table) -> Array:
+    """The output for each row of a table."""
+    return tree.output[route(tree, table.values, len(table))]
 
 
 def descend(tree: Tree, block: Floats, nodes: Ints) -> Ints:

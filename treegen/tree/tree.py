@@ -83,6 +83,11 @@ class Tree:
         return np.cumsum(self.is_leaf)
 
     @cached_property
+    def leaves_below(self) -> Ints:
+        """How many leaves each node's subtree has."""
+        return sum_up(self.parent, self.is_leaf[:, None].astype(np.float64))[:, 0].astype(np.int64)
+
+    @cached_property
     def children(self) -> list[list[int]]:
         children: list[list[int]] = [[] for _ in range(len(self))]
         for node, parent in enumerate(self.parent.tolist()[1:], 1):
@@ -119,6 +124,10 @@ class Tree:
         later = np.flatnonzero(self.depths[node + 1 :] <= self.depths[node])
         return range(node, node + 1 + int(later[0]) if len(later) else len(self))
 
+    def output_under(self, leaves: Bools) -> Array:
+        """Each leaf's answer in the pruning with these `leaves`, of which the latest in preorder is above it."""
+        return np.asarray(self.output[leaves][np.cumsum(leaves) - 1])
+
     def collapse(self, cut: Bools) -> Self:
         """The tree with a leaf in place of each node that is marked in `cut`."""
         keep = np.ones(len(self), np.bool_)
@@ -149,6 +158,13 @@ def sum_up(parent: Ints, at_leaves: Floats) -> Floats:
     """Turn a row of figures a leaf (zero at inner nodes) into each subtree's totals, in place."""
     pick(_add_to_parents, at_leaves.size / 2)(parent, at_leaves)
     return at_leaves
+
+
+def count_up(parent: Ints, leaves: Ints, labels: Array, weights: Floats | None, classes: int) -> Floats:
+    """The weight of each class at each node, given each row's leaf. Without classes, that of all rows."""
+    width = max(classes, 1)
+    totals = np.bincount(leaves * width + labels if classes else leaves, weights, len(parent) * width)
+    return sum_up(parent, totals.astype(np.float64, copy=False).reshape(-1, width))
 
 
 @kernel
