@@ -69,3 +69,22 @@ def mixed(rows, seed=0, classes=3):
     score = data["smooth"] + np.nan_to_num(data["gappy"], nan=1) + (data["few"] == "red") + rng.normal(size=rows)
     data["y"] = np.digitize(score, np.linspace(-1.5, 2, classes + 1)[1:-1]) if classes else score
     return data
+
+
+MARKUP = [
+    "</script><img src=x>",
+    "<!--<script>",
+    '"]; a -> b [x="',
+    "&amp; #35; \\N",
+    "**a** `b` _c_",
+    "$$x^$$",
+    "%%{init}%%",
+    "天气 'x'",
+]
+
+
+def marked_up():
+    """Names, categories and labels that mean something to HTML, Graphviz, Mermaid or matplotlib."""
+    rng = np.random.default_rng(0)
+    columns = {MARKUP[i]: rng.choice(MARKUP, 40) if i % 2 else rng.normal(size=40) for i in range(1, 6)}
+    return columns | {MARKUP[0]: columns[MARKUP[1]]}

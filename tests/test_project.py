@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import PENGUINS, ROOT
 from treegen.cli.commands import cli
 
 STAGES = ["table", "tree", "induce", "prune", "search", "emit", "view", "verify", "api", "cli"]
@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize("stage", ["", *STAGES])
 def test_a_stage_imports_only_earlier_ones(stage):
     later = STAGES[STAGES.index(stage) + 1 :] if stage else STAGES
-    for path in (ROOT / "treegen" / stage).glob("[!_]*.py"):
+    for path in set((ROOT / "treegen" / stage).glob("[!_]*.py")) - {ROOT / "treegen" / "sklearn.py"}:  # a front end
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("treegen."):
                 assert node.module.split(".")[1] not in later, path
@@ -45,3 +45,8 @@ def test_the_manual_shows_what_the_commands_print(run, folder, page):
             assert [
                 line for line in shown.splitlines() if line.strip() not in ("", "...") and line not in printed
             ] == []
+
+
+def test_the_picture_in_the_readme_is_what_treegen_draws(run):
+    drawn = run("build", PENGUINS, "--target", "species", "--max-depth", "3", "--emit", "svg").stdout_bytes
+    assert drawn == (ROOT / "docs" / "penguins.svg").read_bytes()

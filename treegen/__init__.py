@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from treegen.api.model import Model
     from treegen.table.table import Table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DataError",
     "Model",
@@ -36,6 +36,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Import NumPy and the rest on first use, so that `treegen --help` needs none of it."""
+    if name == "sklearn":
+        return importlib.import_module("treegen.sklearn")
     if name not in __all__:
         raise AttributeError(f"module 'treegen' has no attribute {name!r}")
     return getattr(

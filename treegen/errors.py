@@ -39,7 +39,9 @@ def require(module: str, extra: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        package = {"arff": "liac-arff", "pyspark.sql": "pyspark"}.get(module, module.replace("_", "-"))
+        package = {"arff": "liac-arff", "pyspark.sql": "pyspark", "sklearn": "scikit-learn"}.get(
+            module, module.replace("_", "-")
+        )
         raise TreegenError(f"{purpose} needs the extra treegen[{extra}]; run: pip install {package}") from None
 
 

@@ -8,7 +8,7 @@ from treegen.errors import OptionError, show, suggestion
 
 
 class Format(NamedTuple):
-    """`maker` names an `Emitter` or, for the formats that are not code, a function of the saved model."""
+    """`maker` names an `Emitter` or, for the formats that are not code, a function of a `Subject`."""
 
     suffixes: tuple[str, ...]
     maker: str
@@ -28,8 +28,13 @@ FORMATS = {
     "go": Format((".go",), "emit.go.Go"),
     "rust": Format((".rs",), "emit.rust.Rust"),
     "sql": Format((".sql",), "emit.sql.Sql"),
-    "json": Format((".json",), "tree.saved.to_json"),
+    "json": Format((".json",), "view.subject.json_text"),
     "text": Format((".txt",), "view.text.tree_text"),
+    "rules": Format((".rules",), "view.rules.rules_text"),
+    "dot": Format((".dot", ".gv"), "view.diagrams.dot_text"),
+    "mermaid": Format((".mmd", ".mermaid"), "view.diagrams.mermaid_text"),
+    "svg": Format((".svg",), "view.svg.svg_text"),
+    "html": Format((".html", ".htm"), "view.report.report_html"),
 }
 
 

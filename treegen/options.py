@@ -192,7 +192,7 @@ class Repruning(Options):
 
 @dataclass(frozen=True)
 class Emitting(Options):
-    """What goes into generated code."""
+    """What goes into generated code and pictures."""
 
     name: str | None = option(None, str, "The prefix of generated symbols.  [default: the file's stem]", "NAME")
     main: bool = option(False, bool, "Add a program that reads CSV and prints labels (C and Python).")
@@ -208,3 +208,6 @@ class Emitting(Options):
         None, str, "The SQL engine.  [default: sqlite]", choices=("sqlite", "duckdb", "postgres", "spark")
     )
     sql_table: str | None = option(None, str, "Make SQL a whole SELECT from this table, typed or text.", "NAME")
+    draw_depth: int | None = option(
+        None, int, "Fold svg, dot, mermaid and html below this depth.  [default: where too large]", "N", least=0
+    )

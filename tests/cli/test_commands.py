@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.shell_completion import BashComplete
 
 from tests.support import GOLF, GOLF_ZH, PENGUINS
 from treegen.cli.commands import cli
@@ -187,3 +188,11 @@ def test_output_is_utf_8_in_any_locale():
         [sys.executable, "-m", "treegen", "build", GOLF_ZH], capture_output=True, env=plain, check=True
     )
     assert "天气" in result.stdout.decode()
+
+
+def test_completion_offers_options_formats_and_paths(run):
+    assert "_TREEGEN_COMPLETE=bash_complete" in run("completion", "bash").stdout
+    offer = BashComplete(cli, {}, "treegen", "").get_completions
+    assert [each.value for each in offer(["build"], "--max-l")] == ["--max-leaves"]
+    assert [each.value for each in offer(["build", "--emit"], "me")] == ["mermaid"]
+    assert [each.type for words in (["build"], ["plot", "-o"]) for each in offer(words, "")] == ["file"] * 2

@@ -20,7 +20,9 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", [case + each.suffixes[0] for case in CASES for each in FORMATS.values()])
+@pytest.mark.parametrize(
+    "name", [case + each.suffixes[0] for case in CASES for name, each in FORMATS.items() if name != "html"]
+)
 def test_golden(request, name):
     case = name.split(".")[0]
     data, learning, emitting = CASES[case]

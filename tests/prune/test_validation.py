@@ -46,7 +46,11 @@ def test_matches_brute_force(metric, data, multiway, weighted, seed):
 
     pruned = model.prune(rows, "f1", positive="c1") if metric == "f1" else model.prune(rows, "accuracy")
     found = merit(metric, labels, pruned.tree.output[pruned.apply(rows)], weights), -pruned.n_leaves
-    assert found == max(map(rank, prunings(model.tree)))
+    ranks = list(map(rank, prunings(model.tree)))
+    assert found == max(ranks)
+    for point in pruned.saved.record.curve.points if metric == "accuracy" else ():
+        reachable = [hits / weights.sum() for hits, size in ranks if -size == point.leaves]
+        assert point.score == pytest.approx(max(reachable))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -63,6 +67,8 @@ def test_the_report_gives_the_scores_of_both_trees():
     pruned = model.prune(rows, metric="f1")
     assert pruned.pruning.before.confusion.tolist() == model.evaluate(rows).confusion
     assert pruned.pruning.after.confusion.tolist() == pruned.evaluate(rows).confusion
+    curve = pruned.saved.record.curve
+    assert (curve.chosen.score, curve.points[-1].score) == (pruned.evaluate(rows).f1, model.evaluate(rows).f1)
 
 
 def test_regression_pruning_sees_small_errors_beside_large_targets():

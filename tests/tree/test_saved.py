@@ -72,7 +72,11 @@ def test_damage_is_named(write, old, new, message):
 
 @pytest.mark.parametrize("data", [PENGUINS, mixed(60, classes=0)], ids=["classes", "numbers"])
 def test_a_changed_model_is_refused_or_works(write, data):
-    text, rng, worked = treegen.build(data, max_leaves=6, multiway=True).emit("json"), random.Random(0), 0
+    text, rng, worked = (
+        treegen.build(data, max_leaves=6, multiway=True, prune="accuracy", cv=2).emit("json"),
+        random.Random(0),
+        0,
+    )
     junk = [None, True, -1, 0, 1, 2, 1.5, 10**400, "", "inf", "-inf", "x", [], [[]], [1], {}, {"a": 1}]
     for _ in range(600):
         holder = document = json.loads(text)
@@ -84,5 +88,5 @@ def test_a_changed_model_is_refused_or_works(write, data):
         holder[key] = rng.choice(junk)
         with contextlib.suppress(treegen.TreegenError):
             model = treegen.load(write(json.dumps(document)))
-            worked += all(model.emit(format) for format in ("c", "python", "json", "text"))
+            worked += all(model.emit(format) for format in ("c", "python", "json", "text", "rules", "svg", "html"))
     assert 0 < worked < 300

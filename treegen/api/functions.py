@@ -18,7 +18,8 @@ from treegen.table.source import decode, load_file
 from treegen.table.table import Table
 from treegen.tree.contest import read_contest
 from treegen.tree.load import from_json
-from treegen.tree.route import route
+from treegen.tree.metrics import score
+from treegen.tree.route import predict, route
 from treegen.view.trace import trace_text
 
 
@@ -70,10 +71,12 @@ def build(
     recipe = Recipe.settle(table, learning, str(name), validation, Emitting(number=number).number)
     counted = table.counted_rows()
     learned = recipe.learn(counted)
+    saved, cv = learned.saved, recipe.cross_validate(counted, learning.cv) if learning.cv else None
+    training = score(counted, predict(saved.tree, counted)) if table.schema.regression and not learned.pruning else None
     return Model(
-        learned.saved,
+        replace(saved, record=replace(saved.record, training=training, cross_validation=cv.scores if cv else None)),
         learned.pruning,
-        recipe.cross_validate(counted, learning.cv) if learning.cv else None,
+        cv,
         trace_text(learned.grown, replay(learned.grown, learned.training, learning), learning) if trace else None,
         learned.curve,
     )

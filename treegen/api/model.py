@@ -14,21 +14,23 @@ from treegen.api.outputs import render, request_for
 from treegen.api.pruning import Pruning, prune
 from treegen.api.recipe import CrossValidation
 from treegen.arrays import Array, Floats, Ints
-from treegen.errors import DataError, OptionError, counted
+from treegen.errors import DataError, OptionError, counted, require
 from treegen.files import refuse_overlap, write_all
 from treegen.options import Emitting, Parsing, Repruning, take_options
-from treegen.search.choice import Curve
 from treegen.table.conform import Inputs, read_examples, read_inputs
 from treegen.table.labels import find_class
 from treegen.table.schema import Label
 from treegen.table.table import Table
 from treegen.tree.metrics import importances, score
+from treegen.tree.record import Curve
 from treegen.tree.route import predict, route
 from treegen.tree.saved import Saved, to_json
 from treegen.tree.tree import Tree
 from treegen.view.explain import path_text
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from treegen.verify.compare import Verdict
 
 
@@ -57,6 +59,10 @@ class Model:
 
     def __str__(self) -> str:
         return self.emit("text")
+
+    def _repr_svg_(self) -> str:
+        """The picture that a notebook shows."""
+        return self.emit("svg")
 
     @property
     def tree(self) -> Tree:
@@ -161,6 +167,19 @@ class Model:
         """The model as source code or another format. The keywords are the output options."""
         return render(self.saved, [(format, None)], *take_options(options, Emitting))[0]
 
+    def plot(self, data: Any, x: str | None = None, y: str | None = None, **parsing: Any) -> "Figure":
+        """A matplotlib figure: labelled rows in the plane of two columns over the tree's answers, beside the tree.
+
+        The columns are by default the two most important. The caption says where the others are held.
+        """
+        require("matplotlib", "plot", "plotting")
+        from treegen.view.plane import choose_axes, plane
+        from treegen.view.plot import figure
+
+        axes = choose_axes(self.tree, x, y)
+        table = self._examples(data, take_options(parsing, Parsing)[0], axes)
+        return figure(self.saved, plane(self.tree, table, axes))
+
     def verify(self, format: str, data: Any = None, **options: Any) -> "Verdict":
         """Compile and run the code in this format, and compare its answers with the model's.
 
@@ -184,7 +203,7 @@ class Model:
         announce(inputs.notes)
         return inputs
 
-    def _examples(self, data: Any, parsing: Parsing) -> Table:
-        table, notes = read_examples(data, self.tree.schema, self.tree.tested.tolist(), parsing)
+    def _examples(self, data: Any, parsing: Parsing, also: Iterable[int] = ()) -> Table:
+        table, notes = read_examples(data, self.tree.schema, [*self.tree.tested.tolist(), *also], parsing)
         announce(notes)
         return table

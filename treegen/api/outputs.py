@@ -11,12 +11,18 @@ from treegen.errors import OptionError
 from treegen.formats import find_format, languages
 from treegen.options import Emitting
 from treegen.tree.saved import Saved
+from treegen.view.subject import Subject
 from treegen.work import uncollected
 
 
 @uncollected()
-def render(saved: Saved, outputs: Sequence[tuple[str, str | None]], options: Emitting) -> list[str]:
-    """The text of each output, which is a format and the path, if any, that it is meant for."""
+def render(
+    saved: Saved, outputs: Sequence[tuple[str, str | None]], options: Emitting, *, colour: bool = False
+) -> list[str]:
+    """The text of each output, which is a format and the path, if any, that it is meant for.
+
+    With `colour`, the one without a path is for a terminal.
+    """
     saved = replace(saved, name=options.name or saved.name)
     names = [name for name, _ in outputs]
     makers = [find_format(name).load() for name in names]
@@ -26,16 +32,18 @@ def render(saved: Saved, outputs: Sequence[tuple[str, str | None]], options: Emi
     return [
         maker(replace(request, main=options.main and maker.has_main, header=_header(outputs, path))).render()
         if name in languages()
-        else maker(saved)
+        else maker(Subject(saved, request, options.draw_depth, colour and path is None))
         for maker, (name, path) in zip(makers, outputs, strict=True)
     ]
 
 
 def request_for(saved: Saved, options: Emitting, names: list[str]) -> Request:
     """What to generate in the formats with these `names`, of which one must take each option."""
-    if (options.dialect or options.sql_table) and "sql" not in names:
+    if options.draw_depth is not None and not {"svg", "dot", "mermaid", "html"} & {*names}:
+        raise OptionError("--draw-depth is for pictures; add --emit svg, or -o with a name that ends in .svg")
+    if (options.dialect or options.sql_table) and not {"sql", "html"} & {*names}:
         raise OptionError("--dialect and --sql-table are for SQL; add --emit sql, or -o with a name that ends in .sql")
-    if (options.number != "double" or options.layout == "table" or options.batch) and not {"c", "h"} & {*names}:
+    if (options.number != "double" or options.layout == "table" or options.batch) and not {"c", "h", "html"} & {*names}:
         raise OptionError("--number, --layout and --batch are for C; add --emit c, or -o with a name that ends in .c")
     check_proba(saved, options.proba)
     name = options.name or saved.name

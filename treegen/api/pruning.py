@@ -1,20 +1,29 @@
 """Prunes a model against validation rows, and keeps the scores from before and after."""
 
+import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from treegen.arrays import Array, Bools
 from treegen.errors import DataError, show
+from treegen.prune.sizes import smaller_cuts
 from treegen.prune.validation import (
     class_totals,
     cut_for_accuracy,
     cut_for_error,
     cut_for_f1,
     cut_for_macro_f1,
+    hits_at,
+    squared_errors,
 )
 from treegen.table.labels import weighted
 from treegen.table.table import Table
-from treegen.tree.metrics import Scores, score
+from treegen.tree.metrics import Scores, score, score_leaves
+from treegen.tree.record import Curve, Point, Record
 from treegen.tree.route import route
 from treegen.tree.saved import Saved
+from treegen.tree.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -43,12 +52,15 @@ def prune(saved: Saved, validation: Table, metric: str | None, held_out: str | N
                 f"F1 needs classes, but {show(tree.schema.target)} is a number; "
                 "prune for accuracy, or give --task classify"
             )
-        goal, cut = "least squared error", cut_for_error(tree, validation, leaves)
+        totals: Array = squared_errors(tree, validation, leaves)
+        goal, cut = "least squared error", cut_for_error(tree, totals)
     elif metric == "accuracy":
         goal = "best class-weighted accuracy" if saved.class_weights else "best accuracy"
-        cut = cut_for_accuracy(tree, class_totals(tree, weighted(validation, saved.class_weights), leaves))
+        totals = class_totals(tree, weighted(validation, saved.class_weights), leaves)
+        cut = cut_for_accuracy(tree, totals)
     elif positive is None:
-        goal, cut = "a better macro-F1", cut_for_macro_f1(tree, class_totals(tree, validation, leaves))
+        totals = class_totals(tree, validation, leaves)
+        goal, cut = "a better macro-F1", cut_for_macro_f1(tree, totals)
     else:
         totals, label = class_totals(tree, validation, leaves), show(tree.schema.classes[positive])
         if not totals[0, positive]:
@@ -61,4 +73,28 @@ def prune(saved: Saved, validation: Table, metric: str | None, held_out: str | N
     before = score(validation, tree.output[leaves])
     after = score(validation, tree.output_under(cut)[leaves])
     optimal = tree.schema.regression or metric == "accuracy" or positive is not None
-    return replace(saved, tree=pruned), Pruning(goal, optimal, held_out, before, after, tree.n_leaves, pruned.n_leaves)
+    name = "rmse" if tree.schema.regression else metric or "f1"
+    record = Record(validation=after, curve=_curve(name, saved, pruned, cut, totals, validation))
+    pruning = Pruning(goal, optimal, held_out, before, after, tree.n_leaves, pruned.n_leaves)
+    return replace(saved, tree=pruned, record=record), pruning
+
+
+def _curve(metric: str, saved: Saved, pruned: Tree, cut: Bools, totals: Array, validation: Table) -> Curve:
+    """The scores of the best smaller prunings, the chosen one and the whole tree, from the `totals` at each node."""
+    tree, positive, own = saved.tree, saved.positive, totals[saved.tree.kept_by(cut)]
+
+    def measure(at_leaves: Array, outputs: Array) -> float:
+        if metric == "rmse":
+            return math.sqrt(max(at_leaves.sum(), 0) / validation.total_weight())
+        scores = score_leaves(validation.schema.classes, at_leaves, outputs, len(validation))
+        return scores.accuracy if metric == "accuracy" else scores.of(scores.f1s, positive)
+
+    chosen = Point(pruned.n_leaves, measure(own[pruned.is_leaf], pruned.output[pruned.is_leaf]))
+    if metric == "f1" and positive is not None:  # the tangent of F1 at its best
+        worth = (2 * own[:, positive] - chosen.score * own.sum(axis=1)) * (pruned.output == positive)
+    else:
+        worth = -own if metric == "rmse" else hits_at(pruned, own).astype(np.float64)
+    points = [Point(size, measure(own[at], pruned.output[at])) for size, at in smaller_cuts(pruned, worth).items()]
+    if tree.n_leaves > pruned.n_leaves:
+        points.append(Point(tree.n_leaves, measure(totals[tree.is_leaf], tree.output[tree.is_leaf])))
+    return Curve(metric, len(validation), tuple(points), chosen)

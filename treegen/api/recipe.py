@@ -10,13 +10,13 @@ from treegen.errors import DataError, OptionError, counted, show
 from treegen.induce.growth import grow
 from treegen.options import Learning
 from treegen.search.aim import Aim
-from treegen.search.choice import Curve
 from treegen.search.optimize import optimize
 from treegen.table.labels import class_weights, default_positive, find_class, weighted
 from treegen.table.splitting import Splitter
 from treegen.table.table import Table
 from treegen.tree.metrics import Scores, score
 from treegen.tree.precision import on_scales
+from treegen.tree.record import Curve, Record
 from treegen.tree.route import predict
 from treegen.tree.saved import Saved
 from treegen.tree.tree import Tree
@@ -96,7 +96,9 @@ class Recipe:
         else:
             grown = grow(table, options)
         grown = on_scales(grown)
-        saved = Saved(grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()))
+        saved = Saved(
+            grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()), Record(curve=curve)
+        )
         if validation is None:
             return Learned(saved, None, grown, table, curve)
         return Learned(*prune(saved, validation, options.prune, source), grown, table, curve)

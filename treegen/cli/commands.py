@@ -8,6 +8,7 @@ import treegen
 from treegen.cli.destination import Destination
 from treegen.cli.parameters import Command, Option, json_option, only, options, output_options, quiet_option
 from treegen.cli.session import json_text, session
+from treegen.errors import OptionError
 from treegen.files import refuse_overlap, write_all
 from treegen.formats import languages
 from treegen.options import Chance, Emitting, Learning, Parsing, Reading, Repruning
@@ -213,6 +214,32 @@ def explain(model: str, data: str, row: int, quiet: bool, **values: Any) -> None
         run.result(treegen.load(model).explain(data, row, **values))
 
 
+@cli.command(
+    epilog=examples("plot iris.json iris.csv -o iris.png", "plot iris.json iris.csv --x sepal_length -o iris.svg")
+)
+@click.argument("model")
+@click.argument("data")
+@click.option("-o", "--output", "path", required=True, metavar="PATH", help="The picture, as .png or .svg.")
+@click.option("--x", metavar="COLUMN", help="The column across.  [default: the most important]")
+@click.option("--y", metavar="COLUMN", help="The column up.  [default: the next most important]")
+@quiet_option
+@options(Parsing, "Reading")
+def plot(model: str, data: str, path: str, quiet: bool, **values: Any) -> None:
+    """Draw the rows of DATA over MODEL's decision regions, beside the tree.
+
+    For the regions, every other column is held fixed on the branch that most training rows took.
+    """
+    with session(quiet) as run:
+        refuse_overlap([path], [model, data])
+        if (kind := path.rpartition(".")[2].lower()) not in ("png", "svg"):
+            raise OptionError(f"cannot tell the format of {path}; end its name with .png or .svg")
+        figure = treegen.load(model).plot(data, **values)
+        from treegen.view.plot import encoded
+
+        write_all({path: encoded(figure, kind)})
+        run.say(str(figure.get_label()))
+
+
 @cli.command(epilog=examples("inspect sales.csv", "inspect sales.xlsx --sheet 2024 --target sold --json"))
 @click.argument("data")
 @json_option
@@ -235,7 +262,7 @@ def inspect(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
 @click.option(
     "--emit", required=True, type=click.Choice(languages()), metavar="LANG", help=f"One of {', '.join(languages())}."
 )
-@options(Emitting, "Options", without="main")
+@options(Emitting, "Options", without=("main", "draw_depth"))
 @quiet_option
 @options(Parsing, "Reading")
 def verify(model: str, data: str | None, emit: str, quiet: bool, **values: Any) -> None:
@@ -266,3 +293,14 @@ def heights(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
         found = treegen.heights(data, **values)
         names = ("runs", "minimum_confusion", "random_mean", "random_sd", "histogram")
         run.result(json_text({name: getattr(found, name) for name in names}) if as_json else heights_text(found))
+
+
+@cli.command(
+    epilog=examples("completion bash >> ~/.bashrc", "completion fish > ~/.config/fish/completions/treegen.fish")
+)
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that makes a shell complete commands, options and paths."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(cli, {}, "treegen", "_TREEGEN_COMPLETE", f"{shell}_source")

@@ -39,7 +39,7 @@ class Destination:
         if values.get("max_bytes"):
             if values["layout"] == "branches":
                 raise OptionError("--max-bytes counts the bytes of a table; leave out --layout branches")
-            in_c = any(name in ("c", "h") for name, _ in outputs)
+            in_c = any(name in ("c", "h", "html") for name, _ in outputs)
             values = values | ({"layout": "table"} if in_c else {"layout": None, "number": "double"})
         return cls(outputs, Emitting(**only(Emitting, values)), values["check"])
 
@@ -47,7 +47,7 @@ class Destination:
         """Render everything first, so that an error changes no file."""
         from treegen.api.outputs import render
 
-        texts = list(zip(self.outputs, render(model.saved, self.outputs, self.options), strict=True))
+        texts = list(zip(self.outputs, render(model.saved, self.outputs, self.options, colour=run.colour), strict=True))
         files = {path: text for (_, path), text in texts if path}
         if self.check:
             diffs = {path: diff for path, text in files.items() if (diff := difference(path, text))}

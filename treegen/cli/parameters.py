@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from treegen.formats import FORMATS
 from treegen.options import Emitting, Options, Spec, flag
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,8 +22,21 @@ class Option(click.Option):
         self.heading = heading
 
 
+class _PathName(click.types.StringParamType):
+    """Text that a shell completes as a path. Whether it can be used is for the reader or writer to say."""
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list["CompletionItem"]:
+        return click.Path().shell_complete(ctx, param, incomplete)
+
+
 class Command(click.Command):
-    """Its help has a section for each heading."""
+    """Its help has a section for each heading, and its paths are completed."""
+
+    def __init__(self, *args: Any, **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        for each in self.params:
+            if each.type is click.STRING and (isinstance(each, click.Argument) or each.metavar in ("FILE", "PATH")):
+                each.type = _PathName()
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections = defaultdict[str, list[tuple[str, str]]](list)
@@ -32,12 +48,12 @@ class Command(click.Command):
                 formatter.write_dl(records, col_max=24)
 
 
-def options(group: type[Options], heading: str, without: str = "") -> Callable[[F], F]:
+def options(group: type[Options], heading: str, without: tuple[str, ...] = ()) -> Callable[[F], F]:
     """Add an option for each field. Values are checked by the class itself, as they are in the API."""
 
     def add(command: F) -> F:
         for each in sorted(fields(group), key=lambda each: each.name not in vars(group))[::-1]:
-            if each.name == without:
+            if each.name in without:
                 continue
             spec: Spec = each.metadata["spec"]
             name, extra = flag(each.name), dict[str, Any]()

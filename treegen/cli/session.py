@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -73,6 +74,11 @@ class Session:
 
     def __init__(self, quiet: bool) -> None:
         self.quiet, self.notes, self.bar = quiet, _Notes(quiet), _Bar()
+
+    @property
+    def colour(self) -> bool:
+        """Whether stdout is a terminal that shows colour, and the user has not opted out."""
+        return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
     def result(self, text: str) -> None:
         """Write to stdout, as UTF-8 with plain line feeds whatever the locale."""

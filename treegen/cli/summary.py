@@ -14,19 +14,14 @@ from treegen.table.contradictions import contradicting_rows
 from treegen.table.schema import label_text
 from treegen.table.table import Table
 from treegen.tree.metrics import NumberScores, Scores, score
+from treegen.tree.record import Curve, Point
 from treegen.tree.route import route
 from treegen.tree.words import printable
 from treegen.view.grid import grid
+from treegen.view.scores import score_texts
 
 Entry = tuple[str, str]
 
-_METRICS = {
-    "accuracy": "accuracy",
-    "balanced-accuracy": "balanced accuracy",
-    "f1": "F1",
-    "recall": "recall",
-    "rmse": "RMSE",
-}
 _LARGE = 50
 _MOST_NAMES = 8
 
@@ -98,19 +93,8 @@ def _fit(model: Model, table: Table) -> Iterator[Entry]:
         yield "", f"{count:,} examples contradict each other: the same inputs with different targets"
 
 
-def _figures(scores: Scores, positive: int | None) -> dict[str, str]:
-    if isinstance(scores, NumberScores):
-        r2 = {} if scores.r2 is None else {"R²": f"{scores.r2:.4f}"}
-        return {"RMSE": f"{scores.rmse:.6g}", "MAE": f"{scores.mae:.6g}"} | r2
-    each = {"F1": scores.f1s, "precision": scores.precisions, "recall": scores.recalls}
-    macro = "macro-" * (positive is None)
-    return {"accuracy": f"{scores.accuracy:.4f}"} | {
-        macro + name: f"{scores.of(values, positive):.4f}" for name, values in each.items()
-    }
-
-
 def _scores(scores: Scores, positive: int | None) -> str:
-    return ", ".join(f"{name} {value}" for name, value in _figures(scores, positive).items())
+    return ", ".join(f"{name} {value}" for name, value in score_texts(scores, positive).items())
 
 
 def _pruning(model: Model) -> Iterator[Entry]:
@@ -130,9 +114,7 @@ def _pruning(model: Model) -> Iterator[Entry]:
 def _search(model: Model) -> Iterator[Entry]:
     if not (curve := model.curve):
         return
-    name = _METRICS[curve.metric]
-    if curve.metric in ("f1", "recall"):
-        name = "macro-F1" if model.positive is None else f"{name} of {label_text(model.positive)}"
+    name = curve.title(None if model.positive is None else label_text(model.positive))
     style = ".6g" if curve.metric == "rmse" else ".4f"
     yield (
         "estimate",
@@ -140,7 +122,7 @@ def _search(model: Model) -> Iterator[Entry]:
     )
     alarms = curve.metric == "recall"
     rows = [["leaves", name, *["precision", "false alarms", "misses"] * alarms, ""]]
-    for point in curve.points:
+    for point in _around_the_choice(curve):
         more = [f"{point.precision:.4f}", f"{point.false_alarms:.2%}", f"{point.misses:.2%}"] if alarms else []
         rows.append(
             [f"{point.leaves:,}", f"{point.score:{style}}", *more, "<- chosen, then refined" * (point == curve.chosen)]
@@ -162,9 +144,19 @@ def _search(model: Model) -> Iterator[Entry]:
         )
 
 
+def _around_the_choice(curve: Curve) -> list[Point]:
+    """The root, the chosen size, and a few sizes on both sides of it."""
+    size = curve.chosen.leaves
+    nearby = [
+        min(curve.points, key=lambda point: abs(np.log(point.leaves / (size * factor))))
+        for factor in ((0.25, 0.5, 2, 4) if size > 3 else (2, 4, 16, 64))
+    ]
+    return [point for point in curve.points if point in (curve.points[0], curve.chosen, *nearby)]
+
+
 def _cross_validation(cv: CrossValidation, positive: int | None) -> Iterator[Entry]:
     yield "cv", f"{cv.folds}-fold cross-validation ({cv.manner}), {cv.mean_leaves:,.1f} leaves on average"
     yield "  tree", _scores(cv.scores, positive)
     answer = "the mean" if isinstance(cv.baseline, NumberScores) else "the commonest answer"
-    name, value = next(iter(_figures(cv.baseline, positive).items()))
+    name, value = next(iter(score_texts(cv.baseline, positive).items()))
     yield "  baseline", f"{name} {value}, by always giving {answer}"

@@ -61,6 +61,7 @@ def environment() -> "jinja2.Environment":
 
     made = jinja2.Environment(
         loader=jinja2.PackageLoader("treegen.templates", ""),
+        autoescape=jinja2.select_autoescape(["html.jinja", "svg.jinja"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

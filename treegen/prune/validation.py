@@ -27,13 +27,14 @@ def class_totals(tree: Tree, table: Table, leaves: Ints) -> Ints:
     return count_up(tree.parent, leaves, table.labels, weights, len(table.schema.classes)).astype(np.int64)
 
 
-def _hits(tree: Tree, totals: Ints) -> Ints:
+def hits_at(tree: Tree, totals: Ints) -> Ints:
+    """How many of its rows each node would get right as a leaf."""
     return totals.ravel()[np.arange(0, totals.size, totals.shape[1]) + tree.output]
 
 
 def cut_for_accuracy(tree: Tree, totals: Ints) -> Bools:
     """The leaves of the smallest pruning with the most rows right."""
-    return best_cut(tree, _hits(tree, totals))
+    return best_cut(tree, hits_at(tree, totals))
 
 
 def cut_for_f1(tree: Tree, totals: Ints, positive: int) -> Bools:
@@ -62,7 +63,7 @@ def cut_for_macro_f1(tree: Tree, totals: Ints) -> Bools:
 
     A sum of fractions has no exact additive form, so each round maximises its tangent at the last pruning.
     """
-    hits, reached, support = _hits(tree, totals), totals.sum(axis=1), totals[0]
+    hits, reached, support = hits_at(tree, totals), totals.sum(axis=1), totals[0]
 
     def fractions(leaves: Bools) -> tuple[Floats, Floats]:
         bottom = np.bincount(tree.output, reached * leaves, len(support)) + support
@@ -80,12 +81,17 @@ def cut_for_macro_f1(tree: Tree, totals: Ints) -> Bools:
     return max(tried, key=lambda cut: (round(float(fractions(cut)[0].sum()), 12), -cut.sum()))
 
 
-def cut_for_error(tree: Tree, table: Table, leaves: Ints) -> Bools:
-    """The leaves of the smallest pruning of a regression tree with the least squared error."""
+def cut_for_error(tree: Tree, errors: Floats) -> Bools:
+    """The leaves of the smallest pruning of a regression tree with the least of the `squared_errors`."""
+    return best_cut(tree, -errors * np.where(tree.is_leaf, 1, 1 - 1e-12))
+
+
+def squared_errors(tree: Tree, table: Table, leaves: Ints) -> Floats:
+    """The squared error that each node would make as a leaf, given the leaf of each row."""
     weights, errors = 1 if table.weights is None else table.weights, table.labels - tree.output[leaves]
     moments: Array = np.stack([np.bincount(leaves, weights * errors**power, len(tree)) for power in range(3)], axis=1)
     pick(_shift_moments, 3 * len(tree))(tree.parent, tree.output, moments)
-    return best_cut(tree, -moments[:, 2] * np.where(tree.is_leaf, 1, 1 - 1e-12))
+    return moments[:, 2]
 
 
 @kernel

@@ -1,7 +1,6 @@
 """Chooses the size of the tree from how greedy trees of every size do on rows that were held out."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from treegen.options import Growth
 from treegen.search.aim import Aim, Tally, tally
 from treegen.search.sizes import PRICES, Ladder
 from treegen.table.table import Table
+from treegen.tree.record import Curve, Point
 from treegen.tree.route import route
 
 _THRIFT, _THRIFT_WITHIN_LIMIT = 0.0085, 0.001
@@ -29,30 +29,6 @@ class Choice(NamedTuple):
     price: float
     bias: Floats
     leaves: int
-
-
-@dataclass(frozen=True)
-class Point:
-    """What trees of about this many leaves scored on rows that they had not seen.
-
-    For a positive class, `false_alarms` and `misses` are shares of the other rows and of its own.
-    """
-
-    leaves: int
-    score: float
-    precision: float | None = None
-    false_alarms: float | None = None
-    misses: float | None = None
-
-
-@dataclass(frozen=True)
-class Curve:
-    """Size against score, on `rows` held-out rows. `chosen` is the point that stands for the final tree."""
-
-    metric: str
-    rows: int
-    points: tuple[Point, ...]
-    chosen: Point
 
 
 class _Offer(NamedTuple):
@@ -107,11 +83,8 @@ def _acceptable(aim: Aim, tallies: list[Tally], scores: Floats, rows: int) -> Bo
 
 
 def _curve(aim: Aim, offer: _Offer, step: int, rows: int) -> Curve:
-    """The root, the chosen size, and a few sizes around it."""
     sizes: list[int] = offer.sizes.tolist()
-    factors = (0.25, 0.5, 2, 4) if sizes[step] > 3 else (2, 4, 16, 64)
-    nearby = [int(np.abs(np.log(offer.sizes / (sizes[step] * factor))).argmin()) for factor in factors]
-    points = {sizes[each]: _point(aim, sizes[each], offer.tallies[each]) for each in (0, *nearby, step)}
+    points = {sizes[each]: _point(aim, sizes[each], offer.tallies[each]) for each in (*range(len(sizes))[::-1], step)}
     return Curve(aim.metric, rows, tuple(points[size] for size in sorted(points)), points[sizes[step]])
 
 

@@ -13,7 +13,7 @@ from treegen.induce.layout import Columns, lay_out
 from treegen.jit import worthwhile
 from treegen.options import Growth
 from treegen.search.aim import Aim, tally
-from treegen.search.choice import Choice, Curve, Trial, choose
+from treegen.search.choice import Choice, Trial, choose
 from treegen.search.finish import clear_of_examples, tidied, with_real_rows
 from treegen.search.lookahead import grow_for_price
 from treegen.search.refit import Refitter
@@ -22,6 +22,7 @@ from treegen.search.teacher import consult, lesson, plant
 from treegen.table.labels import weighted
 from treegen.table.splitting import Splitter
 from treegen.table.table import Table
+from treegen.tree.record import Curve
 from treegen.tree.tree import Tree
 from treegen.work import Crew, R, T, cores, report, unwatched
 

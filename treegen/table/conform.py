@@ -46,7 +46,7 @@ def read_inputs(data: Any, schema: Schema, needed: Collection[int], parsing: Par
     if isinstance(data, Table) and data.schema == schema:
         return Inputs(schema, data.values, len(data), [])
     matcher = _Matcher(data, schema, parsing, labelled=False)
-    values, sheet = matcher.values(needed), matcher.sheet
+    values, sheet = matcher.values(needed, narrow=True), matcher.sheet
     return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], matcher.text)
 
 
@@ -115,15 +115,19 @@ class _Matcher:
         texts = self.sheet.cells[self.require(column.name, "an input of the model")].texts()
         return tidy(texts.values[texts.codes[row]])
 
-    def values(self, needed: Collection[int]) -> tuple[Array, ...]:
+    def values(self, needed: Collection[int], *, narrow: bool = False) -> tuple[Array, ...]:
+        """With `narrow`, numbers keep their type, which routing widens a block at a time."""
         needed, values = set(needed), []
         for index, column in enumerate(self.schema.columns):
             if index not in needed or not self.sheet.cells:
                 values.append(np.broadcast_to(MISSING if column.kind == "category" else np.nan, len(self.sheet)))
                 continue
             position = self.require(column.name, "an input of the model")
+            cells = self.sheet.cells[position]
             if column.kind == "category":
-                values.append(self._categories(column, self.sheet.cells[position]))
+                values.append(self._categories(column, cells))
+            elif narrow and column.kind == "number" and isinstance(cells, Numbers) and not cells.dates:
+                values.append(cells.values)
             else:
                 values.append(self.reader.ordered(position, column.kind))
         return tuple(values)

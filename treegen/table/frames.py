@@ -17,7 +17,7 @@ ORIGIN = "the data"
 
 
 def read_frame(data: Any) -> Sheet:
-    headings, columns = _columns(data)
+    headings, columns = frame_columns(data)
     return sheet_of(ORIGIN, headings, columns, from_file=False)
 
 
@@ -37,7 +37,8 @@ def sheet_of(origin: str, headings: Sequence[object] | None, columns: Iterable[A
     return Sheet(origin, names, cells, decimal=None, from_file=from_file)
 
 
-def _columns(data: Any) -> tuple[Sequence[object] | None, Iterable[Any]]:
+def frame_columns(data: Any) -> tuple[Sequence[object] | None, Iterable[Any]]:
+    """The names, if there are any, and the columns as the frame holds them."""
     if isinstance(data, Mapping):
         if data and all(isinstance(value, str) or not isinstance(value, Iterable) for value in data.values()):
             return list(data), ([value] for value in data.values())

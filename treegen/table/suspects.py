@@ -59,7 +59,7 @@ def _settles(column: Column, values: Array, labels: Array, classes: int) -> bool
     if (changes & ~(values[1:] > values[:-1]) & ~(np.isnan(values[1:]) & ~np.isnan(values[:-1]))).any():
         return False
     if column.kind == "category":
-        return True
+        return bool(classes or changes.any())
     if classes:
         return int(changes.sum()) < classes
-    return bool((labels[1:] >= labels[:-1]).all() or (labels[1:] <= labels[:-1]).all())
+    return bool((labels[1:] >= labels[:-1]).all() != (labels[1:] <= labels[:-1]).all())

@@ -56,7 +56,7 @@ def read_target(reader: Interpreter, position: int, task: str | None) -> Target:
     refuse_infinite(reader, position, values)
     if task == "regress":
         return Target(column, (), values, known)
-    _refuse_many(sheet.origin, name, len(distinct))
+    refuse_many(sheet.origin, name, len(distinct))
     classes = _numeric_classes(cells, values, distinct)
     labels = np.where(known, np.searchsorted(distinct, values), MISSING)
     return Target(Column(name, "category", tuple(map(label_text, classes))), classes, labels, known)
@@ -109,11 +109,11 @@ def _numeric_classes(cells: Numbers | Texts, values: Floats, distinct: Floats) -
 
 
 def _limited(origin: str, target: Target) -> Target:
-    _refuse_many(origin, target.column.name, len(target.classes))
+    refuse_many(origin, target.column.name, len(target.classes))
     return target
 
 
-def _refuse_many(origin: str, name: str, classes: int) -> None:
+def refuse_many(origin: str, name: str, classes: int) -> None:
     if classes > MAX_CLASSES:
         raise DataError(
             f"{origin}: the target {show(name)} has {classes:,} classes, and the limit is {MAX_CLASSES:,}; "

@@ -9,17 +9,12 @@ import numpy as np
 
 from treegen.errors import ModelError, show
 from treegen.table.schema import MAX_CLASSES, Column, Label, Schema, label_text
+from treegen.tree.checks import Damage, are_counts, are_labels, finite, get, need, text
+from treegen.tree.load_record import read_record
 from treegen.tree.saved import FORMAT_VERSION, Saved
 from treegen.tree.shape import ShapeError, preorder
 from treegen.tree.tree import LEAF, Tree
 from treegen.work import uncollected
-
-_NUMBER = (int, float)
-_NOUNS = {str: "text", int: "a whole number", list: "a list", dict: "an object", bool: "true or false"}
-
-
-class _Damage(Exception):
-    """What is wrong, and where in the model."""
 
 
 @uncollected()
@@ -42,122 +37,92 @@ def from_json(origin: str, content: bytes) -> Saved:
         )
     try:
         return _saved(document)
-    except (_Damage, ShapeError) as damage:
+    except (Damage, ShapeError) as damage:
         raise ModelError(f"{origin} is damaged: {damage}; restore it or build it again") from None
-
-
-def _need(condition: object, problem: str) -> None:
-    if not condition:
-        raise _Damage(problem)
-
-
-def _get(entry: Any, key: str, kind: type, where: str, default: Any = ...) -> Any:
-    value = entry.get(key, default) if type(entry) is dict else ...
-    if type(value) is not kind and (value is ... or value is not default):
-        raise _Damage(f'"{key}" of {where} must be {_NOUNS[kind]}')
-    return _text(value, where) if kind is str and value else value
-
-
-def _text(value: Any, where: str) -> str:
-    _need(
-        type(value) is str and value.encode(errors="replace").decode() == value,
-        f"{where} holds {show(value)} in place of text",
-    )
-    return str(value)
-
-
-def _finite(value: Any) -> bool:
-    return type(value) in _NUMBER and abs(value) <= 1.7976931348623157e308
 
 
 def _saved(document: dict[str, Any]) -> Saved:
     target, reading = (
-        _get(document, "target", dict, "the model"),
-        _get(document, "reading", dict, "the model", {}),
+        get(document, "target", dict, "the model"),
+        get(document, "reading", dict, "the model", {}),
     )
     columns = tuple(
-        _column(entry, f"column {i}") for i, entry in enumerate(_get(document, "columns", list, "the model"), 1)
+        _column(entry, f"column {i}") for i, entry in enumerate(get(document, "columns", list, "the model"), 1)
     )
-    _need(
+    need(
         columns and len({column.name for column in columns}) == len(columns),
         "the columns must have distinct names",
     )
-    task, classes = _get(target, "task", str, "the target"), _get(target, "classes", list, "the target", [])
-    _need(
+    task, classes = get(target, "task", str, "the target"), get(target, "classes", list, "the target", [])
+    need(
         task == ("classify" if classes else "regress"),
         'the task must be "classify", with classes, or "regress", without',
     )
-    _need(
-        all(type(label) is bool or _finite(label) or _text(label, "a class") for label in classes),
-        "a class is empty",
-    )
+    need(are_labels(classes), "a class is empty")
     distinct = len(set(classes)) == len(set(map(label_text, classes))) == len(classes) <= MAX_CLASSES
-    _need(distinct, f"the classes must be distinct, and at most {MAX_CLASSES:,}")
+    need(distinct, f"the classes must be distinct, and at most {MAX_CLASSES:,}")
     schema = Schema(
         columns,
-        _get(target, "name", str, "the target"),
+        get(target, "name", str, "the target"),
         tuple(classes),
-        _get(reading, "weight", str, '"reading"', None),
-        _get(reading, "case_sensitive", bool, '"reading"', False),
-        tuple(_text(word, '"missing"') for word in _get(reading, "missing", list, '"reading"', [])),
-        _get(reading, "decimal", str, '"reading"', None),
-        _get(reading, "dates", str, '"reading"', None),
+        get(reading, "weight", str, '"reading"', None),
+        get(reading, "case_sensitive", bool, '"reading"', False),
+        tuple(text(word, '"missing"') for word in get(reading, "missing", list, '"reading"', [])),
+        get(reading, "decimal", str, '"reading"', None),
+        get(reading, "dates", str, '"reading"', None),
         None if classes else _scale(target, "the target"),
     )
     known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
-    _need(known_ways, '"reading" has an unknown decimal mark or date order')
-    _need(
+    need(known_ways, '"reading" has an unknown decimal mark or date order')
+    need(
         "positive" not in target or target["positive"] in classes,
         "the positive label is not one of the classes",
     )
-    weights = _get(target, "class_weights", list, "the target", None)
-    _need(
-        weights is None or _are_counts(weights, len(classes)),
+    weights = get(target, "class_weights", list, "the target", None)
+    need(
+        weights is None or are_counts(weights, len(classes)),
         '"class_weights" must have a number for each class',
     )
     return Saved(
-        _tree(schema, _get(document, "nodes", list, "the model")),
-        _get(document, "name", str, "the model"),
+        _tree(schema, get(document, "nodes", list, "the model")),
+        get(document, "name", str, "the model"),
         classes.index(target["positive"]) if "positive" in target else None,
         weights and tuple(map(float, weights)),
+        read_record(get(document, "record", dict, "the model", {}), schema),
     )
 
 
 def _column(entry: Any, where: str) -> Column:
-    name, kind = _get(entry, "name", str, where), _get(entry, "kind", str, where)
-    _need(kind in ("number", "category", "date"), f"{where} has the unknown kind {show(kind)}")
+    name, kind = get(entry, "name", str, where), get(entry, "kind", str, where)
+    need(kind in ("number", "category", "date"), f"{where} has the unknown kind {show(kind)}")
     if kind != "category":
-        bits = _get(entry, "bits", int, where, None)
-        _need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
+        bits = get(entry, "bits", int, where, None)
+        need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
         return Column(name, kind, scale=_scale(entry, where), bits=bits)
-    categories = tuple(_text(category, where) for category in _get(entry, "categories", list, where))
-    known, spellings = set(categories), _get(entry, "spellings", dict, where, {})
-    _need(
+    categories = tuple(text(category, where) for category in get(entry, "categories", list, where))
+    known, spellings = set(categories), get(entry, "spellings", dict, where, {})
+    need(
         len(known) == len(categories) and "" not in known,
         f"the categories of {where} must be distinct and not empty",
     )
     for spelling, category in spellings.items():
-        fits = _text(spelling, where) and spelling not in known and _text(category, where) in known
-        _need(fits, f"the spelling {show(spelling)} of {where} must lead to another text that is a category")
+        fits = text(spelling, where) and spelling not in known and text(category, where) in known
+        need(fits, f"the spelling {show(spelling)} of {where} must lead to another text that is a category")
     return Column(name, kind, categories, spellings)
 
 
 def _scale(entry: Any, where: str) -> int | None:
-    scale: int | None = _get(entry, "scale", int, where, None)
-    _need(scale is None or 1 <= scale <= 10**9, f'"scale" of {where} must be from 1 to 1000000000')
+    scale: int | None = get(entry, "scale", int, where, None)
+    need(scale is None or 1 <= scale <= 10**9, f'"scale" of {where} must be from 1 to 1000000000')
     return scale
 
 
-def _are_counts(values: list[Any], length: int) -> bool:
-    return len(values) == length and all(type(value) in _NUMBER and 0 <= value < 1e300 for value in values)
-
-
 def _tree(schema: Schema, nodes: list[Any]) -> Tree:
-    _need(nodes, "it has no nodes")
+    need(nodes, "it has no nodes")
     for number, node in enumerate(nodes):
-        if _get(node, "id", int, f"node {number}") != number:
-            raise _Damage(f"node {number} has the id {node['id']}")
-    order, depths = preorder([_get(node, "children", list, f"node {number}", []) for number, node in enumerate(nodes)])
+        if get(node, "id", int, f"node {number}") != number:
+            raise Damage(f"node {number} has the id {node['id']}")
+    order, depths = preorder([get(node, "children", list, f"node {number}", []) for number, node in enumerate(nodes)])
     place = dict(zip(order, range(len(order)), strict=True))
     columns = {column.name: position for position, column in enumerate(schema.columns)}
     codes = [{category: code for code, category in enumerate(column.categories)} for column in schema.columns]
@@ -167,17 +132,17 @@ def _tree(schema: Schema, nodes: list[Any]) -> Tree:
     counts, outputs, members = [], [], list[tuple[int, int]]()
     for position, number in enumerate(order):
         node, where = nodes[number], f"node {number}"
-        counts.append(_get(node, "counts", list, where))
-        if not _are_counts(counts[-1], max(len(classes), 1)):
-            raise _Damage(f"{where} must have one count from 0 up for each class")
+        counts.append(get(node, "counts", list, where))
+        if not are_counts(counts[-1], max(len(classes), 1)):
+            raise Damage(f"{where} must have one count from 0 up for each class")
         outputs.append(_output(node.get("output"), classes, where))
         if not node.keys() & {"column", "children", "threshold", "categories", "missing"}:
             continue
-        name, children = _get(node, "column", str, where), _get(node, "children", list, where)
+        name, children = get(node, "column", str, where), get(node, "children", list, where)
         if name not in columns:
-            raise _Damage(f"{where} tests the unknown column {show(name)}")
+            raise Damage(f"{where} tests the unknown column {show(name)}")
         column[position] = tested = columns[name]
-        _need(_get(node, "missing", int, where) in children, f'"missing" of {where} must be one of its children')
+        need(get(node, "missing", int, where) in children, f'"missing" of {where} must be one of its children')
         fallback[place[node["missing"]]] = True
         if schema.columns[tested].kind == "category":
             members += [(place[child], code) for child, code in _members(node, codes[tested], where)]
@@ -194,35 +159,35 @@ def _tree(schema: Schema, nodes: list[Any]) -> Tree:
         pairs[:, 1].copy(),
         np.array(counts, np.float64),
         np.array(outputs, np.float64 if schema.regression else np.int64),
-        np.array([_get(nodes[number], "needs_double", bool, f"node {number}", False) for number in order], np.bool_),
+        np.array([get(nodes[number], "needs_double", bool, f"node {number}", False) for number in order], np.bool_),
     )
 
 
 def _output(output: Any, classes: dict[Label, int], where: str) -> float:
     if classes and isinstance(output, Label) and output in classes:
         return classes[output]
-    if not classes and _finite(output):
+    if not classes and finite(output):
         return float(output)
-    raise _Damage(f"the output of {where} must be {'one of the classes' if classes else 'a number'}")
+    raise Damage(f"the output of {where} must be {'one of the classes' if classes else 'a number'}")
 
 
 def _threshold(node: dict[str, Any], where: str) -> float:
     threshold, children = node.get("threshold"), node["children"]
-    _need(len(children) == 2, f"{where} tests a number, so it must have two children")
-    _need(_finite(threshold) or threshold in ("inf", "-inf"), f"{where} must have a number as its threshold")
-    _need(threshold != "inf" or node["missing"] == children[1], f"nothing reaches the second child of {where}")
+    need(len(children) == 2, f"{where} tests a number, so it must have two children")
+    need(finite(threshold) or threshold in ("inf", "-inf"), f"{where} must have a number as its threshold")
+    need(threshold != "inf" or node["missing"] == children[1], f"nothing reaches the second child of {where}")
     return float(node["threshold"])
 
 
 def _members(node: dict[str, Any], codes: dict[str, int], where: str) -> list[tuple[int, int]]:
-    children, lists = node["children"], _get(node, "categories", list, where)
-    _need(len(lists) == len(children) > 1, f"{where} must have two or more children, and categories for each")
+    children, lists = node["children"], get(node, "categories", list, where)
+    need(len(lists) == len(children) > 1, f"{where} must have two or more children, and categories for each")
     members: list[tuple[int, int]] = []
     for child, categories in zip(children, lists, strict=True):
-        _need(_are_known(categories, codes), f"{where} lists a category that its column does not have")
-        _need(categories or child == node["missing"], f"no category of {where} leads to node {child}")
+        need(_are_known(categories, codes), f"{where} lists a category that its column does not have")
+        need(categories or child == node["missing"], f"no category of {where} leads to node {child}")
         members += [(child, codes[category]) for category in categories]
-    _need(len({code for _, code in members}) == len(members), f"{where} lists a category twice")
+    need(len({code for _, code in members}) == len(members), f"{where} lists a category twice")
     return members
 
 

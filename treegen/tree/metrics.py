@@ -76,6 +76,12 @@ def score(table: Table, answers: Array) -> Scores:
     return NumberScores(len(table), math.sqrt(squared), mean(np.abs(errors)), 1 - squared / spread if spread else None)
 
 
+def score_leaves(classes: tuple[Label, ...], totals: Array, outputs: Array, rows: int) -> ClassScores:
+    """The scores of leaves that give these `outputs` to rows with these `totals` of each class."""
+    confusion = np.array([np.bincount(outputs, column, len(classes)) for column in totals.T], np.float64)
+    return ClassScores(rows, classes, confusion)
+
+
 def importances(tree: Tree) -> Floats:
     """Each column's share of the confusion, or squared error, that the tree removes from its training rows.
 
@@ -85,3 +91,8 @@ def importances(tree: Tree) -> Floats:
     removed = ratio(tree.weight[1:], tree.weight[0]) * ((means[1:] - means[parent]) ** 2).sum(axis=1)
     totals = np.bincount(tree.column[parent], removed, len(tree.schema.columns))
     return ratio(totals, totals.sum())
+
+
+def ranked_columns(tree: Tree) -> list[int]:
+    """The columns that the tree tests, the most important first."""
+    return list(map(int, tree.tested[np.argsort(-importances(tree)[tree.tested], kind="stable")]))

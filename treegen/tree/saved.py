@@ -3,12 +3,15 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from treegen.arrays import Floats
 from treegen.table.schema import Column
+from treegen.tree.record import Record
 from treegen.tree.tree import LEAF, Tree
 
 FORMAT_VERSION = 1
@@ -24,6 +27,15 @@ class Saved:
     name: str
     positive: int | None = None
     class_weights: tuple[float, ...] | None = None
+    record: Record = field(default_factory=Record)
+
+    @cached_property
+    def examples(self) -> Floats:
+        """The tree's counts as they are without the class weights."""
+        if self.class_weights is None:
+            return self.tree.counts
+        counts = self.tree.counts / [weight or 1 for weight in self.class_weights]
+        return np.where(np.isclose(counts, np.rint(counts), rtol=1e-7, atol=0), np.rint(counts), counts)
 
 
 def to_json(saved: Saved) -> str:
@@ -46,6 +58,9 @@ def to_json(saved: Saved) -> str:
     parts = [f'  "{key}": {_encode(value)}' for key, value in head.items()]
     for key, lines in (("columns", map(_column, schema.columns)), ("nodes", _nodes(saved.tree))):
         parts.append(f'  "{key}": [\n    ' + ",\n    ".join(lines) + "\n  ]")
+    if record := saved.record.plain():
+        entries = (f'    "{key}": {_encode(value)}' for key, value in record.items())
+        parts.append('  "record": {\n' + ",\n".join(entries) + "\n  }")
     return "{\n" + ",\n".join(parts) + "\n}\n"
 
 

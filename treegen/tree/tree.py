@@ -128,10 +128,15 @@ class Tree:
         """Each leaf's answer in the pruning with these `leaves`, of which the latest in preorder is above it."""
         return np.asarray(self.output[leaves][np.cumsum(leaves) - 1])
 
-    def collapse(self, cut: Bools) -> Self:
-        """The tree with a leaf in place of each node that is marked in `cut`."""
+    def kept_by(self, cut: Bools) -> Bools:
+        """The nodes that are not below one that is marked in `cut`."""
         keep = np.ones(len(self), np.bool_)
         pick(_drop_below, len(self))(self.parent, cut, keep)
+        return keep
+
+    def collapse(self, cut: Bools) -> Self:
+        """The tree with a leaf in place of each node that is marked in `cut`."""
+        keep = self.kept_by(cut)
         listed = keep[self.member_node]
         return replace(
             self,

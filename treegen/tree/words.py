@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from treegen.arrays import Ints
+from treegen.table.schema import Column
 from treegen.tree.tree import Tree
 
-_MOST_CLASSES = 6
+_MOST_CLASSES, _MOST_CATEGORIES = 6, 8
 _HARMLESS = "\u00a0\u202f\u3000\u200c\u200d"  # spaces and joiners that ordinary writing needs
 
 
@@ -39,40 +41,62 @@ def evidence(tree: Tree, class_names: Sequence[str]) -> list[str]:
     ]
     ends = np.cumsum(np.bincount(nodes, minlength=len(tree))).tolist()
     return [
-        ", ".join(parts[start : min(end, start + _MOST_CLASSES)]) + ", ..." * (end - start > _MOST_CLASSES)
+        ", ".join(parts[start:end] if end - start <= _MOST_CLASSES else [*parts[start : start + _MOST_CLASSES], "..."])
         or "no examples"
         for start, end in zip([0, *ends], ends, strict=False)
     ]
 
 
-def branch_text(tree: Tree, node: int, most_categories: int = 8) -> str:
+def branch_text(tree: Tree, node: int) -> str:
     """The condition that leads from its parent to `node`: `age <= 35`, `outlook is rain or sunny`."""
-    parent = tree.parent[node]
-    column, threshold, first = (
-        tree.schema.columns[tree.column[parent]],
-        float(tree.threshold[parent]),
-        node == parent + 1,
+    return branch_texts(tree, np.array([node]))[0]
+
+
+def branch_texts(tree: Tree, nodes: Ints) -> list[str]:
+    columns = tree.schema.columns
+    tested = tree.column[tree.parent[nodes]].tolist()
+    return [printable(f"{columns[own].name} {text}") for own, text in zip(tested, outcomes(tree, nodes), strict=True)]
+
+
+def outcomes(tree: Tree, nodes: Ints) -> list[str]:
+    """`branch_texts` without their columns, and not yet `printable`."""
+    parents, texts, shown = tree.parent[nodes], [], dict[int, str]()
+    tests = zip(
+        nodes.tolist(), parents.tolist(), tree.column[parents].tolist(), tree.threshold[parents].tolist(), strict=True
     )
-    if threshold == math.inf:
-        condition = "is known" if first else "is missing"
-    elif not math.isnan(threshold):
-        condition = f"{'<=' if first else '>'} {column.show(threshold)}"
-    else:
-        codes = tree.members.get(node, [])
-        names = [column.categories[code] for code in codes[:most_categories]]
-        if not codes:
+    for node, parent, position, threshold in tests:
+        column, first = tree.schema.columns[position], node == parent + 1
+        if threshold < math.inf:
+            limit = shown.get(parent) or shown.setdefault(parent, column.show(threshold))
+            texts.append(("<= " if first else "> ") + limit)
+        elif threshold == math.inf:
+            texts.append("is known" if first else "is missing")
+        elif codes := tree.members.get(node):
+            texts.append("is " + alternatives(column, codes, _MOST_CATEGORIES))
+        else:
             listed = sum(len(tree.members.get(child, ())) for child in tree.children[parent])
-            names = ["missing" if listed == len(column.categories) else "anything else"]
-        names += [f"{len(codes) - most_categories:,} more"] * (len(codes) > most_categories)
-        condition = "is " + " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-    return printable(f"{column.name} {condition}")
+            texts.append("is missing" if listed == len(column.categories) else "is anything else")
+    return texts
+
+
+def alternatives(column: Column, codes: Sequence[int], most: int) -> str:
+    """`a, b or c`, with at `most` so many names."""
+    names = [column.categories[code] for code in codes[:most]] + [f"{len(codes) - most:,} more"] * (len(codes) > most)
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def answer_texts(tree: Tree, nodes: Ints) -> list[str]:
+    """The class that each node gives, or its mean with enough digits to tell it from its parent's."""
+    outputs = tree.output[nodes].tolist()
+    if not tree.schema.regression:
+        return list(map(list(map(printable, tree.schema.class_names)).__getitem__, outputs))
+    return list(map(_mean_text, outputs, tree.output[np.maximum(tree.parent[nodes], 0)].tolist()))
 
 
 def answer_text(tree: Tree, node: int) -> str:
-    """The class that `node` gives, or its mean with enough digits to tell it from its parent's."""
-    if not tree.schema.regression:
-        return printable(tree.schema.class_names[tree.output[node]])
-    mean = float(tree.output[node])
-    step = abs(mean - tree.output[tree.parent[node]]) if node else 0
-    digits = 3 + math.log10(abs(mean)) - math.log10(step) if step and mean else 0
+    return answer_texts(tree, np.array([node]))[0]
+
+
+def _mean_text(mean: float, above: float) -> str:
+    digits = 3 + math.log10(abs(mean)) - math.log10(abs(mean - above)) if mean and mean != above else 0
     return f"{mean:.{int(min(max(digits, 6, len(f'{mean:.0f}')), 17))}g}"

@@ -94,7 +94,7 @@ def derive(tree: Tree, inputs: Inputs | None, number: Number) -> Probes:
                 pending.append((child, [*rooms[:place], room, *rooms[place + 1 :]], row.copy()))
                 pending[-1][2][place] = witness
     if inputs:
-        pairs = zip((inputs.values[column] for column in tree.tested), columns, strict=True)
+        pairs = zip((inputs.values[column].astype(np.float64) for column in tree.tested), columns, strict=True)
         given = np.array(
             [values if column.categories else number.nearest(values, column) for values, column in pairs], np.float64
         )

@@ -1,1 +1,1 @@
-"""Trees, scores and tables as text for people."""
+"""Trees, scores and tables for people: text, diagrams, the report and the plot."""

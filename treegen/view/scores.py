@@ -6,11 +6,24 @@ from typing import Any
 from treegen.errors import counted
 from treegen.induce.heights import Heights
 from treegen.table.schema import label_text
+from treegen.tree.metrics import NumberScores, Scores
 from treegen.tree.words import amount
 from treegen.view.grid import grid
 
 _BAR = 40
-_LARGEST_MATRIX, _MOST_COLUMNS = 30, 20
+LARGEST_MATRIX, MOST_COLUMNS = 30, 20
+
+
+def score_texts(scores: Scores, positive: int | None) -> dict[str, str]:
+    """The main scores by name, the most general first."""
+    if isinstance(scores, NumberScores):
+        r2 = {} if scores.r2 is None else {"R²": f"{scores.r2:.4f}"}
+        return {"RMSE": f"{scores.rmse:.6g}", "MAE": f"{scores.mae:.6g}"} | r2
+    each = {"F1": scores.f1s, "precision": scores.precisions, "recall": scores.recalls}
+    macro = "macro-" * (positive is None)
+    return {"accuracy": f"{scores.accuracy:.4f}"} | {
+        macro + name: f"{scores.of(values, positive):.4f}" for name, values in each.items()
+    }
 
 
 def evaluation_text(result: Mapping[str, Any]) -> str:
@@ -24,8 +37,8 @@ def evaluation_text(result: Mapping[str, Any]) -> str:
         ((name, share) for name, share in result["importances"].items() if share), key=lambda pair: -pair[1]
     )
     if ranked:
-        rows = [(name, f"{share:.1%}", "█" * round(share * _BAR)) for name, share in ranked[:_MOST_COLUMNS]]
-        rest = [f"and {len(ranked) - _MOST_COLUMNS:,} more, which --json lists"] * (len(ranked) > _MOST_COLUMNS)
+        rows = [(name, f"{share:.1%}", "█" * round(share * _BAR)) for name, share in ranked[:MOST_COLUMNS]]
+        rest = [f"and {len(ranked) - MOST_COLUMNS:,} more, which --json lists"] * (len(ranked) > MOST_COLUMNS)
         parts.append([*grid([("column", "importance", ""), *rows], "<><"), *rest])
     return "\n\n".join("\n".join(part) for part in parts) + "\n"
 
@@ -45,7 +58,7 @@ def _class_parts(result: Mapping[str, Any], head: list[tuple[str, str]]) -> list
         for name, each in zip(names, result["classes"], strict=True)
     ]
     matrix = [f"--json gives the confusion matrix of all {len(names):,} classes"]
-    if len(names) <= _LARGEST_MATRIX:
+    if len(names) <= LARGEST_MATRIX:
         rows = [(name, *map(amount, row)) for name, row in zip(names, result["confusion"], strict=True)]
         matrix = grid([("actual \\ predicted", *names), *rows], "<>")
     scores = grid([*head, ("accuracy", f"{result['accuracy']:.4f}"), f1], "<")

@@ -1,0 +1,56 @@
+"""The tree for Graphviz and for Mermaid."""
+
+import functools
+import re
+
+from treegen.emit.layout import environment
+from treegen.view import palette
+from treegen.view.cards import Deck, deck
+from treegen.view.lettering import wrap
+from treegen.view.subject import Subject
+
+_MERMAID_ENDS, _MERMAID_CHARACTERS = 128, 50_000  # Mermaid refuses more than this, or more than 500 edges
+_LINE_WIDTH, _MOST_LINES = 260, 8
+
+
+def dot_text(subject: Subject) -> str:
+    """The whole tree, unless a depth is given."""
+    return _fill("dot", deck(subject.saved, subject.depth))
+
+
+def mermaid_text(subject: Subject) -> str:
+    """As much of the tree as Mermaid draws with its default limits, unless a depth is given."""
+    ends = _MERMAID_ENDS
+    while len(text := _fill("mermaid", deck(subject.saved, subject.depth, ends))) > _MERMAID_CHARACTERS:
+        if subject.depth is not None or ends < 16:
+            break
+        ends //= 2
+    return text
+
+
+def _fill(language: str, cards: Deck) -> str:
+    escape, joint = (_for_dot, "\\n") if language == "dot" else (_for_mermaid, "<br>")
+
+    @functools.cache
+    def lines(text: str) -> str:
+        return joint.join(map(escape, wrap(text, _LINE_WIDTH, 12, _MOST_LINES)))
+
+    def label(*texts: str) -> str:
+        return joint.join(map(lines, filter(None, texts)))
+
+    template = environment().get_template(f"views/tree.{language}.jinja")
+    return template.render(deck=cards, label=label, escape=escape, palette=palette)
+
+
+def _for_dot(text: str) -> str:
+    """Graphviz reads backslashes and HTML entities in a quoted label."""
+    return text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+
+
+def _for_mermaid(text: str) -> str:
+    """Mermaid reads HTML, Markdown, icons and formulas in a label, so nearly all punctuation becomes a number."""
+    return re.sub(r"[!-$&'*/:-@\[-^`{-~]|%(?=%)|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=\d)[.)](?= |$)", _entity, text)
+
+
+def _entity(found: re.Match[str]) -> str:
+    return f"#{ord(found[0])};"

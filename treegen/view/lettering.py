@@ -1,0 +1,36 @@
+"""How wide text is in a sans-serif font, reckoned generously since the reader's font is not known."""
+
+from treegen.view.grid import width as cells
+
+_EMS = (
+    dict.fromkeys("ijl.,:;'|! \u00a0", 0.3)
+    | dict.fromkeys("frtI()[]-/\\*", 0.4)
+    | dict.fromkeys("ABCDEFGHJKLNOPQRSTUVXYZ&", 0.75)
+    | dict.fromkeys("mwMW@%…", 0.98)
+)
+_BOLD = 1.08
+#: Marks the branch for missing values. Its space does not break.
+STAR = "\u00a0*"
+
+
+def text_width(text: str, size: float, *, bold: bool = False) -> float:
+    ems = sum(_EMS.get(each) or (0.59 if each.isascii() else (0, 0.76, 1.05)[cells(each)]) for each in text)
+    return ems * size * (_BOLD if bold else 1)
+
+
+def wrap(text: str, width: float, size: float, most_lines: int, *, bold: bool = False) -> list[str]:
+    """Lines of at most `width`, broken after a space or underscore if there is one. What does not fit becomes `…`."""
+    if len(text) * size * 1.05 * _BOLD <= width:
+        return [text] * bool(text)
+    lines: list[str] = []
+    while text and len(lines) < most_lines:
+        end, used = 0, 0.0
+        while end < len(text) and (used := used + text_width(text[end], size, bold=bold)) <= width:
+            end += 1
+        if end < len(text) and len(lines) == most_lines - 1:
+            return [*lines, text[: max(end - 3, 1)] + "…" + STAR * text.endswith(STAR)]
+        if end < len(text):
+            end = max(text.rfind(" ", 0, end + 1), text.rfind("_", 0, end)) + 1 or max(end, 1)
+        lines.append(text[:end].rstrip())
+        text = text[end:]
+    return lines

@@ -1,0 +1,131 @@
+"""The HTML report: one file that works offline and holds no training rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treegen.emit.language import Request
+from treegen.emit.layout import environment
+from treegen.errors import OutputError, counted
+from treegen.formats import FORMATS, languages
+from treegen.table.schema import label_text
+from treegen.tree.metrics import ClassScores, Scores, importances, ranked_columns, ratio, score_leaves
+from treegen.tree.saved import Saved
+from treegen.tree.tree import Tree
+from treegen.tree.words import amount, printable
+from treegen.view.cards import deck, fitting_depth
+from treegen.view.chart import chart
+from treegen.view.scores import LARGEST_MATRIX, MOST_COLUMNS, score_texts
+from treegen.view.subject import Subject
+
+_WHOLE_UP_TO, _FIRST_ENDS = 16, 12
+_ALL_LANGUAGES_UP_TO = 2_000
+_MOST_CHOICES = 2_000
+_BASES = {
+    "cross_validation": (
+        "Cross-validation",
+        "each answered by a tree that was built without it. Expect this on new rows.",
+    ),
+    "validation": ("Validation", "which also chose the pruning, so these scores flatter the tree."),
+    "training": ("Training", "which the tree learned from. This is no measure of how it does on new rows."),
+}
+
+
+class Section(NamedTuple):
+    """One set of scores. A row of `matrix` is a class, each cell's text and share, its recall and its precision."""
+
+    title: str
+    caveat: str
+    figures: dict[str, str]
+    matrix: list[tuple[str, list[tuple[str, float]], float, float]]
+
+
+def report_html(subject: Subject) -> str:
+    saved, tree = subject.saved, subject.saved.tree
+    cards, shares = deck(saved), importances(tree)
+    ranked = ranked_columns(tree)
+    sources = dict(_sources(subject.code))
+    positive = None if saved.positive is None else printable(tree.schema.class_names[saved.positive])
+    first_depth = tree.depth if tree.n_leaves <= _WHOLE_UP_TO else min(fitting_depth(tree, _FIRST_ENDS), 5)
+    data = {
+        "nodes": [
+            [
+                *card[1:5],
+                tree.leaves_below[card.node].item(),
+                *card[6:10],
+                [[fill, round(share, 3)] for fill, share in card.bar],
+            ]
+            for card in cards.cards
+        ],
+        "depth": first_depth if subject.depth is None else subject.depth,
+        "fields": [_field(tree, column) for column in ranked],
+        "sources": sources,
+    }
+    numbered = replace(tree, schema=replace(tree.schema, classes=()), output=np.arange(len(tree), dtype=np.float64))
+    return (
+        environment()
+        .get_template("views/report.html.jinja")
+        .render(
+            deck=cards,
+            data=data,
+            answer_code=sources["javascript"],
+            leaf_code=_emit("javascript", Request(numbered, saved.name)),
+            languages=list(sources),
+            more_languages=tree.n_leaves > _ALL_LANGUAGES_UP_TO,
+            positive=positive,
+            sections=list(_sections(saved)),
+            importances=[(printable(tree.schema.columns[each].name), shares[each]) for each in ranked[:MOST_COLUMNS]],
+            more_columns=len(ranked) - MOST_COLUMNS,
+            untested=len(tree.schema.columns) - len(ranked),
+            regression=tree.schema.regression,
+            pruned=saved.record.validation is not None,
+            chart=saved.record.curve and chart(saved.record.curve, positive),
+        )
+    )
+
+
+def _emit(language: str, request: Request) -> str:
+    return str(FORMATS[language].load()(request).render())
+
+
+def _sources(request: Request) -> Iterator[tuple[str, str]]:
+    few = request.tree.n_leaves > _ALL_LANGUAGES_UP_TO
+    for language in ("c", "python", "javascript") if few else (name for name in languages() if name != "h"):
+        try:
+            yield language, _emit(language, request)
+        except OutputError as error:
+            yield language, f"There is no code in this language: {error}."
+
+
+def _field(tree: Tree, position: int) -> dict[str, Any]:
+    column = tree.schema.columns[position]
+    kind = "time" if column.kind == "date" and (not column.bits or column.scale) else column.kind
+    return {"key": column.name, "label": printable(column.name), "kind": kind} | {
+        "choices": [[category, printable(category)] for category in column.categories[:_MOST_CHOICES]]
+    }
+
+
+def _sections(saved: Saved) -> Iterator[Section]:
+    tree, found = saved.tree, saved.record.scores()
+    if not tree.schema.regression and saved.examples[tree.is_leaf].any():
+        found["training"] = score_leaves(
+            tree.schema.classes, saved.examples[tree.is_leaf], tree.output[tree.is_leaf], 0
+        )
+    for basis, (title, caveat) in _BASES.items():
+        if scores := found.get(basis):
+            rows = counted(scores.rows or float(saved.examples[0].sum()), "row")
+            yield Section(title, f"On {rows}, {caveat}", score_texts(scores, saved.positive), _matrix(scores))
+
+
+def _matrix(scores: Scores) -> list[tuple[str, list[tuple[str, float]], float, float]]:
+    if not isinstance(scores, ClassScores) or len(scores.classes) > LARGEST_MATRIX:
+        return []
+    shares = ratio(scores.confusion, scores.support[:, None]).tolist()
+    return [
+        (printable(label_text(label)), list(zip(map(amount, row), own, strict=True)), recall, precision)
+        for label, row, own, recall, precision in zip(
+            scores.classes, scores.confusion.tolist(), shares, scores.recalls, scores.precisions, strict=True
+        )
+    ]
