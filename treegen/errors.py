@@ -67,4 +67,5 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
 
 def counted(count: float, noun: str, plural: str = "") -> str:
     """`1 leaf`, `1,200 rows`."""
-    return f"{count:,.10g} {noun if count == 1 else plural or noun + 's'}"
+    figure = f"{int(count):,}" if count < 1e18 and count % 1 == 0 else f"{count:,.10g}"
+    return f"{figure} {noun if count == 1 else plural or noun + 's'}"

@@ -113,6 +113,19 @@ class Reading(Parsing):
         (), tuple, "Round to 1/N before training, and count in those steps in C with integers.", "COLUMN=N"
     )
     case_sensitive: bool = option(False, bool, "Keep yes, Yes and YES apart.")
+    dont_care: tuple[str, ...] = option((), tuple, "The rows are rules, and this cell matches every value.", "TOKEN")
+    literal: bool = option(False, bool, "Take - and * as values, although the table looks like rules.")
+
+
+@dataclass(frozen=True)
+class Ruling(Options):
+    """What rules mean where several of them fit, or none. Either option makes a table one of rules."""
+
+    first_match: bool = option(False, bool, "Of rules that overlap, the earlier one decides.")
+    default: str | None = option(None, str, "The answer for inputs that no rule covers.", "LABEL")
+
+    def __bool__(self) -> bool:
+        return self.first_match or self.default is not None
 
 
 @dataclass(frozen=True)
@@ -166,6 +179,10 @@ class Learning(Growth):
         None, float, "Make -O maximise recall at this precision.", "P", least=0, most=1
     )
     max_bytes: int | None = option(None, int, "-O within this much Cortex-M4 flash, as --layout table.", "N", least=1)
+    shortest: bool = option(False, bool, "Search for the fewest leaves that reproduce every example.")
+    effort: float | None = option(
+        None, float, "Let --shortest search N times as long.  [default: 1, under 15 s]", "N", least=0, most=10**6
+    )
     cv: int | None = option(None, int, "Score the whole recipe by K-fold cross-validation.", "K", least=2)
     split: str | None = option(None, str, "How rows are held out and folded.", choices=("random", "blocks"))
 
@@ -178,6 +195,22 @@ class Learning(Growth):
             raise OptionError(f"--min-precision aims for recall; leave out --metric {self.metric}")
         if self.optimize and (self.multiway or self.criterion in ("gain-ratio", "random")):
             raise OptionError("-O chooses its own two-way tests; leave out --multiway and --criterion")
+        if self.effort is not None and not self.shortest:
+            raise OptionError("--effort says how long --shortest searches; add --shortest")
+        if self.shortest:
+            self.refuse_others("--shortest reproduces every example with two-way tests", "class_weight", "cv", "split")
+
+    def refuse_others(self, reason: str, *allowed: str) -> None:
+        """Stop at an option that would shape the tree, unless it is `allowed`."""
+        allowed += ("shortest", "effort", "positive", "seed", "jobs")
+        for each in fields(self)[::-1]:
+            if each.name not in allowed and getattr(self, each.name) not in (each.default, "gini"):
+                raise OptionError(f"{reason}; leave out {flag(each.name)}")
+
+    @property
+    def search_effort(self) -> float | None:
+        """The effort for the shortest tree, if that is wanted."""
+        return None if not self.shortest else 1 if self.effort is None else self.effort
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,10 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
         headings = getattr(self, "feature_names_in_", (f"x{i}" for i in range(len(columns))))
         *names, target = column_names([*headings, target if isinstance(target, str) else "y"])
         table = read(
-            dict(zip(names, columns, strict=True)) | {target: np.zeros(len(labels))}, task="regress", keep=names
+            dict(zip(names, columns, strict=True)) | {target: np.zeros(len(labels))},
+            task="regress",
+            keep=names,
+            literal=True,
         )
         weights = None if sample_weight is None else _weights(sample_weight, len(labels))
         table = replace(table, schema=replace(table.schema, classes=classes), labels=labels, weights=weights)

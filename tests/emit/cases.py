@@ -61,7 +61,18 @@ def categories(count):
     return {"c": [f"k{i}" for i in range(count)], "y": np.random.default_rng(0).integers(2, size=count)}
 
 
+def joined():
+    """Long conditions of every kind: `and`, `or`, both, `!=`, and categories with several spellings."""
+    rng = np.random.default_rng(0)
+    bits, words = rng.integers(2, size=(9, 3000)), rng.choice(["True", "false", "third"], (3, 3000))
+    data = {f"a_sensor_with_a_long_name_{i}": column for i, column in enumerate([*bits, *words])}
+    words[0, :99] = np.char.upper(words[0, :99])
+    first, second, third = np.char.lower(words) == "true"
+    return data | {"y": np.where(bits[0], bits[1:8].all(axis=0) | first & ~second, 2 + (bits[8] & (third | ~first)))}
+
+
 CASES = {
+    "joined": (joined(), {"shortest": True, "effort": 0.02}),
     "mixed": (mixed(400), {}),
     "multiway": (mixed(400), {"multiway": True}),
     "regression": (mixed(300, classes=0), {}),

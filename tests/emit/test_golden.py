@@ -61,7 +61,7 @@ def test_generated_python_passes_ruff_and_mypy(folder):
 @pytest.mark.parametrize(("suffix", "command"), [("go", ["gofmt", "-d"]), ("rs", ["rustfmt", "--check"])])
 def test_small_trees_are_formatted_already(folder, suffix, command):
     need(command[0])
-    for case in ("dates", "spellings", "labels", "one class", "only missingness"):
+    for case in ("dates", "spellings", "joined", "labels", "one class", "only missingness"):
         model = treegen.build(CASES_OF_FAULTS[case][0], **CASES_OF_FAULTS[case][1])
         (folder / f"{case}.{suffix}").write_bytes(model.emit(format_for(f"a.{suffix}"), proba=True).encode())
     assert check(*command, *GOLDEN.glob(f"*.{suffix}"), *folder.iterdir()) == ""

@@ -7,11 +7,12 @@ Call predict() with a mapping that has these keys:
     humidity: category
     wind: category
 
-An absent key, None and NaN are missing. Missing values and unknown categories fail
-every test. The comment at each answer counts the examples behind it.
+An absent key, None and NaN are missing. A missing number fails every comparison; a
+missing or unknown category equals none. The comment at each answer counts the examples
+behind it.
 """
 
-# Each leaf keeps a branch of its own, to show its examples.
+# Answers stay spelled out, each with its examples, and long conditions stay apart.
 # ruff: noqa: SIM103, SIM114, RUF100
 
 from collections.abc import Mapping
@@ -23,20 +24,14 @@ def predict(row: Mapping[str, Any]) -> str:
     if _category(row, "outlook") == "overcast":
         return "yes"  # 4 yes
     elif _category(row, "humidity") == "normal":
-        if _category(row, "wind") == "strong":
-            if _category(row, "outlook") == "sunny":
-                return "yes"  # 1 yes
-            else:
-                return "no"  # 1 no
-        else:
-            return "yes"  # 3 yes
-    elif _category(row, "outlook") == "rain":
-        if _category(row, "wind") == "weak":
-            return "yes"  # 1 yes
+        if _category(row, "wind") != "strong" or _category(row, "outlook") == "sunny":
+            return "yes"  # 4 yes
         else:
             return "no"  # 1 no
+    elif _category(row, "outlook") == "rain" and _category(row, "wind") == "weak":
+        return "yes"  # 1 yes
     else:
-        return "no"  # 3 no
+        return "no"  # 4 no
 
 
 def _category(row: Mapping[str, Any], key: str) -> str:

@@ -10,11 +10,12 @@ Call predict() with a mapping that has these keys:
     sex: category
     year: number
 
-An absent key, None and NaN are missing. Missing values and unknown categories fail
-every test. The comment at each answer counts the examples behind it.
+An absent key, None and NaN are missing. A missing number fails every comparison; a
+missing or unknown category equals none. The comment at each answer counts the examples
+behind it.
 """
 
-# Each leaf keeps a branch of its own, to show its examples.
+# Answers stay spelled out, each with its examples, and long conditions stay apart.
 # ruff: noqa: SIM103, SIM114, RUF100
 
 import math

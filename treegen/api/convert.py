@@ -7,7 +7,7 @@ import numpy as np
 from treegen.api.model import Model
 from treegen.arrays import Floats
 from treegen.errors import ModelError
-from treegen.table.labels import default_positive
+from treegen.table.labels import positive_class
 from treegen.table.schema import Column, Label, Schema
 from treegen.table.sheet import column_names
 from treegen.tree.precision import as_float32, float32_floor
@@ -55,7 +55,7 @@ def from_sklearn(estimator: Any) -> Model:
         value.argmax(axis=1) if classes else value[:, 0].copy(),
         np.zeros(len(order), np.bool_),
     )
-    return Model(Saved(tree, "model", default_positive(schema, tree.counts[0])))
+    return Model(Saved(tree, "model", positive_class(schema, None, tree.counts[0])))
 
 
 def _before_rounding(thresholds: Floats) -> Floats:

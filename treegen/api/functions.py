@@ -10,16 +10,20 @@ from treegen.api.recipe import Recipe
 from treegen.errors import OptionError
 from treegen.induce.heights import Heights, measure_heights
 from treegen.induce.trace import trace as replay
-from treegen.options import Chance, Emitting, Growth, Learning, Parsing, Reading, take_options
+from treegen.options import Chance, Emitting, Growth, Learning, Parsing, Reading, Ruling, take_options
 from treegen.prune.validation import class_totals, cut_for_f1
+from treegen.search.rules import tree_for_rules
 from treegen.table.conform import read_examples
+from treegen.table.labels import positive_class
 from treegen.table.read import read_table
 from treegen.table.source import decode, load_file
 from treegen.table.table import Table
 from treegen.tree.contest import read_contest
 from treegen.tree.load import from_json
 from treegen.tree.metrics import score
+from treegen.tree.precision import on_scales
 from treegen.tree.route import predict, route
+from treegen.tree.saved import Saved
 from treegen.view.trace import trace_text
 
 
@@ -28,16 +32,19 @@ def read(data: Any, **options: Any) -> Table:
 
     The keywords are the reading options of the command line, such as `target="play"` or `ignore=["id"]`.
     """
-    return _table(data, *take_options(options, Reading))
+    return table_for(data, *take_options(options, Reading))
 
 
-def _table(data: Any, reading: Reading) -> Table:
+def table_for(data: Any, reading: Reading, ruling: Ruling | None = None) -> Table:
+    """`data` as a table, which with a `ruling` is one of rules."""
     if isinstance(data, Table):
         parsing = vars(reading.narrowed(Parsing))  # these may be meant for the validation rows
         if reading not in (Reading(**parsing), Reading(**parsing, target=data.schema.target)):
             raise OptionError("this Table has been read already; give the reading options to treegen.read")
+        if ruling and not data.rules:
+            raise OptionError("this Table holds examples, not rules; give dont_care to treegen.read")
         return data
-    table = read_table(data, reading)
+    table = read_table(data, reading, rules=bool(ruling))
     announce(table.survey.notes)
     return table
 
@@ -57,28 +64,42 @@ def build(
     `validation` holds the rows to prune against. With `trace`, `Model.trace` shows the choice at each node.
     `number` is the C type for which `max_bytes` is reckoned.
     """
-    reading, learning = take_options(options, Reading, Learning)
+    reading, learning, ruling = take_options(options, Reading, Learning, Ruling)
     if validation is not None and not learning.prune:
         raise OptionError("--validation is for pruning; add --prune f1 or --prune accuracy")
-    if trace and learning.optimize:
-        raise OptionError("--trace shows greedy growth, which -O goes beyond; leave out one of them")
-    table = _table(data, reading)
+    table = table_for(data, reading, ruling)
+    if trace and (learning.optimize or learning.shortest or table.rules):
+        raise OptionError("--trace shows greedy growth, which -O, --shortest and rules go beyond; leave it out")
+    name = str(name or table.survey.stem)
+    if table.rules:
+        return _from_rules(table, learning, ruling, name)
     if validation is not None:
         parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None)  # these say where one file's table is
         validation, notes = read_examples(validation, table.schema, range(len(table.values)), parsing)
         announce(f"validation rows: {note}" for note in notes)
-    name = name or table.survey.stem
-    recipe = Recipe.settle(table, learning, str(name), validation, Emitting(number=number).number)
+    recipe = Recipe.settle(table, learning, name, validation, Emitting(number=number).number)
     counted = table.counted_rows()
     learned = recipe.learn(counted)
     saved, cv = learned.saved, recipe.cross_validate(counted, learning.cv) if learning.cv else None
     training = score(counted, predict(saved.tree, counted)) if table.schema.regression and not learned.pruning else None
     return Model(
-        replace(saved, record=replace(saved.record, training=training, cross_validation=cv.scores if cv else None)),
+        replace(saved, record=replace(saved.record, training=training)),
         learned.pruning,
         cv,
         trace_text(learned.grown, replay(learned.grown, learned.training, learning), learning) if trace else None,
         learned.curve,
+        learned.proof,
+    )
+
+
+def _from_rules(table: Table, learning: Learning, ruling: Ruling, name: str) -> Model:
+    learning.refuse_others("the tree for rules honours each of them exactly")
+    if table.weights is not None or table.groups is not None:
+        raise OptionError("the tree for rules honours each of them exactly; leave out --weight and --group")
+    tree, proof, notes = tree_for_rules(table, ruling, learning.search_effort)
+    announce(notes)
+    return Model(
+        Saved(on_scales(tree), name, positive_class(tree.schema, learning.positive, tree.counts[0])), proof=proof
     )
 
 
@@ -91,7 +112,9 @@ def load(path: str | os.PathLike[str]) -> Model:
 def heights(data: Any, **options: Any) -> Heights:
     """Compare the height of the least-confusion tree with those of `runs` trees whose tests are drawn at random."""
     reading, chance = take_options(options, Reading, Chance)
-    return measure_heights(_table(data, reading), chance.runs, Growth(seed=chance.seed, jobs=chance.jobs))
+    if (table := table_for(data, reading)).rules:
+        raise OptionError("heights compares trees for examples, not for rules; leave out --dont-care")
+    return measure_heights(table, chance.runs, Growth(seed=chance.seed, jobs=chance.jobs))
 
 
 def best_f1(path: str | os.PathLike[str]) -> Fraction:

@@ -17,6 +17,7 @@ from treegen.arrays import Array, Floats, Ints
 from treegen.errors import DataError, OptionError, counted, require
 from treegen.files import refuse_overlap, write_all
 from treegen.options import Emitting, Parsing, Repruning, take_options
+from treegen.search.shortest import Proof
 from treegen.table.conform import Inputs, read_examples, read_inputs
 from treegen.table.labels import find_class
 from treegen.table.schema import Label
@@ -45,7 +46,7 @@ class Model:
     """A decision tree, from `treegen.build` or `treegen.load`. It is immutable, and holds no training rows.
 
     `data` is always anything that `treegen.read` takes, with columns matched by name. Further keywords say how to
-    parse a file, such as `delimiter=";"`. `pruning`, `cv`, `trace` and `curve` tell of its making, and are not saved.
+    parse a file, such as `delimiter=";"`. `pruning`, `cv`, `trace`, `curve` and `proof` tell of its making.
     """
 
     saved: Saved
@@ -53,6 +54,7 @@ class Model:
     cv: CrossValidation | None = None
     trace: str | None = None
     curve: Curve | None = None
+    proof: Proof | None = None
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {counted(self.n_leaves, 'leaf', 'leaves')}, depth {self.depth}>"

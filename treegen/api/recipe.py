@@ -10,8 +10,10 @@ from treegen.errors import DataError, OptionError, counted, show
 from treegen.induce.growth import grow
 from treegen.options import Learning
 from treegen.search.aim import Aim
+from treegen.search.examples import shortest_for_examples
 from treegen.search.optimize import optimize
-from treegen.table.labels import class_weights, default_positive, find_class, weighted
+from treegen.search.shortest import Proof
+from treegen.table.labels import class_weights, positive_class, weighted
 from treegen.table.splitting import Splitter
 from treegen.table.table import Table
 from treegen.tree.metrics import Scores, score
@@ -34,6 +36,7 @@ class Learned:
     grown: Tree
     training: Table
     curve: Curve | None
+    proof: Proof | None = None
 
 
 @dataclass(frozen=True)
@@ -68,10 +71,9 @@ class Recipe:
                 f"--criterion {options.criterion} needs classes, but {show(table.schema.target)} is a number; "
                 "leave it out, or give --task classify"
             )
-        if options.positive is None:
-            positive = None if table.schema.regression else default_positive(table.schema, table.class_totals())
-        else:
-            positive = find_class(table.schema, options.positive, "--positive")
+        positive = positive_class(
+            table.schema, options.positive, None if table.schema.regression else table.class_totals()
+        )
         blocks = options.split == "blocks" if options.split else table.survey.in_time_order
         return cls(options, name, positive, Splitter(blocks, options.seed), validation, number)
 
@@ -84,7 +86,7 @@ class Recipe:
         table = table.repeated(_MOST_REPEATED) if options.optimize else table
         weights = class_weights(table, options.class_weight)
         table = weighted(table, weights)
-        curve = None
+        curve = proof = None
         if options.optimize:
             grown, curve = optimize(
                 table.counted_rows(),
@@ -93,6 +95,8 @@ class Recipe:
                 self.splitter,
                 self._fits if options.max_bytes else None,
             )
+        elif (effort := options.search_effort) is not None:
+            grown, proof = shortest_for_examples(table.counted_rows(), options, effort)
         else:
             grown = grow(table, options)
         grown = on_scales(grown)
@@ -100,7 +104,7 @@ class Recipe:
             grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()), Record(curve=curve)
         )
         if validation is None:
-            return Learned(saved, None, grown, table, curve)
+            return Learned(saved, None, grown, table, curve, proof)
         return Learned(*prune(saved, validation, options.prune, source), grown, table, curve)
 
     def _fits(self, tree: Tree) -> bool:

@@ -11,7 +11,7 @@ from treegen.cli.session import json_text, session
 from treegen.errors import OptionError
 from treegen.files import refuse_overlap, write_all
 from treegen.formats import languages
-from treegen.options import Chance, Emitting, Learning, Parsing, Reading, Repruning
+from treegen.options import Chance, Emitting, Learning, Parsing, Reading, Repruning, Ruling
 
 
 def examples(*lines: str) -> str:
@@ -40,6 +40,7 @@ cli.command_class = Command
         "build golf.csv -o golf.c -o golf.h -o golf.json",
         "build sensors.csv -O --max-leaves 32 -o fault.c",
         "build golf.csv --criterion entropy --multiway --trace",
+        "build shipping.csv --dont-care - --shortest --emit c",
         "build churn.xlsx --target Churn --prune f1 --cv 5 -o churn.py",
     )
 )
@@ -60,6 +61,7 @@ cli.command_class = Command
     is_flag=True,
     help="Show every column's best test at each node, on stderr.",
 )
+@options(Ruling, "Rules")
 @options(Reading, "Reading")
 @quiet_option
 def build(data: str, validation: str | None, trace: bool, quiet: bool, **values: Any) -> None:
@@ -68,18 +70,21 @@ def build(data: str, validation: str | None, trace: bool, quiet: bool, **values:
     By default the tree is exact: it reproduces every example that no other contradicts. With -O it is small, and made
     for new rows. A COLUMN is a name or a position from 1.
     """
+    from treegen.api.functions import table_for
+
     with session(quiet) as run:
         destination, learning = (
             Destination.plan(values, [data, validation]),
             Learning(**only(Learning, values)),
         )
-        table = treegen.read(data, **only(Reading, values))
+        table = table_for(data, Reading(**only(Reading, values)), Ruling(**only(Ruling, values)))
         model = treegen.build(
             table,
             validation=validation,
             trace=trace,
             number=values["number"],
             **vars(learning),
+            **only(Ruling, values),
             **only(Parsing, values),
         )
         if model.trace:

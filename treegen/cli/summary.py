@@ -28,7 +28,14 @@ _MOST_NAMES = 8
 
 def build_summary(model: Model, table: Table, number: str | None) -> str:
     """With a `number` type, the size of the C table is given too."""
-    entries = [*_data(model, table), _size(model), *_fit(model, table), *_search(model), *_pruning(model)]
+    entries = [
+        *_data(model, table),
+        _size(model),
+        *_proof(model),
+        *_fit(model, table),
+        *_search(model),
+        *_pruning(model),
+    ]
     if number:
         size = table_bytes(model.tree, number)
         entries.append(
@@ -39,7 +46,7 @@ def build_summary(model: Model, table: Table, number: str | None) -> str:
         )
     if model.cv:
         entries += _cross_validation(model.cv, model.saved.positive)
-    if model.n_leaves > _LARGE and not model.curve:
+    if model.n_leaves > _LARGE and not (model.curve or model.proof or table.rules):
         entries.append(("hint", "-O searches for a small tree that does well on new rows"))
     return _lines(entries)
 
@@ -62,13 +69,16 @@ def _data(model: Model, table: Table) -> Iterator[Entry]:
     source = f" from {table.survey.origin}"
     yield (
         "data",
-        counted(len(table), "row") + source + (f", weighted by {schema.weight}" if schema.weight else ""),
+        counted(len(table), "rule" if table.rules else "row")
+        + source
+        + (f", weighted by {schema.weight}" if schema.weight else ""),
     )
     if schema.regression:
         yield "target", f"{schema.target}, regression (--task classify would take its values as classes)"
     else:
         sizes = np.bincount(table.labels, minlength=len(schema.classes))
         classes = _some([f"{name} ({size:,})" for name, size in zip(schema.class_names, sizes, strict=True)])
+        classes = _some(model.tree.schema.class_names) if table.rules else classes
         positive = "" if model.positive is None else f"; positive class: {label_text(model.positive)}"
         yield "target", f"{schema.target}, classification: {classes}{positive}"
     tested = [schema.columns[column].name for column in model.tree.tested]
@@ -79,7 +89,22 @@ def _size(model: Model) -> Entry:
     return "tree", f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth:,}"
 
 
+def _proof(model: Model) -> Iterator[Entry]:
+    if proof := model.proof:
+        greedy = f"the greedy tree has {counted(proof.greedy_leaves, 'leaf', 'leaves')}"
+        if proof.proved:
+            yield "search", f"proved shortest: no exact tree has fewer leaves, or as few and less depth; {greedy}"
+            return
+        floor = f"none has fewer than {proof.least_leaves:,}"
+        if proof.least_leaves == model.n_leaves:
+            floor = "none has fewer leaves, but one may have less depth"
+        yield "search", f"best found within the effort limit; {floor}, and {greedy}; a higher --effort searches longer"
+
+
 def _fit(model: Model, table: Table) -> Iterator[Entry]:
+    if table.rules:
+        yield "rules", f"honoured on all {counted(model.tree.weight[0], 'input')} that their values make"
+        return
     table = table.counted_rows()
     leaves = route(model.tree, table.values, len(table))
     answers = model.tree.output[leaves]

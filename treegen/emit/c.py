@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from treegen.emit.c_numbers import NUMBERS
 from treegen.emit.c_tables import Flat, Packed
-from treegen.emit.language import Language, Request, Toolchain
-from treegen.emit.lower import Test
+from treegen.emit.join import Test
+from treegen.emit.language import Language, Phrase, Request, Toolchain, any_of
 from treegen.emit.names import Scope, identifier, snake
 from treegen.errors import OutputError
 from treegen.prune.simplify import without_idle_tests
@@ -144,7 +144,7 @@ class C(Language):
     def selector(self, column: int) -> str:
         return f"in->{self.inputs[column].field}"
 
-    def condition(self, test: Test, indent: str) -> str:
+    def condition(self, test: Test, room: int) -> str | Phrase:
         value, own = self.selector(test.column), self.inputs[test.column]
         known = f"{value} != {self.prefix.upper()}_MISSING" if self.number.whole else f"{self.prefix}_is_known({value})"
         if test.relation == "known":
@@ -154,17 +154,19 @@ class C(Language):
             if threshold == -math.inf:
                 return f"{value} {'<' if test.relation == '<=' else '>='} {self.number.lowest}"
             comparison = f"{value} {test.relation} {self.number.literal(threshold)}"
-            return f"{known} && {comparison}" if self.number.whole and test.relation == "<=" else comparison
+            return Phrase("and", [known, comparison]) if self.number.whole and test.relation == "<=" else comparison
         constants = [own.constants[code + 1] for code in test.codes]
         if len(constants) <= _INLINE_CATEGORIES:
-            return f" ||\n{indent}{self.indent * 2}".join(f"{value} == {constant}" for constant in constants)
+            return any_of(
+                [f"{value} {'!=' if test.negated else '=='} {each}" for each in constants], negated=test.negated
+            )
         if (key := (test.column, test.codes)) not in self.sets:
             self.sets[key] = CategorySet(
                 self.scope.claim(f"{own.type}_in_set_{len(self.sets) + 1}"), own.type, constants
             )
         return f"{self.sets[key].name}({value})"
 
-    def cases(self, test: Test, indent: str) -> str:
+    def cases(self, test: Test) -> str:
         return ": case ".join(self.inputs[test.column].constants[code + 1] for code in test.codes)
 
     def answer(self, output: float) -> str:

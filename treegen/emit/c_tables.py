@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from treegen.emit.c_numbers import Number
-from treegen.emit.lower import Test, branch_test
+from treegen.emit.join import Test, branch_test
 from treegen.tree.tree import Tree
 
 # Upper bounds on the loop's code for a Cortex-M4 at -Os, in bytes. The tests hold them against a compiler.

@@ -41,5 +41,8 @@ class Go(Textual):
     def function_name(self, proba: bool, part: int) -> str:
         return f"{'probaP' if proba else 'p'}art{part}" if part else f"Predict{'Proba' * proba}"
 
+    def broken(self, operands: list[str], operator: str) -> str:
+        return f" {operator}\n".join(operands).replace("\n", "\n\t")
+
     def string(self, text: str) -> str:
         return quoted(text, lambda odd: f"\\U{ord(odd):08x}")

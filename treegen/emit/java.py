@@ -29,6 +29,7 @@ class Java(Textual):
     field_name = camel
     reserved = frozenset(_KEYWORDS.split())
     equals = "{1}.equals({0})"
+    differs = "!{1}.equals({0})"
     known = "!Double.isNaN({})"
     in_set = "Set{}.has({})"
     array = "new double[] {{{}}}"

@@ -13,6 +13,7 @@ class JavaScript(Textual):
     indent = "  "
     field_name = str
     equals = "{0} === {1}"
+    differs = "{0} !== {1}"
     known = "!Number.isNaN({})"
     in_set = "inSet{}({})"
     array = "[{}]"

@@ -2,19 +2,22 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from treegen.emit.join import Condition, Operator, Test, tests_in
 from treegen.emit.layout import Function, Line, environment
-from treegen.emit.lower import MOST_LEVELS, Op, Shape, Step, Test, lower
+from treegen.emit.lower import MOST_LEVELS, Op, Shape, Step, lower
 from treegen.prune.simplify import without_idle_tests
 from treegen.table.numbers import MISSING_WORDS
 from treegen.table.schema import date_text
 from treegen.tree.tree import Tree
 from treegen.tree.words import evidence, printable
+
+_LEAST_ROOM = 60  # deep in a tree every line is long, and breaking more of them would not help
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,18 @@ class Toolchain(NamedTuple):
     files: tuple[str, str]
     commands: tuple[str, ...]
     defaults: Mapping[str, str]
+
+
+class Phrase(NamedTuple):
+    """Expressions that an operator joins, not yet laid out."""
+
+    operator: Operator
+    parts: list["str | Phrase"]
+
+
+def any_of(comparisons: list[str], *, negated: bool) -> str | Phrase:
+    """A category test from its comparisons, each of which is `!=` if it is `negated`."""
+    return comparisons[0] if len(comparisons) == 1 else Phrase("and" if negated else "or", [*comparisons])
 
 
 class Emitter(ABC):
@@ -88,11 +103,14 @@ class Language(Emitter):
     toolchain: ClassVar[Toolchain]
     indent: ClassVar[str] = "    "
     shape: ClassVar[Shape] = Shape()
+    operators: ClassVar[Mapping[Operator, str]] = {"and": "&&", "or": "||"}
+    width: ClassVar[int] = 96  # of a line, from the indentation of a function's body
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.relations: set[str] = set()
         self.tested: set[int] = set()
+        self._dated = {position for position, column in enumerate(self.schema.columns) if column.kind == "date"}
         self.trees: dict[bool, Tree] = {}  # simplified, for the answers and for the probabilities
 
     @abstractmethod
@@ -100,15 +118,15 @@ class Language(Emitter):
         """Part 0 is the entry."""
 
     @abstractmethod
-    def condition(self, test: Test, indent: str) -> str:
-        """An expression that is false for missing and unknown values."""
+    def condition(self, test: Test, room: int) -> str | Phrase:
+        """An expression that, unless negated, is false for missing and unknown values. A line has `room` left."""
 
     @abstractmethod
     def selector(self, column: int) -> str:
         """What a switch on a category column looks at."""
 
     @abstractmethod
-    def cases(self, test: Test, indent: str) -> str:
+    def cases(self, test: Test) -> str:
         """The labels of a switch's branch."""
 
     @abstractmethod
@@ -121,6 +139,30 @@ class Language(Emitter):
 
     def shape_for(self, proba: bool) -> Shape:
         return self.shape
+
+    def broken(self, operands: list[str], operator: str) -> str:
+        """Operands on a line each. The lines after the first start where the `if` does."""
+        return f" {operator}\n".join(operands).replace("\n", "\n" + 2 * self.indent)
+
+    def laid_out(self, expression: str | Phrase, room: int) -> str:
+        """A whole condition."""
+        if isinstance(expression, str):
+            return expression
+        operator, operands = self.operators[expression.operator], list(self._operands(expression, room))
+        line = f" {operator} ".join(operands)
+        return line if len(line) <= room and "\n" not in line else self.broken(operands, operator)
+
+    def _operands(self, phrase: Phrase, room: int) -> Iterator[str]:
+        for part in phrase.parts:
+            if isinstance(part, str):
+                yield part
+            elif part.operator == phrase.operator:
+                yield from self._operands(part, room)
+            else:
+                yield self.bracketed(Language.laid_out(self, part, max(room, _LEAST_ROOM)))
+
+    def bracketed(self, expression: str) -> str:
+        return f"({expression})"
 
     def render(self) -> str:
         tree = self.request.tree
@@ -135,11 +177,11 @@ class Language(Emitter):
 
     def _functions(self, tree: Tree, *, proba: bool) -> list[Function]:
         self.trees[proba] = tree = without_idle_tests(tree)
-        functions = lower(tree, self.shape_for(proba))
+        functions, counts = lower(tree, self.shape_for(proba))
         names = [self.function_name(proba, part) for part in range(len(functions))]
         outputs, notes = (
             tree.output.tolist(),
-            evidence(tree, list(map(self.comment, self.schema.class_names))),
+            evidence(replace(tree, counts=counts), list(map(self.comment, self.schema.class_names))),
         )
         result = functools.cache(self.chance if proba else self.answer)
 
@@ -155,15 +197,29 @@ class Language(Emitter):
 
         return [Function(name, list(map(line, steps))) for name, steps in zip(names, functions, strict=True)]
 
-    def _spell(self, op: Op, test: Test, indent: str) -> tuple[str, str]:
-        column = self.schema.columns[test.column]
+    def _spell(self, op: Op, condition: Condition, indent: str) -> tuple[str, str]:
+        """The code of a line that tests something, and its comment."""
+        if op in ("if", "elif"):
+            room = max(
+                self.width - len(indent.expandtabs(4)) - len("if  {" if op == "if" else "} else if  {"), _LEAST_ROOM
+            )
+            dates = [
+                date_text(test.threshold)
+                for test in (tests_in(condition) if self._dated else ())
+                if test.column in self._dated and test.relation != "known"
+            ]
+            return self.laid_out(self._expression(condition, room), room), ", ".join(dates)
+        test = self._noted(next(tests_in(condition)))
+        if op == "default":
+            return "", self.comment(", ".join(self.schema.columns[test.column].categories[code] for code in test.codes))
+        return self.selector(test.column) if op == "switch" else self.cases(test), ""
+
+    def _expression(self, condition: Condition, room: int) -> str | Phrase:
+        if isinstance(condition, Test):
+            return self.condition(self._noted(condition), room)
+        return Phrase(condition.operator, [self._expression(part, room) for part in condition.parts])
+
+    def _noted(self, test: Test) -> Test:
         self.relations.add(test.relation)
         self.tested.add(test.column)
-        if op == "switch":
-            return self.selector(test.column), ""
-        if op == "case":
-            return self.cases(test, indent), ""
-        if op == "default":
-            return "", self.comment(", ".join(column.categories[code] for code in test.codes))
-        dated = column.kind == "date" and test.relation != "known"
-        return self.condition(test, indent), date_text(test.threshold) if dated else ""
+        return test

@@ -41,6 +41,8 @@ def steps(function: Function, base: str, remark: str, forms: Mapping[str, str], 
     for op, indent, code, note in function.lines:
         if op in forms:
             before, after, opening, closing = frame(op, indent)
+            if "\n" in code:
+                code = code.replace("\n", "\n" + base + indent)
             text.append(f"{before}{code}{after}{opening}{note}{closing}\n" if note else f"{before}{code}{after}\n")
     return "".join(text)
 

@@ -6,6 +6,8 @@ Each test is turned so that a missing or unknown value fails it. In every langua
 import math
 from typing import Literal, NamedTuple
 
+from treegen.arrays import Floats
+from treegen.emit.join import Condition, Test, branch_test, joined_branches
 from treegen.tree.tree import LEAF, Tree
 
 MOST_LEVELS = 30
@@ -13,18 +15,9 @@ MOST_LEVELS = 30
 Op = Literal["if", "elif", "else", "end", "switch", "case", "default", "end_case", "end_switch", "return", "call"]
 
 
-class Test(NamedTuple):
-    """`known` is true of any number; `in` is true of the categories with these `codes`."""
-
-    column: int
-    relation: Literal["<=", ">", "known", "in"]
-    threshold: float
-    codes: tuple[int, ...]
-
-
-#: One line of a function: its kind, how many blocks deep it is, its test, and the leaf of a return or the function of
-#: a call. There are several for each leaf, and plain tuples are made much faster than named ones.
-Step = tuple[Op, int, Test | None, int]
+#: One line of a function: its kind, how many blocks deep it is, its condition, and the leaf of a return or the
+#: function of a call. There are several for each leaf, and plain tuples are made faster than named ones.
+Step = tuple[Op, int, Condition | None, int]
 
 
 class Shape(NamedTuple):
@@ -44,20 +37,21 @@ class _Visit(NamedTuple):
     first: int = 0
 
 
-def lower(tree: Tree, shape: Shape) -> list[list[Step]]:
-    """The steps of each function; the first is the entry."""
+def lower(tree: Tree, shape: Shape) -> tuple[list[list[Step]], Floats]:
+    """The steps of each function, the entry first, and the counts behind each return."""
     if len(tree) == 1:
-        return [[("return", 0, None, 0)]]
+        return [[("return", 0, None, 0)]], tree.counts
     lowering = _Lowering(tree, shape)
-    return [lowering.function(entry) for entry in lowering.entries]  # the list grows as calls are made
+    return [lowering.function(entry) for entry in lowering.entries], lowering.counts  # the list grows as calls are made
 
 
 class _Lowering:
     def __init__(self, tree: Tree, shape: Shape) -> None:
         self.tree, self.shape = tree, shape
-        self.column, self.threshold = tree.column.tolist(), tree.threshold.tolist()
+        self.column = tree.column.tolist()
         self.fallback, self.children = tree.fallback.tolist(), tree.children
         self.apart = _too_large(self.children, shape.most_tests)
+        self.branches, self.counts = joined_branches(tree, self.apart)
         self.entries = [_Visit(0)]
 
     def function(self, entry: _Visit) -> list[Step]:
@@ -88,13 +82,9 @@ class _Lowering:
     def _chain(self, node: int, level: int, chain: int) -> list[Step | _Visit]:
         items: list[Step | _Visit] = []
         while True:
-            first, second = self.children[node]
-            then, otherwise = (second, first) if self.fallback[first] else (first, second)
-            test, chain = (
-                branch_test(self.tree, self.column[node], self.threshold[node], then, then == first),
-                chain + 1,
-            )
-            items += ("elif" if items else "if", level, test, 0), self._enter(then, level + 1, chain)
+            condition, then, otherwise = self.branches[node]
+            chain += 1
+            items += ("elif" if items else "if", level, condition, 0), self._enter(then, level + 1, chain)
             node = otherwise
             if len(self.children[node]) != 2 or node in self.apart or chain >= self.shape.longest_chain:
                 items += ("else", level, None, 0), self._enter(node, level + 1, chain), ("end", level, None, 0)
@@ -114,13 +104,6 @@ class _Lowering:
             items += ("default", inner, None, 0), self._call(_Visit(node, first=last), inner + 1), close
         items.append(("end_switch", level, None, 0))
         return items
-
-
-def branch_test(tree: Tree, column: int, threshold: float, child: int, first: bool) -> Test:
-    """The test that leads to `child`, which may be the `first` of a node with this column and threshold."""
-    if math.isnan(threshold):
-        return Test(column, "in", threshold, tuple(tree.members.get(child, ())))
-    return Test(column, "known" if threshold == math.inf else "<=" if first else ">", threshold, ())
 
 
 def _too_large(children: list[list[int]], most: int) -> set[int]:

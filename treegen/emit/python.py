@@ -3,13 +3,17 @@
 import math
 import shlex
 import sys
+import textwrap
+from collections.abc import Mapping
+from typing import ClassVar
 
+from treegen.emit.join import Operator, Test
 from treegen.emit.language import Language, Request, Toolchain
 from treegen.emit.layout import wrapped
-from treegen.emit.lower import Shape, Test
+from treegen.emit.lower import Shape
 from treegen.table.schema import Label
 
-_WIDTH = 88
+_SET_WIDTH = 68
 
 
 class Python(Language):
@@ -17,12 +21,14 @@ class Python(Language):
     toolchain = Toolchain(("model.py", "driver.py"), ("$PYTHON driver.py",), {"PYTHON": shlex.quote(sys.executable)})
     shape = Shape(longest_chain=400)  # `elif` does not nest; fewer calls keep deep trees under the recursion limit
     has_main = True
+    operators: ClassVar[Mapping[Operator, str]] = {"and": "and", "or": "or"}
+    width = 84
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.labels = list(map(self.literal, self.schema.classes))
         self.keys = [self.literal(column.name) for column in self.schema.columns]
-        self.missing_words = self._set_of(list(map(self.literal, self.words_for_missing())), 3 * self.indent, 40)
+        self.missing_words = self._set_of(list(map(self.literal, self.words_for_missing())), 40)
         self.result = " | ".join(sorted({type(label).__name__ for label in self.schema.classes})) or "float"
 
     def function_name(self, proba: bool, part: int) -> str:
@@ -34,7 +40,7 @@ class Python(Language):
         key = self.keys[column]
         return f"_category(row, {key})" if self.schema.columns[column].kind == "category" else f"float(row[{key}])"
 
-    def condition(self, test: Test, indent: str) -> str:
+    def condition(self, test: Test, room: int) -> str:
         value = self.selector(test.column)
         if test.relation == "known":
             return f"not math.isnan({value})"
@@ -42,22 +48,22 @@ class Python(Language):
             return f"{value} {test.relation} {'-math.inf' if test.threshold == -math.inf else repr(test.threshold)}"
         texts = list(map(self.literal, self.spellings(test)))
         if len(texts) == 1:
-            return f"{value} == {texts[0]}"
-        return f"{value} in {self._set_of(texts, indent + self.indent, len(value) + 10)}"
+            return f"{value} {'!=' if test.negated else '=='} {texts[0]}"
+        return f"{value} {'not ' * test.negated}in {self._set_of(texts, room - len(value) - 4)}"
 
-    def _set_of(self, items: list[str], indent: str, beside: int) -> str:
-        """A set, on several lines unless it fits `beside` that many other characters."""
-        if len(indent) + beside + len(line := ", ".join(items)) <= _WIDTH:
+    def _set_of(self, items: list[str], room: int) -> str:
+        """A set, on several lines unless there is `room` for it."""
+        if len(line := ", ".join(items)) + 2 <= room:
             return f"{{{line}}}"
-        inner = indent + self.indent
-        return (
-            "{\n"
-            + "".join(f"{inner}{line}\n" for line in wrapped(items, ", ", max(_WIDTH - len(inner), 40)))
-            + indent
-            + "}"
-        )
+        return "{\n" + "".join(f"{self.indent}{line}\n" for line in wrapped(items, ", ", _SET_WIDTH)) + "}"
 
-    def cases(self, test: Test, indent: str) -> str:
+    def broken(self, operands: list[str], operator: str) -> str:
+        return "(\n" + textwrap.indent(f"\n{operator} ".join(operands), self.indent) + "\n)"
+
+    def bracketed(self, expression: str) -> str:
+        return expression if expression.startswith("(\n") else f"({expression})"
+
+    def cases(self, test: Test) -> str:
         return " | ".join(map(self.literal, self.spellings(test)))
 
     def answer(self, output: float) -> str:

@@ -1,6 +1,6 @@
 """Rust: names and literals."""
 
-from treegen.emit.language import Request, Toolchain
+from treegen.emit.language import Phrase, Request, Toolchain
 from treegen.emit.names import identifier
 from treegen.emit.textual import Textual, quoted
 
@@ -38,6 +38,14 @@ class Rust(Textual):
 
     def function_name(self, proba: bool, part: int) -> str:
         return f"{'proba_' * proba}part_{part}" if part else f"predict{'_proba' * proba}"
+
+    def broken(self, operands: list[str], operator: str) -> str:
+        return f"\n{operator} ".join(operands).replace("\n", "\n" + self.indent)
+
+    def laid_out(self, expression: str | Phrase, room: int) -> str:
+        """After a condition that fills its line, or several, rustfmt gives the brace a line of its own."""
+        text = super().laid_out(expression, room + len(" {"))
+        return text + ("\n" if "\n" in text or len(text) > room else " ")
 
     def string(self, text: str) -> str:
         return quoted(text, lambda odd: f"\\u{{{ord(odd):x}}}")

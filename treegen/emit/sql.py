@@ -11,8 +11,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from treegen.emit.dialects import DIALECTS
+from treegen.emit.join import Test, branch_test
 from treegen.emit.language import Emitter, Request
-from treegen.emit.lower import Test, branch_test
 from treegen.errors import OutputError, show
 from treegen.prune.simplify import without_idle_tests
 from treegen.table.schema import Column, date_text, number_text

@@ -5,12 +5,12 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection
 from typing import ClassVar, NamedTuple
 
-from treegen.emit.language import Language, Request
-from treegen.emit.lower import Shape, Test
+from treegen.emit.join import Test
+from treegen.emit.language import Language, Phrase, Request, any_of
+from treegen.emit.lower import Shape
 from treegen.emit.names import Scope
 from treegen.table.schema import Column
 
-_WIDTH = 96
 _SET_SIZE = 200
 
 
@@ -41,6 +41,7 @@ class Textual(Language):
     reserved: ClassVar[Collection[str]] = ()
     access: ClassVar[str] = "input.{}"
     equals: ClassVar[str] = "{0} == {1}"
+    differs: ClassVar[str] = "{0} != {1}"
     known: ClassVar[str]
     in_set: ClassVar[str]
     array: ClassVar[str]
@@ -76,7 +77,7 @@ class Textual(Language):
     def selector(self, column: int) -> str:
         return self.value(column)
 
-    def condition(self, test: Test, indent: str) -> str:
+    def condition(self, test: Test, room: int) -> str | Phrase:
         value = self.value(test.column)
         if test.relation == "known":
             return self.known.format(value)
@@ -86,16 +87,16 @@ class Textual(Language):
             return f"{value} {test.relation} {test.threshold!r}"
         if (key := (test.column, test.codes)) not in self._set_numbers:
             items = list(map(self.string, self.spellings(test)))
-            inline = " || ".join(self.equals.format(value, item) for item in items[:5])
-            if len(items) == 1 or (len(items) < 5 and len(indent) + len(inline) + 16 <= _WIDTH):
-                return inline
+            inline = [(self.differs if test.negated else self.equals).format(value, item) for item in items[:5]]
+            if len(items) == 1 or (len(items) < 5 and len(" || ".join(inline)) + 2 <= room):
+                return any_of(inline, negated=test.negated)
             self._set_numbers[key] = len(self.sets) + 1
             for start in range(0, len(items), _SET_SIZE):
                 number, end = len(self.sets) + 1, start + _SET_SIZE
                 self.sets.append(TextSet(number, items[start:end], (number + 1) * (end < len(items))))
-        return self.in_set.format(self._set_numbers[key], value)
+        return "!" * test.negated + self.in_set.format(self._set_numbers[key], value)
 
-    def cases(self, test: Test, indent: str) -> str:
+    def cases(self, test: Test) -> str:
         return self.case_joint.join(map(self.string, self.spellings(test)))
 
     def answer(self, output: float) -> str:

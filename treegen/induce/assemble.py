@@ -7,7 +7,7 @@ from treegen.induce.criteria import TIE
 from treegen.induce.layout import row_of
 from treegen.induce.thresholds import thresholds_between
 from treegen.table.table import Table
-from treegen.tree.precision import as_float32
+from treegen.tree.precision import crossed_as_floats
 from treegen.tree.tree import LEAF, Tree, count_up, parents
 
 
@@ -55,7 +55,7 @@ def _thresholds(table: Table, nodes: Array) -> tuple[Floats, Bools]:
             table.values[column][nodes["high"][own]],
         )
     threshold[cuts] = thresholds_between(low[cuts], high[cuts])
-    return threshold, (as_float32(low) > threshold) | (as_float32(high) <= threshold)
+    return threshold, crossed_as_floats(low, threshold, high)
 
 
 def majority(parent: Ints, scores: Floats) -> Ints:

@@ -83,7 +83,9 @@ def cut_for_macro_f1(tree: Tree, totals: Ints) -> Bools:
 
 def cut_for_error(tree: Tree, errors: Floats) -> Bools:
     """The leaves of the smallest pruning of a regression tree with the least of the `squared_errors`."""
-    return best_cut(tree, -errors * np.where(tree.is_leaf, 1, 1 - 1e-12))
+    return best_cut(
+        tree, -errors * (1 - 1e-12 * np.log2(tree.leaves_below))
+    )  # a tie within rounding goes to the higher node
 
 
 def squared_errors(tree: Tree, table: Table, leaves: Ints) -> Floats:

@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +41,16 @@ def read_workbook(origin: str, content: bytes, parsing: Parsing, hints: Hints) -
         replace(parsing, delimiter=","),
         hints._replace(decimal=None),
     )
-
-    def locate(row: int) -> str:
-        line = int(sheet.locate(row).removeprefix("line "))  # a cell may hold line breaks
-        starts = (record.line for record in records(origin, text.getvalue(), ","))
-        return f"row {next(number for number, start in enumerate(starts, 1) if start == line)}"
-
+    locate = partial(_sheet_row, origin, text.getvalue(), sheet.locate)
     notes = [f"read sheet {show(name)}; --sheet chooses another"] * (len(book.sheet_names) > 1 and not parsing.sheet)
     dialect = {"sheet": name} | {key: value for key, value in sheet.dialect.items() if key != "delimiter"}
     return replace(sheet, locate=locate, dialect=dialect, notes=[*notes, *sheet.notes])
+
+
+def _sheet_row(origin: str, text: str, locate: Callable[[int], str], row: int) -> str:
+    line = int(locate(row).removeprefix("line "))  # a cell may hold line breaks
+    starts = (record.line for record in records(origin, text, ","))
+    return f"row {next(number for number, start in enumerate(starts, 1) if start == line)}"
 
 
 def _choose_sheet(origin: str, book: Any, wanted: str | None) -> str:

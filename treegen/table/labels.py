@@ -1,11 +1,12 @@
 """Finds classes by the names that users give them, and weighs them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from treegen.arrays import Floats
+from treegen.arrays import Array, Floats
 from treegen.errors import DataError, OptionError, show, suggestion
 from treegen.table.schema import Schema
 from treegen.table.spellings import identity
@@ -31,9 +32,11 @@ def find_class(schema: Schema, label: str, option: str) -> int:
     raise DataError(f"{option}: {show(schema.target)} has no class {show(label)}; {suggestion(label, names)}")
 
 
-def default_positive(schema: Schema, totals: Floats) -> int | None:
-    """Of two classes, the one that reads as yes, else the rarer, else the later."""
-    if len(schema.classes) != 2:
+def positive_class(schema: Schema, named: str | None, totals: Floats | None) -> int | None:
+    """The class that is `named` or, of two, the one that reads as yes, else the rarer, else the later."""
+    if named is not None:
+        return find_class(schema, named, "--positive")
+    if len(schema.classes) != 2 or totals is None:
         return None
     first, second = (name.casefold() in _YES or as_number(name) == 1 for name in schema.class_names)
     return int(second) if first != second else int(totals[1] <= totals[0])
@@ -67,3 +70,26 @@ def weighted(table: Table, weights: Sequence[float] | Floats | None) -> Table:
         return table
     by_row = np.append(weights, np.ones(len(table.schema.classes)))[table.labels]
     return replace(table, weights=by_row if table.weights is None else by_row * table.weights)
+
+
+def with_label(schema: Schema, labels: Array, label: str) -> tuple[Schema, Array]:
+    """The labels with that of `--default` after them. A new class takes its place in the order."""
+    value = as_number(label)
+    if schema.regression:
+        if not abs(value) <= 1e150:
+            raise DataError(
+                f"{show(schema.target)} is a number, and --default {show(label)} is none; give --task classify"
+            )
+        return schema, np.append(labels, value)
+    with suppress(DataError):
+        return schema, np.append(labels, find_class(schema, label, "--default"))
+    if not label.strip():
+        raise OptionError("--default needs a label")
+    values = [*map(as_number, schema.class_names), value]
+    numeric, new = not np.isnan(values).any(), label.strip()
+    typed = numeric and not isinstance(schema.classes[0], str)
+    classes = [*schema.classes, (int(value) if value.is_integer() else value) if typed else new]
+    order = np.argsort(values if numeric else [*schema.class_names, new], kind="stable")
+    return replace(schema, classes=tuple(classes[i] for i in order)), np.argsort(order)[
+        np.append(labels, len(order) - 1)
+    ]

@@ -11,14 +11,17 @@ from treegen.errors import DataError, OptionError, counted, listing, show
 from treegen.options import Reading, flag
 from treegen.table.grids import integer_bits, parse_scales, to_steps
 from treegen.table.interpret import Interpreter
+from treegen.table.rules import is_remark, refuse_unread_rules, rule_column, wild_cells
 from treegen.table.schema import Column, Schema
-from treegen.table.sheet import Finder, Hints, Sheet
+from treegen.table.sheet import Finder, Hints, Sheet, row_number, tidy
 from treegen.table.source import File, loaded, open_sheet
 from treegen.table.survey import Finding, Survey
 from treegen.table.suspects import TIMESTAMP, gives_away, identifies_rows
 from treegen.table.table import Table
-from treegen.table.target import looks_measured, read_target, read_weights
+from treegen.table.target import as_number, looks_measured, read_target, read_weights
 from treegen.table.totals import without_totals
+
+_MOST_LOCATED = 5_000_000  # cells; to name a line later, a table must hold on to the text of its file
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,14 @@ def _named(reading: Reading) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield role.name, (given,) if isinstance(given, str) else given or ()
 
 
-def read_table(data: Any, reading: Reading) -> Table:
-    """Read the cells, find the target, type the other columns, and leave out those that a tree must not test."""
-    data = loaded(data)
-    sheet = without_totals(open_sheet(data, reading, _hints(data.origin if isinstance(data, File) else "", reading)))
+def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
+    """Read the cells, find the target, type the other columns, and leave out those that a tree must not test.
+
+    With `rules`, or with cells that mean any value, the rows are rules and not examples.
+    """
+    data, wild = loaded(data), wild_cells(reading.dont_care) if rules or reading.dont_care else None
+    hints = _hints(data.origin if isinstance(data, File) else "", reading, rules=wild is not None)
+    sheet = without_totals(open_sheet(data, reading, hints))
     if not len(sheet):
         raise DataError(f"{sheet.origin} has no rows of examples; add some under the header")
     if len(sheet.cells) < 2:
@@ -71,6 +78,10 @@ def read_table(data: Any, reading: Reading) -> Table:
         Interpreter(sheet, reading, reading.case_sensitive),
     )
     (aim,) = roles.target
+    if not reading.literal:
+        used = (roles.only or set(range(len(sheet.cells)))) - roles.ignore - roles.target
+        open_to_doubt = used - roles.numeric - (roles.category if wild is None else set())
+        refuse_unread_rules(sheet, sorted(open_to_doubt), {*reading.missing, *(wild or ())}, rules=wild is not None)
     task = reading.task or ("classify" if aim in roles.category else "regress" if aim in roles.numeric else None)
     target = read_target(reader, aim, task)
     if not target.known.any():
@@ -81,6 +92,8 @@ def read_table(data: Any, reading: Reading) -> Table:
         Finding(target.column, target.labels[rows], "the target")
         if position == aim
         else _finding(reader, roles, position, rows)
+        if wild is None
+        else _rule_finding(reader, roles, position, target.known, wild)
         for position in range(len(sheet.cells))
     ]
     scales = parse_scales(Finder(sheet.origin, sheet.names), reading.scale)
@@ -101,7 +114,14 @@ def read_table(data: Any, reading: Reading) -> Table:
         classes=target.classes,
         weight=next((sheet.names[position] for position in roles.weight), None),
         case_sensitive=reading.case_sensitive,
-        missing=tuple(sorted(reader.missing)),
+        missing=tuple(
+            sorted(
+                {
+                    *reader.missing,
+                    *(word for word in map(tidy, reading.dont_care) if word and np.isnan(as_number(word))),
+                }
+            )
+        ),
         decimal="comma" if reader.dotted_thousands else reading.decimal,
         dates=reading.dates,
         target_scale=scales.get(aim),
@@ -110,7 +130,7 @@ def read_table(data: Any, reading: Reading) -> Table:
     leaks = [
         f"{show(each.column.name)} alone gives the target away; --ignore it if it is not known before the answer is"
         for each in inputs
-        if len(inputs) > 1 and gives_away(each.column, each.values, labels, len(target.classes))
+        if len(inputs) > 1 and wild is None and gives_away(each.column, each.values, labels, len(target.classes))
     ]
     notes = (
         *sheet.notes,
@@ -120,33 +140,55 @@ def read_table(data: Any, reading: Reading) -> Table:
         *leaks,
     )
     stem = data.stem if isinstance(data, File) else "model"
-    survey = Survey(sheet.origin, stem, sheet.dialect, tuple(findings), notes, in_time_order)
-    return Table(schema, tuple(finding.values for finding in inputs), labels, weights, groups, survey)
+    locator = sheet.locate if len(sheet) * len(sheet.cells) <= _MOST_LOCATED else row_number
+    kept = None if target.known.all() else np.flatnonzero(target.known)
+    survey = Survey(sheet.origin, stem, sheet.dialect, tuple(findings), notes, in_time_order, locator, kept)
+    return Table(schema, tuple(finding.values for finding in inputs), labels, weights, groups, survey, wild is not None)
 
 
-def _hints(origin: str, reading: Reading) -> Hints:
+def _hints(origin: str, reading: Reading, *, rules: bool) -> Hints:
     def verbatim(names: list[str], sample: list[list[str]]) -> set[int]:
         if len(names) < 2:
             return set()
         roles = _Roles.resolve(origin, names, reading)
         (aim,) = roles.target
         measured = reading.task == "regress" or (reading.task is None and looks_measured(sample[aim]))
-        return roles.category | roles.group | (set() if measured else {aim})
+        inputs = set(range(len(names))) - {aim} if rules else roles.category | roles.group
+        return inputs | (set() if measured else {aim})
 
     return Hints([name for _, given in _named(reading) for name in given if not name.isdecimal()], verbatim)
 
 
-def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bools) -> Finding:
-    sheet = reader.sheet
-    name, heading = sheet.names[position], sheet.headings[position] if sheet.headings else None
-    wanted = position in roles.keep | roles.only
-    left_out = (
+def _left_out(roles: _Roles, position: int) -> str:
+    """Why the options leave a column out, if they do."""
+    wanted = position in roles.keep or position in roles.only
+    return (
         "the weight" if position in roles.weight
         else "--ignore" if position in roles.ignore
         else "the group" if position in roles.group and not wanted
         else "not in --only" if roles.only and not wanted
         else ""
     )  # fmt: skip
+
+
+def _rule_finding(reader: Interpreter, roles: _Roles, position: int, known: Bools, wild: frozenset[str]) -> Finding:
+    name, texts, left_out = (
+        reader.sheet.names[position],
+        reader.sheet.cells[position].texts(),
+        _left_out(roles, position),
+    )
+    if not left_out and position not in roles.keep | roles.only and is_remark(name, texts, wild):
+        left_out = "an identifier: it names or describes the rules"
+    if not left_out and not (reader.sheet.headings or " " * (position + 1))[position].strip() and texts.empty().all():
+        left_out = "empty"
+    kind = "category" if position in roles.category else "number" if position in roles.numeric else None
+    column, values = reader.categories(position) if left_out else rule_column(reader, position, wild, known, kind)
+    return Finding(column, values[known], left_out)
+
+
+def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bools) -> Finding:
+    sheet, left_out = reader.sheet, _left_out(roles, position)
+    name, heading = sheet.names[position], sheet.headings[position] if sheet.headings else None
     values: Array
     try:
         if position in roles.category:

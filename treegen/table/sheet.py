@@ -82,6 +82,10 @@ def factorize(cells: Collection[Any]) -> tuple[Ints, list[Any]]:
     return np.fromiter(map(numbers.__getitem__, cells), np.int64, len(cells)), list(numbers)
 
 
+def row_number(row: int) -> str:
+    return f"row {row + 1:,}"
+
+
 class Hints(NamedTuple):
     """What the caller knows. `names` may be in the header. Given the names and the first cells under them,
     `verbatim` picks the columns that must stay text even if they look like numbers. `decimal` is the mark that
@@ -103,7 +107,7 @@ class Sheet:
     origin: str
     headings: list[str] | None
     cells: list[Cells]
-    locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
+    locate: Callable[[int], str] = row_number
     dialect: Mapping[str, str | int | bool] = field(default_factory=dict)
     notes: Sequence[str] = ()
     decimal: str | None = None

@@ -1,10 +1,13 @@
 """The record of how a file was read, for the summary and for `treegen inspect`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from treegen.arrays import Array
+import numpy as np
+
+from treegen.arrays import Array, Ints
 from treegen.table.schema import Column
+from treegen.table.sheet import row_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +19,12 @@ class Finding:
     left_out: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Survey:
-    """`notes` are the decisions that a user should hear of; `in_time_order` marks a log."""
+    """`notes` are the decisions that a user should hear of; `in_time_order` marks a log.
+
+    `locator` says where a row of the source is. `rows` are the source's rows that the table has, unless it has all.
+    """
 
     origin: str = "the data"
     stem: str = "model"
@@ -26,3 +32,13 @@ class Survey:
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     in_time_order: bool = False
+    locator: Callable[[int], str] = row_number
+    rows: Ints | None = None
+
+    def locate(self, row: int) -> str:
+        """Where a row of the table is in the source: `line 12`."""
+        return self.locator(row if self.rows is None else int(self.rows[row]))
+
+    def rows_after(self, count: int, taken: Array) -> Ints:
+        """`rows`, once these have been taken from a table of `count`."""
+        return np.asarray((np.arange(count) if self.rows is None else self.rows)[taken])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from treegen.arrays import Array, Floats, Ints
-from treegen.table.schema import Schema
+from treegen.table.schema import Schema, number_text
 from treegen.table.survey import Survey
 
 
@@ -15,7 +15,8 @@ class Table:
     """Examples to learn from or to score against, as returned by `treegen.read`.
 
     `values` has an array for each column of the schema. `labels` holds positions in `schema.classes` or, for
-    regression, the numbers themselves. Rows with the same number in `groups` stay together in every split.
+    regression, the numbers themselves. Rows with the same number in `groups` stay together in every split. In a
+    table of `rules`, a missing value stands for every value.
     """
 
     schema: Schema
@@ -24,6 +25,7 @@ class Table:
     weights: Floats | None = None
     groups: Ints | None = None
     survey: Survey = field(default_factory=Survey)
+    rules: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -39,7 +41,7 @@ class Table:
             labels=self.labels[rows],
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
-            survey=replace(self.survey, findings=()),
+            survey=replace(self.survey, findings=(), rows=self.survey.rows_after(len(self), rows)),
         )
 
     def counted_rows(self) -> Self:
@@ -51,6 +53,10 @@ class Table:
         if self.weights is None or self.weights.sum() > most or (self.weights % 1).any():
             return self
         return replace(self.take(np.repeat(np.arange(len(self)), self.weights.astype(np.int64))), weights=None)
+
+    def label_text(self, row: int) -> str:
+        label = self.labels[row]
+        return number_text(label) if self.schema.regression else self.schema.class_names[label]
 
     def row_weights(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights

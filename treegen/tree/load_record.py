@@ -11,11 +11,10 @@ from treegen.tree.record import METRICS, Curve, Point, Record
 
 
 def read_record(entry: dict[str, Any], schema: Schema) -> Record:
-    training, validation, cross_validation = (
-        _scores(entry[name], schema, f'"{name}"') if name in entry else None
-        for name in ("training", "validation", "cross_validation")
+    training, validation = (
+        _scores(entry[name], schema, f'"{name}"') if name in entry else None for name in ("training", "validation")
     )
-    return Record(training, validation, cross_validation, _curve(entry["curve"]) if "curve" in entry else None)
+    return Record(training, validation, _curve(entry["curve"]) if "curve" in entry else None)
 
 
 def _rows(entry: Any, where: str) -> int:

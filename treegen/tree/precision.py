@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.arrays import Array, Floats
+from treegen.arrays import Array, Bools, Floats
 from treegen.table.grids import halfway_above, to_steps
 from treegen.table.table import Table
 from treegen.tree.route import route
@@ -22,6 +22,11 @@ def float32_floor(values: Array) -> Floats:
     nearest = as_float32(values)
     with np.errstate(over="ignore"):
         return np.where(nearest > values, np.nextafter(nearest.astype(np.float32), np.float32(-np.inf)), nearest)
+
+
+def crossed_as_floats(low: Floats, thresholds: Floats, high: Floats) -> Bools:
+    """Whether the value below or above each threshold would be on its other side as a 32-bit float."""
+    return (as_float32(low) > thresholds) | (as_float32(high) <= thresholds)
 
 
 def with_delicate_tests(tree: Tree, table: Table) -> Tree:

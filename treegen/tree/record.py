@@ -52,7 +52,6 @@ class Record:
 
     training: Scores | None = None
     validation: Scores | None = None
-    cross_validation: Scores | None = None
     curve: Curve | None = None
 
     def scores(self) -> dict[str, Scores]:

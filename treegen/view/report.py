@@ -24,10 +24,6 @@ _WHOLE_UP_TO, _FIRST_ENDS = 16, 12
 _ALL_LANGUAGES_UP_TO = 2_000
 _MOST_CHOICES = 2_000
 _BASES = {
-    "cross_validation": (
-        "Cross-validation",
-        "each answered by a tree that was built without it. Expect this on new rows.",
-    ),
     "validation": ("Validation", "which also chose the pruning, so these scores flatter the tree."),
     "training": ("Training", "which the tree learned from. This is no measure of how it does on new rows."),
 }
