@@ -42,12 +42,14 @@ def test_a_search_over_a_pipeline():
     assert search.best_score_ > 0.8
 
 
-def test_columns_and_labels_are_taken_as_given(folder):
+def test_columns_and_labels_are_taken_as_given(folder, notes):
     x, y = pd.DataFrame({"id": range(60), "y": 0}), ["Yes"] * 20 + ["yes"] * 20 + ["10"] * 10 + ["9"] * 10
     fitted = TreeClassifier().fit(x, y)
     fitted.model_.save("m.json")
     assert fitted.predict(x).tolist() == treegen.load("m.json").predict(x).tolist() == y
     assert fitted.model_.classes == fitted.classes_.tolist()
+    assert "'id' is an identifier" in notes()
+    assert treegen.from_sklearn(fitted) is fitted.model_
 
 
 @pytest.mark.parametrize("weight", [1, 0.001])

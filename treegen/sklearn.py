@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from treegen.api.functions import build, read
-from treegen.api.model import Model
+from treegen.api.model import Model, announce
 from treegen.arrays import Array, Floats, Ints
 from treegen.errors import DataError, OptionError, require, show
 from treegen.options import Learning
@@ -16,6 +16,7 @@ from treegen.table.frames import frame_columns
 from treegen.table.labels import class_weights, weighted
 from treegen.table.schema import Label, label_text
 from treegen.table.sheet import column_names
+from treegen.table.suspects import identifies_rows
 from treegen.table.table import Table
 from treegen.table.target import refuse_many
 
@@ -87,7 +88,9 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
         """Every column is an input, since the caller has chosen them."""
         columns = self._columns(X, reset=True)
         check_consistent_length(X, labels)
-        headings = getattr(self, "feature_names_in_", (f"x{i}" for i in range(len(columns))))
+        headings = (
+            map(str, frame_columns(X)[0] or ()) if hasattr(X, "columns") else (f"x{i}" for i in range(len(columns)))
+        )
         *names, target = column_names([*headings, target if isinstance(target, str) else "y"])
         table = read(
             dict(zip(names, columns, strict=True)) | {target: np.zeros(len(labels))},
@@ -97,6 +100,11 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
         )
         weights = None if sample_weight is None else _weights(sample_weight, len(labels))
         table = replace(table, schema=replace(table.schema, classes=classes), labels=labels, weights=weights)
+        announce(
+            f"{show(column.name)} is {reason}; a tree can memorise the rows by it, so drop it from X"
+            for column, values in zip(table.schema.columns, table.values, strict=True)
+            if (reason := identifies_rows(column, values, column.name))
+        )
         options = self.get_params()
         if share := options.pop("min_weight_fraction_leaf"):
             table, options["min_leaf"] = _with_least_share(table, Learning(**options), share)
@@ -126,7 +134,7 @@ def _weights(given: Any, rows: int) -> Floats:
         raise DataError(
             "sample_weight must have a number from 0 to 1e150 for each row, and not every weight can be zero"
         )
-    return weights
+    return weights / weights.mean() if weights.max() < 1 else weights  # min_leaf counts weight
 
 
 class TreeClassifier(ClassifierMixin, _ForClasses, _Tree):  # type: ignore[misc]

@@ -1,6 +1,5 @@
 const LONGEST_MENU = 100, MOST_LINES = 1500, DAY = 86400000;
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
 const tree = new TreeView(byId("tree"), data.nodes, data.depth);
 
 byId("zoom-in").addEventListener("click", () => tree.zoomBy(1.25));

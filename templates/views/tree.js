@@ -1,5 +1,7 @@
-const COLUMN = 254, ROW = 66, WIDTH = 224, HEIGHT = 56, CARD = 132, TAG = 84, MARGIN = 16;
-const LEAST_ZOOM = 0.15, MOST_ZOOM = 3, MANY_BRANCHES = 24;
+const data = JSON.parse(document.getElementById("data").textContent);
+const CARD = data.card, WIDTH = CARD + 92, COLUMN = WIDTH + 30, ROW = 66, HEIGHT = 56, TAG = 84, MARGIN = 16;
+const shortTitles = new Map(Object.entries(data.short));
+const LEAST_ZOOM = 0.04, READABLE = 0.45, MOST_ZOOM = 3, MANY_BRANCHES = 24;
 
 function element(name, className = "", text = "") {
   return Object.assign(document.createElement(name), { className, textContent: text });
@@ -19,6 +21,7 @@ class TreeView {
     this.current = this.nodes[0];
     this.path = new Set();
     this.elements = new Map();
+    frame.style.setProperty("--card", `${CARD}px`);
     this.listen();
     this.foldBelow(depth);
   }
@@ -85,7 +88,7 @@ class TreeView {
       Object.assign(bar.appendChild(element("i")).style, { background: colour, width: `${100 * share}%` });
     }
     if (node.parent) edge.append(element("span", "", node.edge));
-    card.append(element("b", "", node.title), bar, element("small", "", node.detail), element("span", "tag", tag));
+    card.append(element("b", "", shortTitles.get(node.title) ?? node.title), bar, element("small", "", node.detail), element("span", "tag", tag));
     item.append(edge, card);
     item.style.setProperty("--colour", node.colour);
     const title = [node.parent && `${node.parent.title}: ${node.edge}`, node.title, node.counts].filter(Boolean).join("\n");
@@ -101,16 +104,16 @@ class TreeView {
     this.fit();
   }
 
-  /** Show all that is unfolded or, if it would be too small to read, the part around `focus`. */
-  fit(focus = this.nodes[0]) {
+  /** Show all that is unfolded or, if that takes a zoom below `least`, the part around `focus`. */
+  fit(focus = this.nodes[0], least = LEAST_ZOOM) {
     this.arrange();
     const { clientWidth, clientHeight } = this.frame;
     const width = this.shown.reduce((most, node) => Math.max(most, node.x), 0) + CARD + TAG;
     const height = this.shown.at(-1).y + HEIGHT;
     const zoom = Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height, 1.15);
-    this.zoom = zoom < 0.4 ? 0.75 : zoom;
+    this.zoom = zoom >= least ? zoom : least < READABLE ? least : 0.75;
     this.left = Math.max((clientWidth - width * this.zoom) / 2, MARGIN) - (WIDTH - CARD) * this.zoom;
-    this.top = clientHeight / 2 - (zoom < 0.4 ? focus.y + HEIGHT / 2 : height / 2) * this.zoom;
+    this.top = clientHeight / 2 - (zoom < least ? focus.y + HEIGHT / 2 : height / 2) * this.zoom;
     this.reveal(focus);
   }
 
@@ -145,7 +148,7 @@ class TreeView {
     this.opened = path.slice(1).filter((node) => !node.open);
     for (const node of this.opened) node.open = true;
     this.path = new Set(path);
-    this.fit(leaf);
+    this.fit(leaf, READABLE);
     return path.reverse();
   }
 

@@ -33,3 +33,15 @@ def test_refusals():
         treegen.from_sklearn(DecisionTreeClassifier())
     with pytest.raises(treegen.ModelError, match="2 outputs"):
         treegen.from_sklearn(DecisionTreeRegressor().fit([[0], [1]], [[0, 1], [1, 0]]))
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {"rare": 7.5}])
+def test_class_weights_do_not_pass_for_rows(class_weight):
+    x = np.random.default_rng(0).normal(size=(500, 2))
+    labels = np.where(x[:, 0] + x[:, 1] > 2, "rare", "usual")
+    model = treegen.from_sklearn(DecisionTreeClassifier(max_depth=2, class_weight=class_weight).fit(x, labels), "kind")
+    assert model.saved.examples[0].tolist() == [(labels == "rare").sum(), (labels == "usual").sum()]
+    assert model.positive == "rare"
+    assert f"{model.evaluate({'x0': x[:, 0], 'x1': x[:, 1], 'kind': labels}).precision:.4f}" in model.emit("html")
+    peer = DecisionTreeClassifier(class_weight=class_weight).fit(x, labels, np.abs(x[:, 0]))
+    assert "from weight" in treegen.from_sklearn(peer).emit("svg")

@@ -72,6 +72,14 @@ def test_folding_says_what_it_hides():
     assert "76 branches with the fewest" in treegen.build(categories(100), multiway=True).emit("svg")
 
 
+def test_long_names_keep_the_end_in_which_they_differ():
+    question = "How satisfied were you with the service that you received at our counter with regard to "
+    words = texts(
+        treegen.build({question + "speed": [0, 1, 1], question + "price": [0, 0, 1], "y": list("abc")}).emit("svg")
+    )
+    assert {text[-5:] for text in words if "…" in text} == {"speed", "price"}
+
+
 def test_names_stay_text():
     need("dot")
     model = treegen.build(marked_up(), multiway=True)

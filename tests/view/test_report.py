@@ -63,6 +63,13 @@ def test_the_mouse_folds_pans_and_zooms(show):
     assert nodes.count() == 13
 
 
+def test_fit_shows_a_whole_tree_and_cards_their_whole_text(show):
+    page = show(treegen.build(mixed(3000, classes=0), max_leaves=60).emit("html"))
+    page.get_by_role("button", name="Unfold all").click()
+    assert page.get_by_role("treeitem").count() == 119
+    assert page.eval_on_selector_all(".card > *", "all => all.every(each => each.scrollWidth <= each.clientWidth)")
+
+
 def test_the_keyboard_does_the_same(show):
     page = show(treegen.build(GOLF).emit("html"))
     for _ in range(6):
@@ -104,7 +111,7 @@ def test_a_large_tree_has_few_elements_and_all_of_its_code(show):
     assert "leaf 5000" in page.inner_text(".current")
     for _ in range(12):
         page.keyboard.press("-")
-    assert page.locator("#tree *").count() < 4_000
+    assert page.get_by_role("treeitem").count() < 1_000
     page.select_option("#language", "python")
     page.get_by_role("button", name="Copy").click()
     page.get_by_text("Copied.").wait_for()

@@ -1,6 +1,7 @@
 """Takes over a tree that scikit-learn has fitted."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,16 +12,19 @@ from treegen.table.labels import positive_class
 from treegen.table.schema import Column, Label, Schema
 from treegen.table.sheet import column_names
 from treegen.tree.precision import as_float32, float32_floor
-from treegen.tree.saved import Saved
+from treegen.tree.saved import Saved, whole_where_close
 from treegen.tree.shape import preorder
 from treegen.tree.tree import LEAF, Tree
 
 
-def from_sklearn(estimator: Any) -> Model:
+def from_sklearn(estimator: Any, target: str = "y") -> Model:
     """A Model that gives what a fitted `DecisionTreeClassifier` or `DecisionTreeRegressor` predicts, for every input.
 
-    The columns have the estimator's feature names or, without any, are `x0`, `x1` and so on.
+    The columns have the estimator's feature names or, without any, are `x0`, `x1` and so on. `target` names the
+    column of labels in the rows that it will be scored or pruned on.
     """
+    if isinstance(getattr(estimator, "model_", None), Model):
+        return cast(Model, estimator.model_)
     if not hasattr(estimator, "tree_"):
         raise ModelError(
             f"{type(estimator).__name__} is not a fitted scikit-learn tree; fit a single decision tree first"
@@ -37,25 +41,37 @@ def from_sklearn(estimator: Any) -> Model:
     inner, fallback = left >= 0, np.zeros(len(left), np.bool_)
     fallback[np.where(source.missing_go_to_left, left, right)[inner]] = True
 
-    names = column_names([*getattr(estimator, "feature_names_in_", (f"x{i}" for i in range(source.n_features))), "y"])
+    names = column_names(
+        [*getattr(estimator, "feature_names_in_", (f"x{i}" for i in range(source.n_features))), target]
+    )
     labels = np.asarray(getattr(estimator, "classes_", [])).tolist()
     classes = tuple(label if isinstance(label, Label) else str(label) for label in labels)
     schema = Schema(tuple(Column(name, "number") for name in names[:-1]), names[-1], classes)
     value, weight, none = source.value[order, 0], source.weighted_n_node_samples[order, None], np.zeros(0, np.int64)
     counts = value / value.sum(axis=1, keepdims=True) * weight if classes else weight
+    by_class = _class_weights(counts, source.n_node_samples[order]) if classes and estimator.class_weight else None
+    weighted = by_class is None and (weight[:, 0] != source.n_node_samples[order]).any()
     tree = Tree(
-        schema,
+        replace(schema, weight="sample_weight") if weighted else schema,
         np.array(depths, np.int64),
         np.where(inner, source.feature, LEAF)[order].astype(np.int64),
         np.where(inner, _before_rounding(source.threshold), np.nan)[order],
         fallback[order],
         none,
         none,
-        np.where(np.isclose(counts, np.rint(counts), rtol=1e-12, atol=0), np.rint(counts), counts),
+        whole_where_close(counts),
         value.argmax(axis=1) if classes else value[:, 0].copy(),
         np.zeros(len(order), np.bool_),
     )
-    return Model(Saved(tree, "model", positive_class(schema, None, tree.counts[0])))
+    saved = Saved(tree, "model", None, by_class)
+    return Model(replace(saved, positive=positive_class(schema, None, saved.examples[0])))
+
+
+def _class_weights(counts: Floats, rows: Floats) -> tuple[float, ...] | None:
+    """The weight of each class, if those alone explain the weighted `counts` of the `rows` at each node."""
+    inverse, _, rank, _ = np.linalg.lstsq(counts, rows)
+    settled = rank == counts.shape[1] and (inverse > 0).all() and np.allclose(counts @ inverse, rows, rtol=1e-9)
+    return tuple(float(f"{1 / each:.12g}") for each in inverse) if settled else None
 
 
 def _before_rounding(thresholds: Floats) -> Floats:

@@ -34,8 +34,12 @@ class Saved:
         """The tree's counts as they are without the class weights."""
         if self.class_weights is None:
             return self.tree.counts
-        counts = self.tree.counts / [weight or 1 for weight in self.class_weights]
-        return np.where(np.isclose(counts, np.rint(counts), rtol=1e-7, atol=0), np.rint(counts), counts)
+        return whole_where_close(self.tree.counts / [weight or 1 for weight in self.class_weights])
+
+
+def whole_where_close(counts: Floats) -> Floats:
+    """Counts without the rounding errors of a division."""
+    return np.where(np.isclose(counts, np.rint(counts), rtol=1e-9, atol=0), np.rint(counts), counts)
 
 
 def to_json(saved: Saved) -> str:

@@ -12,12 +12,12 @@ from treegen.tree.metrics import ratio
 from treegen.tree.saved import Saved
 from treegen.tree.tree import LEAF, Tree
 from treegen.tree.words import amount, answer_text, answer_texts, evidence, outcomes, printable
-from treegen.view.lettering import STAR
 from treegen.view.palette import OTHER, class_colours, on_ramp
 from treegen.view.subject import FALLBACK_NOTE
 
 _MOST_BRANCHES, _SHORT_LIST = 24, 3
 _SHADES = 32
+_STAR = "\u00a0*"  # its space does not break
 _SIGNS = {"<=": "≤ ", ">": "> ", "is": ""}
 
 
@@ -86,7 +86,7 @@ def deck(saved: Saved, depth: int | None = None, most_ends: int | None = None) -
         notes.append(
             f"The {int(spare.sum()):,} branches with the fewest examples are left out. --draw-depth 1 shows them."
         )
-    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth:,}, from {_rows(cards[0].rows)}"
+    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth:,}, from {size_text(tree, cards[0].rows)}"
     return Deck(printable(tree.schema.target), size, cards, _legend(saved), notes)
 
 
@@ -107,10 +107,11 @@ def _legend(saved: Saved) -> list[tuple[str, str]]:
     )
 
 
-def _rows(weight: float) -> str:
-    return (
-        f"{weight:,.0f} row{'s' * (weight != 1)}" if weight % 1 == 0 and weight < 1e15 else f"weight {amount(weight)}"
-    )
+def size_text(tree: Tree, weight: float) -> str:
+    """`120 rows`, or `weight 7.5` where the rows were weighted."""
+    if tree.schema.weight or weight % 1 or weight >= 1e15:
+        return f"weight {amount(weight)}"
+    return f"{weight:,.0f} row{'s' * (weight != 1)}"
 
 
 def _percent(share: float) -> str:
@@ -124,7 +125,7 @@ def _edges(tree: Tree, nodes: Ints) -> Iterator[str]:
     ):
         sign, _, rest = outcome.partition(" ")
         many = fallback and len(tree.members.get(node, ())) > _SHORT_LIST
-        yield ("anything else" if many else printable(_SIGNS[sign] + rest)) + STAR * fallback
+        yield ("anything else" if many else printable(_SIGNS[sign] + rest)) + _STAR * fallback
 
 
 def _looks(saved: Saved, nodes: Ints) -> tuple[list[str], list[list[tuple[str, float]]]]:
@@ -150,7 +151,7 @@ def _details(saved: Saved, nodes: Ints, rows: list[float], answers: list[str]) -
     else:
         right = zip(is_leaf, saved.examples[nodes, tree.output[nodes]].tolist(), rows, strict=True)
         more = [f" · {_percent(own / total)}" if leaf and total else "" for leaf, own, total in right]
-    return [_rows(total) + text for total, text in zip(rows, more, strict=True)]
+    return [size_text(tree, total) + text for total, text in zip(rows, more, strict=True)]
 
 
 def _cards(saved: Saved, nodes: Ints, hidden: Ints) -> list[Card]:

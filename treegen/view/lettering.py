@@ -9,8 +9,6 @@ _EMS = (
     | dict.fromkeys("mwMW@%…", 0.98)
 )
 _BOLD = 1.08
-#: Marks the branch for missing values. Its space does not break.
-STAR = "\u00a0*"
 
 
 def text_width(text: str, size: float, *, bold: bool = False) -> float:
@@ -19,7 +17,7 @@ def text_width(text: str, size: float, *, bold: bool = False) -> float:
 
 
 def wrap(text: str, width: float, size: float, most_lines: int, *, bold: bool = False) -> list[str]:
-    """Lines of at most `width`, broken after a space or underscore if there is one. What does not fit becomes `…`."""
+    """Lines of at most `width`, broken after a space or underscore if there is one. The last loses its middle."""
     if len(text) * size * 1.05 * _BOLD <= width:
         return [text] * bool(text)
     lines: list[str] = []
@@ -28,9 +26,22 @@ def wrap(text: str, width: float, size: float, most_lines: int, *, bold: bool = 
         while end < len(text) and (used := used + text_width(text[end], size, bold=bold)) <= width:
             end += 1
         if end < len(text) and len(lines) == most_lines - 1:
-            return [*lines, text[: max(end - 3, 1)] + "…" + STAR * text.endswith(STAR)]
+            return [*lines, _without_middle(text, width, size, bold)]
         if end < len(text):
             end = max(text.rfind(" ", 0, end + 1), text.rfind("_", 0, end)) + 1 or max(end, 1)
         lines.append(text[:end].rstrip())
         text = text[end:]
     return lines
+
+
+def shortened(text: str, width: float, size: float) -> str:
+    """One line, which fits in bold too."""
+    return "".join(wrap(text, width, size, 1, bold=True))
+
+
+def _without_middle(text: str, width: float, size: float, bold: bool) -> str:
+    """Long names often differ only at their end."""
+    keep = min(len(text) // 2, int(width / size * 2))
+    while keep > 1 and text_width(f"{text[:keep]}…{text[-keep:]}", size, bold=bold) > width:
+        keep -= 1
+    return f"{text[:keep]}…{text[-keep:]}"

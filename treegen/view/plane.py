@@ -15,7 +15,7 @@ from treegen.tree.metrics import ranked_columns
 from treegen.tree.route import predict, route
 from treegen.tree.tree import Tree
 
-_MOST_ROWS, _MOST_CELLS, _MOST_CATEGORIES = 3_000, 600, 24
+_MOST_ROWS, _MOST_CELLS, _MOST_CATEGORIES = 3_000, 1_200, 24
 _JITTER = 0.33
 
 
@@ -76,6 +76,8 @@ def plane(tree: Tree, table: Table, columns: Sequence[int]) -> Plane:
             f"Other columns ({listing(others, 4)}) are held fixed on the branch that most training rows took at each "
             "test. A row keeps its own values, so it may get another answer."
         )
+    if max(len(x.probes), len(y.probes)) > _MOST_CELLS:
+        words.append("Regions narrower than a pixel are not shown.")
     if len(placed) < len(table):
         words.append(f"Not drawn: {counted(len(table) - len(placed), 'row')} with no value, or a rare one, on an axis.")
     if len(rows) < len(placed):
@@ -111,5 +113,11 @@ def _axis(tree: Tree, table: Table, position: int, chance: np.random.Generator) 
     cuts = cuts[(cuts > low - margin) & (cuts < high + margin)]
     if len(cuts) > _MOST_CELLS:
         cuts = np.linspace(cuts[0], cuts[-1], _MOST_CELLS)
+    steps = np.diff(np.unique(places[~np.isnan(places)]))
+    if (
+        0 < len(steps) < min(_MOST_CATEGORIES, len(places) / 8)
+    ):  # rows would hide each other; this crosses no threshold of theirs
+        places = places + steps.min() * chance.uniform(-0.24, 0.24, len(places))
+        low, high = np.nanmin(places), np.nanmax(places)
     edges = np.array([low - margin, *cuts, high + margin])
     return Axis(column, edges, edges[1:], places)

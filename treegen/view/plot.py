@@ -5,6 +5,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC
 from typing import Any
 
 import matplotlib
@@ -13,17 +14,17 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from treegen.tree.saved import Saved
 from treegen.tree.words import printable
 from treegen.view.cards import deck, mean_range
-from treegen.view.lettering import wrap
+from treegen.view.lettering import shortened, wrap
 from treegen.view.palette import INK, LINE, MUTED, OTHER, RAMP, class_colours
 from treegen.view.picture import Picture, picture
 from treegen.view.plane import Axis, Plane
@@ -49,9 +50,9 @@ def figure(saved: Saved, plane: Plane) -> Figure:
         right_axes = right.add_axes((0, 1 - drawn.height / height, 1, drawn.height / height))
         _draw_picture(right_axes, drawn)
         rulers = [max(map(len, _category_names(axis)), default=0) for axis in (plane.x, plane.y)]
-        margin, below = 70 + 5 * rulers[1], 75 + 15 * len(caption) + 3.5 * rulers[0] * _slanted(plane.x)
-        top = 1 - 70 / height
-        tall = (_PLANE_HEIGHT - 70 - below) / height
+        margin, below = 80 + 6 * rulers[1], 75 + 15 * len(caption) + 3.5 * rulers[0] * _slanted(plane.x)
+        above = 110 if len(plane.table.schema.classes) > 5 else 75
+        top, tall = 1 - above / height, (_PLANE_HEIGHT - above - below) / height
         axes = left.add_axes((margin / _PLANE, top - tall, 1 - (margin + 20) / _PLANE, tall))
         _draw_plane(axes, saved, plane)
         baseline = 1 - (_PLANE_HEIGHT - 12) / height
@@ -106,7 +107,7 @@ def _fonts_for(text: str) -> list[str]:
 
 
 def _short(text: str) -> str:
-    return "".join(wrap(printable(text), 150, 12, 1))
+    return shortened(printable(text), 190, 12)
 
 
 def _category_names(axis: Axis) -> list[str]:
@@ -158,11 +159,11 @@ def _draw_classes(axes: Axes, saved: Saved, plane: Plane, size: float) -> None:
     names, labels = plane.table.schema.class_names, plane.table.labels
     colours = np.array(class_colours(saved) + [OTHER] * len(names))[: len(names)]
     x, y, handles = plane.x.places[plane.rows], plane.y.places[plane.rows], []
-    for colour, marker in zip(dict.fromkeys(colours.tolist()), _MARKERS, strict=False):
+    for colour, marker in zip(sorted(dict.fromkeys(colours.tolist()), key=OTHER.__eq__), _MARKERS, strict=False):
         own, members = colours[labels] == colour, np.flatnonzero(colours == colour)
         edges = np.where(plane.wrong[own], "black", "white").tolist()
         axes.scatter(
-            x[own], y[own], size, colour, marker=marker, edgecolors=edges, linewidths=0.3 + 0.6 * plane.wrong[own]
+            x[own], y[own], size, colour, marker=marker, edgecolors=edges, linewidths=0.3 + size / 70 * plane.wrong[own]
         )
         name = _short(names[members[0]]) if len(members) == 1 else f"{len(members):,} other classes"
         handles.append((Line2D([], [], linestyle="", marker=marker, color=colour), name))
@@ -184,13 +185,13 @@ def _draw_classes(axes: Axes, saved: Saved, plane: Plane, size: float) -> None:
 
 def _label(ruler: Ruler, axis: Axis) -> None:
     column = axis.column
-    ruler.set_label_text("".join(wrap(printable(column.name), 380, 12, 1)) if column else "")
+    ruler.set_label_text(shortened(printable(column.name), 440, 12) if column else "")
     if not column or column.kind == "category":
         names = _category_names(axis)
         ruler.set_ticks(range(len(names)), names)
-    elif column.kind == "date":
-        ruler.set_major_locator(MaxNLocator(4, integer=True))
-        ruler.set_major_formatter(FuncFormatter(lambda days, _: column.show(days)))
+    elif column.kind == "date" and axis.edges[0] > -719_000 and axis.edges[-1] < 2_932_000:  # years 1 to 9999
+        ruler.set_major_locator(locator := AutoDateLocator(UTC, maxticks=7))  # type: ignore[no-untyped-call]
+        ruler.set_major_formatter(ConciseDateFormatter(locator, UTC))  # type: ignore[no-untyped-call]
 
 
 def _draw_picture(axes: Axes, drawn: Picture) -> None:

@@ -1,5 +1,6 @@
 """The HTML report: one file that works offline and holds no training rows."""
 
+import heapq
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -15,14 +16,15 @@ from treegen.tree.metrics import ClassScores, Scores, importances, ranked_column
 from treegen.tree.saved import Saved
 from treegen.tree.tree import Tree
 from treegen.tree.words import amount, printable
-from treegen.view.cards import deck, fitting_depth
+from treegen.view.cards import Card, deck, fitting_depth, size_text
 from treegen.view.chart import chart
+from treegen.view.lettering import shortened, text_width
 from treegen.view.scores import LARGEST_MATRIX, MOST_COLUMNS, score_texts
 from treegen.view.subject import Subject
 
 _WHOLE_UP_TO, _FIRST_ENDS = 16, 12
 _ALL_LANGUAGES_UP_TO = 2_000
-_MOST_CHOICES = 2_000
+_MOST_CHOICES, _WIDEST_TITLE = 2_000, 210
 _BASES = {
     "validation": ("Validation", "which also chose the pruning, so these scores flatter the tree."),
     "training": ("Training", "which the tree learned from. This is no measure of how it does on new rows."),
@@ -55,6 +57,12 @@ def report_html(subject: Subject) -> str:
             ]
             for card in cards.cards
         ],
+        "card": _card_width(cards.cards),
+        "short": {
+            title: short
+            for title in dict.fromkeys(card.title for card in cards.cards)
+            if (short := shortened(title, _WIDEST_TITLE, 12.5)) != title
+        },
         "depth": first_depth if subject.depth is None else subject.depth,
         "fields": [_field(tree, column) for column in ranked],
         "sources": sources,
@@ -80,6 +88,14 @@ def report_html(subject: Subject) -> str:
             chart=saved.record.curve and chart(saved.record.curve, positive),
         )
     )
+
+
+def _card_width(cards: list[Card]) -> int:
+    longest = [
+        heapq.nlargest(50, sorted({getattr(card, part) for card in cards}), key=len) for part in ("title", "detail")
+    ]
+    titles = (min(text_width(text, 12.5, bold=True), _WIDEST_TITLE) for text in longest[0])
+    return round(max(96, *titles, *(text_width(text, 11) for text in longest[1]))) + 20
 
 
 def _emit(language: str, request: Request) -> str:
@@ -111,7 +127,8 @@ def _sections(saved: Saved) -> Iterator[Section]:
         )
     for basis, (title, caveat) in _BASES.items():
         if scores := found.get(basis):
-            rows = counted(scores.rows or float(saved.examples[0].sum()), "row")
+            rows = counted(scores.rows, "row") if scores.rows else size_text(tree, float(saved.examples[0].sum()))
+            rows = rows.replace("weight", "rows of total weight")
             yield Section(title, f"On {rows}, {caveat}", score_texts(scores, saved.positive), _matrix(scores))
 
 

@@ -12,6 +12,7 @@ from treegen.tree.metrics import ratio
 from treegen.tree.saved import Saved
 from treegen.tree.tree import Tree
 from treegen.tree.words import alternatives, amount, answer_text, answer_texts, printable
+from treegen.view.cards import size_text
 from treegen.view.grid import grid
 from treegen.view.subject import Subject
 
@@ -95,7 +96,7 @@ def rules_text(subject: Subject) -> str:
     }
     order, head = (
         np.arange(len(leaves)),
-        f"Rules for {tree.schema.target}, with figures from {amount(total)} training examples",
+        f"Rules for {tree.schema.target}, with figures from training ({size_text(tree, total)})",
     )
     if tree.schema.regression:
         head += f", whose mean is {answer_text(tree, 0)}"
