@@ -5,17 +5,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import compare, process, seconds
+from harness import TREEGEN, compare, process, seconds
 
 HERE = Path(__file__).parent
-GOLF, TREEGEN = HERE.parent / "datasets" / "golf.csv", Path(sys.executable).parent / "treegen"
+GOLF = HERE.parent / "datasets" / "golf.csv"
 
 with tempfile.TemporaryDirectory() as cache:
     fresh = os.environ | {"NUMBA_CACHE_DIR": cache}
     for path in [GOLF, *map(Path, sys.argv[1:])]:
         ours = process(TREEGEN, "build", path, "--emit", "c", env=fresh)
         first, later = seconds(ours, 1), seconds(ours)
-        theirs = seconds(process(sys.executable, HERE / "peer_script.py", path))
+        theirs = seconds(process(sys.executable, HERE / "peer_script.py", "build", path, Path(cache, "model")))
         compare(f"{path.name}, first run", first, "the script", theirs)
         compare(f"{path.name}, later runs", later, "the script", theirs)
 print(f"heights on golf, 1,000 runs: {seconds(process(TREEGEN, 'heights', GOLF), 3):.2f} s")

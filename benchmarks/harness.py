@@ -1,9 +1,13 @@
 """What the benchmarks share: data, timing and the table that they print."""
 
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
+
+TREEGEN = Path(sys.executable).parent / "treegen"
 
 
 def synthetic(rows, columns=20, seed=0):

@@ -7,7 +7,7 @@ import time
 from itertools import product
 from pathlib import Path
 
-from harness import process
+from harness import TREEGEN, process
 
 with tempfile.TemporaryDirectory() as folder:
     multiplexer = Path(folder, "multiplexer.csv")
@@ -15,5 +15,5 @@ with tempfile.TemporaryDirectory() as folder:
     multiplexer.write_text("".join(",".join(map(str, row)) + "\n" for row in ["abcdefghijky", *rows]))
     for path in (multiplexer, *map(Path, sys.argv[1:])):
         start = time.perf_counter()
-        said = process(sys.executable, "-m", "treegen", "build", path, "--shortest", "--emit", "c", text=True)().stderr
+        said = process(TREEGEN, "build", path, "--shortest", "--emit", "c", text=True)().stderr
         print(f"{path.name:<18}{time.perf_counter() - start:5.1f} s ", *re.findall("(?m)^(?:tree|search) +(.*)", said))

@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import treegen
@@ -26,8 +26,10 @@ def frame(rules):
 
 
 def domain(rules):
-    named = [sorted(set(cells) - {"-"}) for cells in list(zip(*rules, strict=True))[:-1]]
-    return [["0", "1"] if values in (["0"], ["1"]) else values or ["any"] for values in named]
+    columns = [set(cells) for cells in list(zip(*rules, strict=True))[:-1]]
+    if len(columns) > 1 and set() < set.union(*columns) - {"-"} <= {"0", "1"}:
+        return [["0", "1"]] * len(columns)
+    return [["0", "1"] if cells in ({"0", "-"}, {"1", "-"}) else sorted(cells - {"-"}) or ["any"] for cells in columns]
 
 
 @st.composite
@@ -78,6 +80,8 @@ def test_every_input_gets_the_answer_of_the_rules(first_match, default, rules, s
         treegen.tree.load.from_json("m", model.emit("json").encode())
         if shortest and (default or not first_match) and len(wanted) < 130:
             rows = answers(wider if default else pools)
+            third = {*answers([[*pool, "new"] for pool in pools]).values()} > {*wanted.values()}
+            assume(not third or all(column.kind == "number" for column in model.tree.schema.columns))
             assert model.proof.proved
             assert (model.n_leaves, model.depth) == brute_force((*row, label) for row, label in rows.items())
 
@@ -121,7 +125,7 @@ def test_real_dashes_build_as_usual(run, write, text):
 
 def test_rules_as_people_type_them(run, write):
     clean = run("build", write("zone,fast,fee\n1,yes,9\n2.5,-,4\n"), "--dont-care", "-", "--default", "0").stdout
-    typed = "Rule;zone;fast;Comment;fee\nR1; 1.0 ;yes;why not;9\nR2;2.50;–;;4\n"
+    typed = "Priority;zone;fast;Comment;fee\n1; 1.0 ;yes;why not;9\n2;2.50;–;;4\n"
     assert run("build", write(typed), "--dont-care", "-", "--default", "0").stdout == clean
     assert "--dont-care '*'" in run("build", write("a,b,y\nx,-,p\n*,z,p\n"), "--dont-care", "-", status=1).stderr
     assert "line 3, column 'a'" in run("build", write("a,b,y\nx,-,p\n,z,p\n"), "--dont-care", "-", status=1).stderr
@@ -133,6 +137,36 @@ def test_a_lone_yes_implies_a_no_and_unknown_values_go_with_it(notes):
     model = treegen.build(rules, dont_care="-", first_match=True)
     assert model.predict({"vip": ["Yes", "No", "maybe", None]}).tolist() == ["gold", "plain", "plain", "plain"]
     assert "row 3 never applies, since row 1" in notes()
+
+
+def test_a_catch_all_after_0_and_1_is_for_other_numbers(notes):
+    model = treegen.build({"kids": [0, 1, "-"], "y": ["none", "single", "family"]}, dont_care="-", first_match=True)
+    assert model.predict({"kids": [0, 1.0, 2]}).tolist() == ["none", "single", "family"]
+    treegen.build(frame(["0-a", "1-b", "--c"]), dont_care="-", first_match=True)
+    assert "no input gets the answer of row 3" in notes()
+
+
+@pytest.mark.parametrize(("labels", "default"), [([True, True], False), ([1, 2], 0), (["a", "c"], "b")])
+def test_the_default_has_the_type_of_the_labels(labels, default):
+    (answer,) = treegen.build({"x": ["u", "v"], "y": labels}, default=default).predict({"x": ["w"]}).tolist()
+    assert (answer, type(answer)) == (default, type(default))
+
+
+def test_numbers_are_matched_and_defaults_read_however_they_are_written(run, write):
+    run("build", write("kg;price;comment\n0.5;1.250,00;dear\n1;7,50;\n"), "--default", "1.500", "-o", "m.json")
+    assert run("predict", "m.json", write("kg,z\n0.50,a\n1.0,a\n2,a\n")).stdout.split() == ["1250", "7.5", "1500"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("zone,price\nA,4.9\nB,n/a\n-,20.5\n", "line 3, column 'price': this rule has no answer"),
+        ("one,two,out\n0,-,0\n1,0,1\n1,1,-\n", "line 4, column 'out': an answer cannot be left open"),
+        ("A,-,x\nB,small,y\nB,large,z\n", "give --no-header"),
+    ],
+)
+def test_a_rule_is_never_dropped(run, write, text, message):
+    assert message in run("build", write(text), "--dont-care", "-", "--first-match", status=1).stderr
 
 
 def test_a_tariff_with_prices_and_a_default(notes):

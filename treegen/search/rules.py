@@ -1,6 +1,7 @@
 """From a table of rules to the tree that honours each of them on every input."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from treegen.search.rulebook import ANY, Rulebook, halves
 from treegen.search.shortest import Plan, Proof, shortest
 from treegen.table.labels import with_label
 from treegen.table.rules import is_two_valued
+from treegen.table.schema import Column
 from treegen.table.table import Table
 from treegen.tree.tree import Tree
 
@@ -43,25 +45,38 @@ def tree_for_rules(table: Table, ruling: Ruling, effort: float | None) -> Ruled:
     rules, schema, outputs = Rules.of(table), table.schema, table.labels
     _refuse_beyond(table, rules.inputs(rules.box), MOST_INPUTS, "combinations of values")
     if ruling.default is not None:
-        schema, outputs = with_label(schema, outputs, ruling.default)
+        schema, outputs = with_label(table, ruling.default)
     answers, labels = np.unique(outputs, return_inverse=True)
-    open_ended = ruling.first_match or ruling.default is not None
-    box = tuple(
-        levels | (1 << len(values)) * (open_ended and column.kind == "category" and not is_two_valued(column))
-        for column, values, levels in zip(schema.columns, rules.distinct, rules.box, strict=True)
-    )
-    book = rules.book(labels.tolist(), box, agreeing=not ruling.first_match)
+
+    def book_with(other_values: Callable[[Column], bool]) -> Rulebook:
+        extra = (bool(ruling) and column.kind == "category" and other_values(column) for column in schema.columns)
+        box = tuple(
+            levels | own << len(values) for levels, own, values in zip(rules.box, extra, rules.distinct, strict=True)
+        )
+        return rules.book(labels.tolist(), box, agreeing=not ruling.first_match)
+
+    book = book_with(lambda column: not is_two_valued(column))
     if not ruling.first_match:
         refuse_conflicts(rules, book)
     notes = [*gaps(rules, ruling.default), *(hidden_rules(rules, book) if ruling.first_match else ())]
+    plan, reached = _greedy(table, book)
+    if len(reached) < len(answers) and (wider := book_with(lambda column: True)).box != book.box:
+        wider_plan, more = _greedy(table, wider)
+        if more > reached:  # an answer is meant for a third value, so 0 and 1, say, are not all there is
+            book, plan, reached = wider, wider_plan, more
+    unreached = [row for row, label in enumerate(labels[: len(table)].tolist()) if label not in reached]
+    notes += [
+        f"no input gets the answer of {table.survey.locate(row)}, since earlier rules fit first"
+        for row in unreached[:1]
+    ]
 
-    plan, proof = _greedy(table, book), None
-    if math.prod(levels.bit_length() for levels in box) <= _FEW_INPUTS:
+    proof = None
+    if math.prod(levels.bit_length() for levels in book.box) <= _FEW_INPUTS:
         plan, proof = shortest(_as_examples(rules, book, plan), plan, max(effort or 0, _GLANCE))
     elif effort is not None:
         plan, proof = shortest(book, plan, effort)
-    proof = None if effort is None else proof
-    return Ruled(without_idle_tests(tree_of(schema, rules.distinct, _nodes(rules, book, plan, answers))), proof, notes)
+    tree = without_idle_tests(tree_of(schema, rules.distinct, _nodes(rules, book, plan, answers)))
+    return Ruled(tree, None if effort is None else proof, notes)
 
 
 def _refuse_beyond(table: Table, count: int, most: float, noun: str) -> None:
@@ -69,13 +84,14 @@ def _refuse_beyond(table: Table, count: int, most: float, noun: str) -> None:
         raise DataError(f"{table.survey.origin} has over {most:,g} {noun}, the limit for a rule table; split it")
 
 
-def _greedy(table: Table, book: Rulebook) -> Plan:
-    """The smaller of two greedy trees."""
-    best, slow = None, False
+def _greedy(table: Table, book: Rulebook) -> tuple[Plan, set[int]]:
+    """The smaller of two greedy trees, and the labels that some input gets."""
+    best, reached, slow = None, set(), False
     for cost in (book.count, book.entropy):
         plan: Plan = []
         book.steps, most = 0, len(best or ()) or 2 * MOST_LEAVES
-        for test, *_ in book.grow(cost):
+        for test, (live, _), _ in book.grow(cost):
+            reached.add(book.first_label(live))
             plan.append(test)
             if len(plan) >= most or (slow := book.steps > _MOST_STEPS):
                 break
@@ -87,7 +103,7 @@ def _greedy(table: Table, book: Rulebook) -> Plan:
             f"{table.survey.origin}: as a tree, these rules {reason}, since a tree must repeat a rule under each "
             "test that the rule does not care about; split the table by one of its columns, or use fewer rules"
         )
-    return best
+    return best, reached
 
 
 def _as_examples(rules: Rules, book: Rulebook, greedy: Plan) -> Examples:

@@ -17,7 +17,7 @@ from treegen.table.sheet import Cells, Finder, Hints, Numbers, Sheet, Texts, tid
 from treegen.table.source import open_sheet
 from treegen.table.spellings import identity
 from treegen.table.table import Table
-from treegen.table.target import as_number, read_weights, refuse_infinite
+from treegen.table.target import as_number, plain_decimal, read_weights, refuse_infinite
 from treegen.table.totals import without_totals
 
 
@@ -141,7 +141,10 @@ class _Matcher:
         ]
         if unknown and self.sheet.from_file:
             alike = {self._identity(spelling): code for spelling, code in exact.items()}
-            codes[unknown] = [alike.get(self._identity(texts.values[i]), MISSING) for i in unknown]
+            codes[unknown] = [
+                alike.get(self._identity(texts.values[i]), exact.get(plain_decimal(tidy(texts.values[i])), MISSING))
+                for i in unknown
+            ]
             respelled = [i for i in unknown if codes[i] != MISSING and texts.values[i].strip() not in exact]
             if respelled:
                 self.reader.notes.append(

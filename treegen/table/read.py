@@ -11,7 +11,7 @@ from treegen.errors import DataError, OptionError, counted, listing, show
 from treegen.options import Reading, flag
 from treegen.table.grids import integer_bits, parse_scales, to_steps
 from treegen.table.interpret import Interpreter
-from treegen.table.rules import is_remark, refuse_unread_rules, rule_column, wild_cells
+from treegen.table.rules import check_answers, is_remark, is_truth_table, refuse_unread_rules, rule_column, wild_cells
 from treegen.table.schema import Column, Schema
 from treegen.table.sheet import Finder, Hints, Sheet, row_number, tidy
 from treegen.table.source import File, loaded, open_sheet
@@ -38,10 +38,11 @@ class _Roles:
     numeric: set[int]
 
     @classmethod
-    def resolve(cls, origin: str, names: Sequence[str], reading: Reading) -> "_Roles":
+    def resolve(cls, origin: str, names: Sequence[str], reading: Reading, *, rules: bool) -> "_Roles":
         finder = Finder(origin, names)
         found = {role: {finder.column(name, f"for {flag(role)}") for name in given} for role, given in _named(reading)}
-        found["target"] = found["target"] or {len(names) - 1}
+        last = max((i for i, name in enumerate(names) if not (rules and is_remark(name))), default=len(names) - 1)
+        found["target"] = found["target"] or {last}
         for one, other in (
             ("target", "weight"),
             ("target", "ignore"),
@@ -74,7 +75,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
         remedy = "; if it has more, give their separator with --delimiter" * ("delimiter" in sheet.dialect)
         raise DataError(f"{sheet.origin} has one column, but needs inputs and a target{remedy}")
     roles, reader = (
-        _Roles.resolve(sheet.origin, sheet.names, reading),
+        _Roles.resolve(sheet.origin, sheet.names, reading, rules=wild is not None),
         Interpreter(sheet, reading, reading.case_sensitive),
     )
     (aim,) = roles.target
@@ -88,14 +89,13 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
         raise DataError(f"{sheet.origin}: the target {show(sheet.names[aim])} is empty; choose another with --target")
     rows = slice(None) if target.known.all() else target.known
 
-    findings = [
-        Finding(target.column, target.labels[rows], "the target")
-        if position == aim
-        else _finding(reader, roles, position, rows)
-        if wild is None
-        else _rule_finding(reader, roles, position, target.known, wild)
-        for position in range(len(sheet.cells))
-    ]
+    others = [position for position in range(len(sheet.cells)) if position != aim]
+    if wild is None:
+        findings = [_finding(reader, roles, position, rows) for position in others]
+    else:
+        check_answers(sheet, aim, target.known, wild, literal=reading.literal)
+        findings = _rule_findings(reader, roles, others, target.known, wild)
+    findings.insert(aim, Finding(target.column, target.labels[rows], "the target"))
     scales = parse_scales(Finder(sheet.origin, sheet.names), reading.scale)
     findings = [
         _in_steps(sheet, finding, scales.get(position), position == aim) for position, finding in enumerate(findings)
@@ -150,7 +150,7 @@ def _hints(origin: str, reading: Reading, *, rules: bool) -> Hints:
     def verbatim(names: list[str], sample: list[list[str]]) -> set[int]:
         if len(names) < 2:
             return set()
-        roles = _Roles.resolve(origin, names, reading)
+        roles = _Roles.resolve(origin, names, reading, rules=rules)
         (aim,) = roles.target
         measured = reading.task == "regress" or (reading.task is None and looks_measured(sample[aim]))
         inputs = set(range(len(names))) - {aim} if rules else roles.category | roles.group
@@ -171,19 +171,24 @@ def _left_out(roles: _Roles, position: int) -> str:
     )  # fmt: skip
 
 
-def _rule_finding(reader: Interpreter, roles: _Roles, position: int, known: Bools, wild: frozenset[str]) -> Finding:
-    name, texts, left_out = (
-        reader.sheet.names[position],
-        reader.sheet.cells[position].texts(),
-        _left_out(roles, position),
-    )
-    if not left_out and position not in roles.keep | roles.only and is_remark(name, texts, wild):
-        left_out = "an identifier: it names or describes the rules"
-    if not left_out and not (reader.sheet.headings or " " * (position + 1))[position].strip() and texts.empty().all():
-        left_out = "empty"
-    kind = "category" if position in roles.category else "number" if position in roles.numeric else None
-    column, values = reader.categories(position) if left_out else rule_column(reader, position, wild, known, kind)
-    return Finding(column, values[known], left_out)
+def _rule_findings(
+    reader: Interpreter, roles: _Roles, positions: list[int], known: Bools, wild: frozenset[str]
+) -> list[Finding]:
+    sheet, reasons = reader.sheet, {position: _left_out(roles, position) for position in positions}
+    for position in (position for position in positions if not reasons[position]):
+        if position not in roles.keep | roles.only and is_remark(sheet.names[position], sheet.cells[position].texts()):
+            reasons[position] = "an identifier: it names or describes the rules"
+        elif not (sheet.headings and sheet.headings[position].strip()) and sheet.cells[position].empty().all():
+            reasons[position] = "empty"
+    bits = is_truth_table([sheet.cells[position].texts() for position in positions if not reasons[position]], wild)
+    findings = []
+    for position, reason in reasons.items():
+        ordered = position in roles.numeric or (bits and position not in roles.category)
+        column, values = (
+            reader.categories(position) if reason else rule_column(reader, position, wild, known, ordered=ordered)
+        )
+        findings.append(Finding(column, values[known], reason))
+    return findings
 
 
 def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bools) -> Finding:
@@ -256,7 +261,8 @@ def _column_notes(findings: list[Finding]) -> Iterator[str]:
         elif finding.left_out in ("", "the target"):
             merged: dict[str, list[str]] = {}
             for spelling, category in column.spellings.items():
-                merged.setdefault(category, []).append(spelling)
+                if as_number(spelling) != as_number(category):
+                    merged.setdefault(category, []).append(spelling)
             for category, spellings in merged.items():
                 by_case = any(spelling.lower() == category.lower() for spelling in spellings)
                 why = "--case-sensitive keeps them apart" if by_case else "they differ only in Unicode form or spaces"

@@ -1,51 +1,47 @@
 """Reads the columns of a rule table, in which a cell may stand for any value, and notices such tables."""
 
-import math
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from treegen.arrays import Array
-from treegen.errors import listing, show
+from treegen.arrays import Array, Bools
+from treegen.errors import DataError, listing, show
 from treegen.table.interpret import Interpreter
-from treegen.table.schema import Column, number_text
+from treegen.table.schema import Column, Schema
 from treegen.table.sheet import Cells, Sheet, Texts, tidy
-from treegen.table.target import as_number
+from treegen.table.target import as_number, plain_decimal
 
 _DASHES = frozenset("-\u2010\u2011\u2012\u2013\u2014\u2212")  # editors turn a lone hyphen into any of these
 _WILD = _DASHES | {"*"}
 _FEW_ROWS = 1_000
-_PAIRS = (("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"), ("off", "on"))
-_OPPOSITE = dict(_PAIRS) | {yes: no for no, yes in _PAIRS}
-_REMARKS = frozenset(
-    [
-        "#",
-        "id",
-        "no",
-        "nr",
-        "rule",
-        "rule #",
-        "rule id",
-        "rule name",
-        "rule no",
-        "comment",
-        "description",
-        "note",
-        "notes",
-    ]
-)
+_PAIRS = {"0": "1", "no": "yes", "n": "y", "false": "true", "f": "t", "off": "on"}
+_IMPLIED = {
+    "1": "0",
+    "0": "1",
+    "yes": "no",
+    "no": "yes",
+    "y": "n",
+    "true": "false",
+    "false": "true",
+    "on": "off",
+    "off": "on",
+}
+_REMARK = re.compile(r"#|rule( (#|id|name|no|number))?|(comment|description|note|remark)s?")
+_NUMBERING = frozenset(["id", "no", "nr", "order", "prio", "priority", "rank"])
+_COMPARISON = re.compile(r"[<>≤≥]=?\s*-?\d")
 
 
 def wild_cells(tokens: Iterable[str]) -> frozenset[str]:
     """The cells that `--dont-care` means."""
-    named = frozenset(map(tidy, tokens))
+    named = frozenset(form for token in map(tidy, tokens) for form in (token, token.swapcase()))
     return named | _DASHES if named & _DASHES else named
 
 
 def is_two_valued(column: Column) -> bool:
     """Whether the column's categories are a pair like yes and no, which leaves no other value to think of."""
-    return len(column.categories) == 2 and _OPPOSITE.get(column.categories[0].lower()) == column.categories[1].lower()
+    return len(column.categories) == 2 and _PAIRS.get(column.categories[0].lower()) == column.categories[1].lower()
 
 
 def refuse_unread_rules(sheet: Sheet, positions: Iterable[int], explained: Collection[str], *, rules: bool) -> None:
@@ -83,49 +79,76 @@ def _wild_marks(cells: Cells, explained: Collection[str], rules: bool) -> set[st
     )
 
 
-def is_remark(name: str, cells: Texts, wild: Collection[str]) -> bool:
-    """Whether a column numbers or describes the rules. As an input, it would make each apply to its own name alone."""
-    key = name.casefold().replace("_", " ").rstrip(".")
-    if key not in _REMARKS:
-        return False
-    return key not in ("id", "no", "nr", "rule") or (
-        len(cells.values) == len(cells) and not {*map(tidy, cells.values)} & {*wild}
+def dash_notes(schema: Schema) -> list[str]:
+    """For a table that is to be honoured exactly, a note on dashes that were too few to stop for."""
+    names = [column.name for column in schema.columns if _WILD & {*column.categories} and "+" not in column.categories]
+    return [f"in {listing(names)}, - or * is a value like any other; give --dont-care if it means any value"] * bool(
+        names
     )
 
 
-def rule_column(
-    reader: Interpreter, position: int, wild: Collection[str], known: Array, kind: str | None
-) -> tuple[Column, Array]:
-    """A column in which a missing value stands for any. `kind` is what the options ask for, if anything.
+def is_remark(name: str, cells: Texts | None = None) -> bool:
+    """Whether a column numbers or describes the rules. As an input, it would make each apply to its own name alone."""
+    key = name.casefold().replace("_", " ").rstrip(".")
+    if cells is not None and key in _NUMBERING:
+        return len(cells.values) == len(cells) and all(any(map(str.isdigit, value)) for value in cells.values)
+    return bool(_REMARK.fullmatch(key))
 
-    A rule names exact values, so numbers are categories too, except for bits.
-    """
-    sheet, texts = reader.sheet, reader.sheet.cells[position].texts()
-    cells = [tidy(value) for value in texts.values]
+
+def is_truth_table(inputs: list[Texts], wild: Collection[str]) -> bool:
+    """Whether there are several inputs, and all are bits. Beside other columns, 0 and 1 may be the first of many."""
+    values = {tidy(value) for texts in inputs for value in texts.values} - {"", *wild}
+    return len(inputs) > 1 and bool(values) and values <= {"0", "1", "0.0", "1.0"}
+
+
+def check_answers(sheet: Sheet, position: int, known: Bools, wild: Collection[str], *, literal: bool) -> None:
+    """Every rule needs an answer, or a later rule would silently take its inputs."""
+    if sheet.headings and not literal and (odd := {*map(tidy, sheet.headings)} & {*wild} & _WILD):
+        raise DataError(
+            f"{sheet.origin} has a column named {show(min(odd))}; if its first row is a rule, give --no-header"
+        )
+    texts, blank = sheet.cells[position].texts(), np.logical_and.reduce([cells.empty() for cells in sheet.cells])
+    if (unanswered := ~known & ~blank).any():
+        raise sheet.error(int(unanswered.argmax()), position, "this rule has no answer; give it one, or delete it")
+    values = list(map(tidy, texts.values))
+    if not literal and "+" not in values and (open_ := np.isin(values, list({*wild} & _WILD))[texts.codes]).any():
+        raise sheet.error(
+            int(open_.argmax()),
+            position,
+            "an answer cannot be left open; choose one, or give --literal if this is a label",
+        )
+
+
+def rule_column(
+    reader: Interpreter, position: int, wild: Collection[str], known: Bools, *, ordered: bool
+) -> tuple[Column, Array]:
+    """A column in which a missing value stands for any. Rules name exact values, so numbers too are categories."""
+    sheet, texts, name = reader.sheet, reader.sheet.cells[position].texts(), reader.sheet.names[position]
     if "" not in wild and (empty := texts.empty() & known).any():
-        problem = "a rule has an empty cell; fill it in, or give --dont-care '' if that means any value"
+        problem = (
+            "this cell is empty, or merged with one above; fill it in, or give --dont-care '' if it means any value"
+        )
         raise sheet.error(int(empty.argmax()), position, problem)
-    values = ["" if cell in wild else value for cell, value in zip(cells, texts.values, strict=True)]
-    named = [cell for cell in cells if cell and cell not in wild]
-    bits = named and all(as_number(cell) in (0, 1) and cell[:2] not in ("00", "01") for cell in named)
+    values = ["" if tidy(value) in wild else value for value in texts.values]
     blanked = [*sheet.cells[:position], Texts(texts.codes, values), *sheet.cells[position + 1 :]]
     reader = replace(reader, sheet=replace(sheet, cells=blanked))
-    if kind == "number" or (kind is None and bits):
-        return Column(sheet.names[position], "number"), reader.ordered(position, "number")
+    if ordered:
+        return Column(name, "number"), reader.ordered(position, "number")
+    if compared := [tidy(value) for value in values if _COMPARISON.match(tidy(value))]:
+        reader.notes.append(f"{show(name)}: {show(compared[0])} is a name that the input must equal, not a comparison")
     return _with_equivalents(*reader.categories(position), has_wild="" in values)
 
 
 def _with_equivalents(column: Column, codes: Array, *, has_wild: bool) -> tuple[Column, Array]:
     """Make one category of 2 and 2.0, and add the `no` that a column of `yes` and wild cells implies."""
-    meaning = {
-        name: number_text(value) if "." in name and math.isfinite(value := as_number(name)) and len(name) < 16 else name
-        for name in column.categories
-    }
+    meaning = {name: plain_decimal(name) for name in column.categories}
     names = set(meaning.values())
-    if has_wild and len(names) == 1 and (opposite := _OPPOSITE.get((only := column.categories[0]).lower())):
+    if has_wild and len(names) == 1 and (opposite := _IMPLIED.get((only := column.categories[0]).lower())):
         names.add(opposite.upper() if only.isupper() else opposite.title() if only.istitle() else opposite)
     code = {name: position for position, name in enumerate(sorted(names))}
     spellings = {text: meaning[name] for text, name in column.spellings.items()}
     spellings |= {text: name for text, name in meaning.items() if text != name}
+    if any(as_number(name) % 1 > 0 for name in names):  # programs write the whole numbers of such a column with .0
+        spellings |= {f"{name}.0": name for name in names if name.lstrip("-").isdecimal()}
     recoded = np.array([*(code[meaning[name]] for name in column.categories), -1], np.int32)[codes]
     return Column(column.name, "category", tuple(code), dict(sorted(spellings.items()))), recoded

@@ -67,6 +67,11 @@ def as_number(text: str) -> float:
     return float(text) if numbers.PLAIN["point"].fullmatch(text) else np.nan
 
 
+def plain_decimal(text: str) -> str:
+    """`2.50` as `2.5` and `2.0` as `2`. Other text, such as the code `007`, stays as it is."""
+    return number_text(value) if "." in text and len(text) < 16 and np.isfinite(value := as_number(text)) else text
+
+
 def _has_codes(column: Column) -> bool:
     """Whether some labels are codes like 01 and 001, which are equal only as numbers."""
     return any(len(text) > 1 and text[0] == "0" and text[1].isdigit() for text in column.categories)

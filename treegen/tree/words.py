@@ -75,7 +75,7 @@ def outcomes(tree: Tree, nodes: Ints) -> list[str]:
             texts.append("is " + alternatives(column, codes, _MOST_CATEGORIES))
         else:
             listed = sum(len(tree.members.get(child, ())) for child in tree.children[parent])
-            texts.append("is missing" if listed == len(column.categories) else "is anything else")
+            texts.append("is missing or unknown" if listed == len(column.categories) else "is anything else")
     return texts
 
 
