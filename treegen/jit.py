@@ -9,6 +9,7 @@ import hashlib
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -71,9 +72,14 @@ def _compiled(function: Any) -> Any:
         source = b"".join(Path(file).read_bytes() for file in sorted(_files(function) | {__file__}))
         copy.__qualname__ += "_" + hashlib.sha256(source).hexdigest()[:12]
     try:
-        return numba.njit(copy, **options)
+        compiled = numba.njit(copy, **options)
     except RuntimeError:  # there is no folder to write a cache to
         return numba.njit(copy, **options | {"cache": False})
+    # Before it reads its cache, Numba sets up the whole compiler, which takes longer than most jobs. Only code that
+    # allocates needs that.
+    with suppress(AttributeError):
+        compiled._cache.load_overload = compiled._cache._load_overload
+    return compiled
 
 
 def _callees(function: Any) -> dict[str, Any]:

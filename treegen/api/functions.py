@@ -109,7 +109,7 @@ def _from_rules(table: Table, learning: Learning, ruling: Ruling, name: str) -> 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. It is checked in full, and nothing in it is executed."""
     file = load_file(path)
-    return Model(from_json(file.origin, file.content))
+    return Model(from_json(file.origin, file.content()))
 
 
 def heights(data: Any, **options: Any) -> Heights:
@@ -123,7 +123,7 @@ def heights(data: Any, **options: Any) -> Heights:
 def best_f1(path: str | os.PathLike[str]) -> Fraction:
     """The highest F1 that any pruning reaches, for a tree and rows in the plain contest format."""
     file = load_file(path)
-    tree, rows = read_contest(file.origin, decode(file)[0])
+    tree, rows = read_contest(file.origin, decode(file.origin, file.content())[0])
     totals = class_totals(tree, rows, route(tree, rows.values, len(rows)))
     claimed = totals[cut_for_f1(tree, totals, 1) & (tree.output == 1)]
     return Fraction(2 * int(claimed[:, 1].sum()), int(claimed.sum() + totals[0, 1]) or 1)

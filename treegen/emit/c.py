@@ -133,7 +133,7 @@ class C(Language):
         unknown = self.scope.claim(f"{enum}_{'unknown_or_missing' if taken else 'unknown'}".upper())
         constants = self._constants(enum, list(column.categories))
         spellings = [
-            (self.string(text), constants[code]) for text, code in sorted(column.codes().items()) if "\0" not in text
+            (self.string(text), constants[code]) for text, code in sorted(column.codes.items()) if "\0" not in text
         ]
         return Input(column, field, enum, [unknown, *constants], self.scope.claim(f"{enum}_from_string"), spellings)
 

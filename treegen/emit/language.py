@@ -88,7 +88,7 @@ class Emitter(ABC):
         """Every text that passes a category test."""
         if test.column not in self._spellings:
             by_code = self._spellings[test.column] = [[] for _ in self.schema.columns[test.column].categories]
-            for spelling, code in sorted(self.schema.columns[test.column].codes().items()):
+            for spelling, code in sorted(self.schema.columns[test.column].codes.items()):
                 by_code[code].append(spelling)
         return [spelling for code in test.codes for spelling in self._spellings[test.column][code]]
 

@@ -74,7 +74,7 @@ class Sql(Emitter):
 
     def retyped(self, column: Column) -> list[tuple[str, str]]:
         """How a category reads once an import has made it a boolean or a number, and the category."""
-        known, pairs = column.codes(), dict[str, str]()
+        known, pairs = column.codes, dict[str, str]()
         for category in column.categories:
             printed: tuple[str, ...] = _TRUTHS.get(category.lower(), ())
             if not printed and math.isfinite(value := as_number(category)):

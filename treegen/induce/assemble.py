@@ -4,7 +4,7 @@ import numpy as np
 
 from treegen.arrays import Array, Bools, Floats, Ints
 from treegen.induce.criteria import TIE
-from treegen.induce.layout import row_of
+from treegen.induce.layout import CLASS_MASK, row_of
 from treegen.induce.thresholds import thresholds_between
 from treegen.table.table import Table
 from treegen.tree.precision import crossed_as_floats
@@ -15,12 +15,13 @@ def assemble(table: Table, entries: Ints, nodes: Array, members: Array) -> Tree:
     """`entries` is the plain lane as growth left it; `nodes` and `members` are the logs of all threads."""
     nodes = nodes.take(np.argsort(_key(nodes), kind="stable"))
     depths = nodes["depth"].copy()
-    parent, rows = parents(depths), np.asarray(row_of(entries))  # type: ignore[arg-type]
+    parent, plain = parents(depths), table.weights is None and not table.schema.regression
+    rows = entries[:0] if plain else np.asarray(row_of(entries))  # type: ignore[arg-type]
     leaves = np.flatnonzero(nodes["column"] == LEAF)
     leaf_at = np.repeat(leaves, (nodes["end"] - nodes["start"])[leaves])
     weights = None if table.weights is None else table.weights[rows]
 
-    counts = count_up(parent, leaf_at, table.labels[rows], weights, len(table.schema.classes))
+    counts = count_up(parent, leaf_at, entries & CLASS_MASK, weights, len(table.schema.classes))
 
     threshold, delicate = _thresholds(table, nodes)
     member_node = np.searchsorted(_key(nodes), _key(members))

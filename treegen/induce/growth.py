@@ -17,6 +17,7 @@ from treegen.induce.partition import partition
 from treegen.induce.splitter import choose, search
 from treegen.induce.workshop import Task, Workshop, goal_for, rules_for
 from treegen.jit import pick, worthwhile
+from treegen.memory import require_memory
 from treegen.options import Growth
 from treegen.table.table import Table
 from treegen.tree.tree import Tree
@@ -31,6 +32,7 @@ def grow(table: Table, growth: Growth) -> Tree:
     """The greedy tree of `table`. Rows of weight zero do not count."""
     table = table.counted_rows()
     cells = len(table) * len(table.values)
+    require_memory(sum(map(_least_bytes, table.values)), f"a tree on {cells:,} cells", "use fewer rows or columns")
     fast = worthwhile(cells * (1 + min(growth.max_depth or math.inf, len(table).bit_length())))
     with Crew((growth.jobs or cores()) if fast and cells > _THREADED_CELLS else 1) as crew:
         grower = Grower(table, growth, lay_out(table, crew), crew)
@@ -39,6 +41,11 @@ def grow(table: Table, growth: Growth) -> Tree:
         else:
             grower.grow_best_first(growth.max_leaves)
     return grower.tree()
+
+
+def _least_bytes(values: Array) -> int:
+    """A column, and its sorted lane or its codes."""
+    return values.nbytes + (values.nbytes if values.dtype.kind == "f" else len(values))
 
 
 class Grower:

@@ -81,9 +81,9 @@ def lay_out(table: Table, crew: Crew, *, all_sorted: bool = False) -> Columns:
         categorical=np.array([column.kind == "category" for column in table.schema.columns], np.bool_),
     )
     columns.lanes[PLAIN] = np.arange(count) << ROW_SHIFT | classes
-    small_classes = classes.astype(np.uint16)
+    class_bits = int(classes.max()).bit_length()
+    tags, tag_bits = np.arange(count) << class_bits | classes, count.bit_length() + class_bits
     pack, rank = pick(_pack_keys), pick(_rank_keys)
-    row_bits = count.bit_length()
 
     def lay_out_column(column: int) -> None:
         values, lane = table.values[column], columns.lanes[column]
@@ -97,9 +97,9 @@ def lay_out(table: Table, crew: Crew, *, all_sorted: bool = False) -> Columns:
             return
         values = _read_only(values)
         lane.view(np.float64)[:] = values
-        pack(lane.view(np.float64), lane, row_bits)
+        exact = pack(lane.view(np.float64), lane, tags, tag_bits)
         lane.sort()
-        columns.levels[column] = rank(values, small_classes, lane, row_bits, np.empty(count), columns.codes[column])
+        columns.levels[column] = rank(values, lane, tag_bits, class_bits, exact, np.empty(count), columns.codes[column])
 
     crew.run(lay_out_column, range(width))
     return columns
@@ -113,39 +113,66 @@ def _read_only(values: Array) -> Array:
 
 
 @kernel
-def _pack_keys(values: Floats, keys: Ints, row_bits: int) -> None:
-    """Turn each float, in place, into an integer that sorts like it, with the row in place of its lowest bits.
+def _pack_keys(values: Floats, keys: Ints, tags: Ints, tag_bits: int) -> bool:
+    """Turn each float, in place, into an integer that sorts like it, with its row and class in the lowest bits.
 
-    Sorting such keys is several times faster than an argsort.
+    Sorting such keys is several times faster than an argsort. Returns whether equal keys surely mean equal values.
     """
+    scale, lost = _decimal_scale(values, float(1 << 62 - tag_bits)), 0
     for row in range(len(keys)):
-        bits = keys[row] if values[row] == values[row] else _MAGNITUDE
-        key = bits if bits >= 0 else -(bits & _MAGNITUDE)
-        keys[row] = key >> row_bits << row_bits | row
+        if values[row] != values[row]:
+            key = _MAGNITUDE >> tag_bits
+        elif scale:
+            key = int(np.rint(values[row] * scale))
+        else:
+            key = (keys[row] if keys[row] >= 0 else -(keys[row] & _MAGNITUDE)) >> tag_bits
+            lost |= keys[row] & (1 << tag_bits) - 1
+        keys[row] = key << tag_bits | tags[row]
+    return lost == 0
+
+
+@helper
+def _decimal_scale(values: Floats, limit: float) -> float:
+    """The least power of ten that makes all values whole numbers below `limit`, as in most files, or else 0."""
+    scale = 1.0
+    for _ in range(10):
+        misfits, start = 0, 0
+        while start < len(values) and not misfits:
+            for value in values[start : start + 256]:
+                misfits += int(abs(value) >= limit / scale or abs(np.rint(value * scale) / scale - value) > 0)
+            start += 256
+        if not misfits:
+            return scale
+        scale *= 10
+    return 0.0
 
 
 @kernel
-def _rank_keys(values: Floats, classes: Array, lane: Ints, row_bits: int, run: Floats, codes: Bytes) -> int:
+def _rank_keys(
+    values: Floats, lane: Ints, tag_bits: int, class_bits: int, exact: bool, run: Floats, codes: Bytes
+) -> int:
     """Turn sorted keys into entries, and return the number of levels.
 
-    Keys that agree in their upper bits are a run, which only the values themselves can put in order.
+    Keys that agree in their upper bits are a run. Unless they are `exact`, only the values themselves can put it in
+    order, and fetching those from all over the table is slow.
     """
-    mask, level, start = (1 << row_bits) - 1, -1, 0
+    mask, level, start = (1 << tag_bits) - 1, -1, 0
     while start < len(lane):
         end, upper = start + 1, lane[start] | mask
         while end < len(lane) and lane[end] <= upper:
             end += 1
-        if end - start > 1:
+        doubtful = end - start > 1 and not exact
+        if doubtful:
             ordered = True
             for i in range(end - start):
-                run[i] = values[lane[start + i] & mask]
+                run[i] = values[(lane[start + i] & mask) >> class_bits]
                 ordered &= i == 0 or not run[i] < run[i - 1]
             if not ordered:
                 sort_by(run, lane[start:end])
         for i in range(end - start):
-            level += int(i == 0 or run[i] > run[i - 1])
-            row = lane[start + i] & mask
-            lane[start + i] = level << LEVEL_SHIFT | row << ROW_SHIFT | int(classes[row])
+            level += int(i == 0 or (doubtful and run[i] > run[i - 1]))
+            tag = lane[start + i] & mask
+            lane[start + i] = level << LEVEL_SHIFT | tag >> class_bits << ROW_SHIFT | tag & (1 << class_bits) - 1
         start = end
     last = values[row_of(lane[-1])]
     levels = level + int(last == last)  # noqa: PLR0124

@@ -12,12 +12,17 @@ _POSITION = (1 << 32) - 1  # masking an index shows the compiler that it is not 
 class Marks(NamedTuple):
     """The branch of each row, and the `edges` at which the branches start and the last one ends.
 
-    Two-way tests use `side`, a byte a row, which stays in the cache; multiway tests use `branch`.
+    Two-way tests use `side`, a bit a row, which stays in the cache; multiway tests use `branch`.
     """
 
     side: Bytes
     branch: Array
     edges: Ints
+
+
+@inline
+def _set_side(sides: Bytes, row: int, side: int) -> None:
+    sides[row >> 3] = int(sides[row >> 3]) & ~(1 << (row & 7)) | side << (row & 7)
 
 
 @helper
@@ -30,7 +35,7 @@ def mark_threshold(
     for entry in columns.lanes[lane_of(columns, column), start:end]:
         own, row = level_in(columns, column, entry), row_of(entry)
         side = missing if own == absent else int(own > level)
-        marks.side[row] = side
+        _set_side(marks.side, row, side)
         second += side
         low = row if own == level else low
         if (level < own) & (own < above):
@@ -50,7 +55,7 @@ def mark_categories(
         branch = branch_of_level[level_in(columns, column, entry)]
         marks.edges[branch + 1] += 1
         if branches == 2:
-            marks.side[row_of(entry)] = branch
+            _set_side(marks.side, row_of(entry), branch)
         else:
             marks.branch[row_of(entry)] = branch
     for branch in range(branches):
@@ -84,7 +89,7 @@ def _part_in_two(lane: Ints, side: Bytes, spill: Ints) -> None:
     for i in range(len(lane)):
         entry = lane[i]
         lane[(i - spilled) & _POSITION] = spill[spilled & _POSITION] = entry
-        spilled += int(side[row_of(entry)])
+        spilled += int(side[row_of(entry) >> 3]) >> (row_of(entry) & 7) & 1
     second = lane[len(lane) - spilled :]
     for i in range(spilled):
         second[i] = spill[i]

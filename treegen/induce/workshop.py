@@ -89,7 +89,7 @@ class Workshop:
         return cls(
             desk=Desk(groups, np.zeros((3, classes)), np.zeros(classes, np.int64), np.zeros(width)),
             found=np.zeros(width, FOUND),
-            marks=Marks(np.empty(rows, np.uint8), np.empty(rows, np.int32), np.zeros(levels, np.int64)),
+            marks=Marks(np.zeros(rows // 8 + 1, np.uint8), np.empty(rows, np.int32), np.zeros(levels, np.int64)),
             spill=np.empty(rows, np.int64),
             log=Log(
                 np.empty(rows, TASK),

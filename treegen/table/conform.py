@@ -1,5 +1,6 @@
 """Reads new rows under the schema of an existing model: to predict, to score or to prune."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
@@ -45,7 +46,7 @@ def read_inputs(data: Any, schema: Schema, needed: Collection[int], parsing: Par
     """The columns at positions `needed` of the schema, found by name."""
     if isinstance(data, Table) and data.schema == schema:
         return Inputs(schema, data.values, len(data), [])
-    matcher = _Matcher(data, schema, parsing, labelled=False)
+    matcher = _Matcher(data, schema, parsing, [schema.columns[position].name for position in needed])
     values, sheet = matcher.values(needed, narrow=True), matcher.sheet
     return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], matcher.text)
 
@@ -54,7 +55,7 @@ def read_examples(data: Any, schema: Schema, needed: Collection[int], parsing: P
     """Labelled rows, and notes on reading them. Classes that the schema lacks are added after its own."""
     if isinstance(data, Table) and data.schema == schema:
         return data, []
-    matcher = _Matcher(data, schema, parsing, labelled=True)
+    matcher = _Matcher(data, schema, parsing, None)
     sheet, reader = matcher.sheet, matcher.reader
     values, (classes, labels, known) = matcher.values(needed), matcher.labels()
     if not known.any():
@@ -70,13 +71,16 @@ def read_examples(data: Any, schema: Schema, needed: Collection[int], parsing: P
 
 def expected_names(schema: Schema) -> list[str]:
     """The names that the header of a file for this model may hold."""
-    return [name for name in (schema.target, *(column.name for column in schema.columns)) if np.isnan(as_number(name))]
+    return [
+        name for name in (schema.target, *(column.name for column in schema.columns)) if math.isnan(as_number(name))
+    ]
 
 
 class _Matcher:
     """Finds a schema's columns in a source, and reads each as the kind that it had in training."""
 
-    def __init__(self, data: Any, schema: Schema, parsing: Parsing, *, labelled: bool) -> None:
+    def __init__(self, data: Any, schema: Schema, parsing: Parsing, inputs: list[str] | None) -> None:
+        """`inputs` are all that is wanted of rows to predict. Without them, the rows are examples."""
         self.schema, self.own_names = schema, {schema.target, *(column.name for column in schema.columns)}
         textual = [column.name for column in schema.columns if column.kind == "category"]
         textual += [schema.target] * (not schema.regression)
@@ -85,11 +89,11 @@ class _Matcher:
             found = map(Finder("", names).named, textual)
             return [position for position in found if position is not None]
 
-        hints = Hints(expected_names(schema), verbatim, schema.decimal)
+        hints = Hints(expected_names(schema), verbatim, schema.decimal, inputs)
         if isinstance(data, np.ndarray) and data.shape[1:] == (len(schema.columns),):
             data = {column.name: values for column, values in zip(schema.columns, data.T, strict=True)}
         self.sheet = _sheet_of_table(data) if isinstance(data, Table) else open_sheet(data, parsing, hints)
-        self.sheet = without_totals(self.sheet) if labelled else self.sheet
+        self.sheet = without_totals(self.sheet) if inputs is None else self.sheet
         self.finder = Finder(self.sheet.origin, self.sheet.names)
         self.reader = Interpreter(self.sheet, replace(parsing, missing=(*parsing.missing, *schema.missing)))
         self.reader.usual_dates = schema.dates
@@ -118,9 +122,10 @@ class _Matcher:
     def values(self, needed: Collection[int], *, narrow: bool = False) -> tuple[Array, ...]:
         """With `narrow`, numbers keep their type, which routing widens a block at a time."""
         needed, values = set(needed), []
+        no_number, no_category = (np.broadcast_to(blank, len(self.sheet)) for blank in (np.nan, MISSING))
         for index, column in enumerate(self.schema.columns):
             if index not in needed or not self.sheet.cells:
-                values.append(np.broadcast_to(MISSING if column.kind == "category" else np.nan, len(self.sheet)))
+                values.append(no_category if column.kind == "category" else no_number)
                 continue
             position = self.require(column.name, "an input of the model")
             cells = self.sheet.cells[position]
@@ -134,7 +139,7 @@ class _Matcher:
 
     def _categories(self, column: Column, cells: Cells) -> Ints:
         """Values in memory match exactly, as they do in generated code. A file's text is cleaned up as in training."""
-        texts, exact = cells.texts(), column.codes()
+        texts, exact = cells.texts(), column.codes
         codes = np.array([exact.get(value, MISSING) for value in texts.values], np.int64)
         unknown = [
             i for i in np.flatnonzero(codes == MISSING) if tidy(texts.values[i]) not in ("", *self.reader.missing)

@@ -22,6 +22,8 @@ def contradicting_rows(table: Table, rows: Ints) -> Ints:
             keys ^= keys >> np.uint64(32)
             keys *= _MIX
         if done == len(table.values) or done in (3, 12, 48):
+            if np.diff(np.sort(keys)).all():  # several times faster than finding the order
+                return rows[:0]
             order = np.argsort(keys)
             keys, rows = keys[order], rows[order]
             same, labels = keys[1:] == keys[:-1], table.labels[rows]

@@ -3,29 +3,73 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from treegen.errors import DataError, counted
+from treegen.memory import require_memory
 from treegen.options import Parsing
 from treegen.table.dialect import DELIMITERS, Dialect, find_dialect
 from treegen.table.engine import local_file
 from treegen.table.numbers import MISSING_WORDS, PLAIN, evident_marks
 from treegen.table.records import Record, after_lines, records
+from treegen.table.rest import JOINED_DIGITS, Rest
 from treegen.table.scan import Scan
+from treegen.table.schema import MAX_ROWS
 from treegen.table.sheet import Cells, Hints, Sheet, Texts, column_names, tidy
 
-_JOINED_DIGITS = re.compile(r"_(?<=[0-9]_)[0-9]")
 _TOP = 1 << 16  # characters in which to look for habits that hold for a whole file
 
 
 def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, hints: Hints) -> Sheet:
     """`path` is given if that file holds `text` in UTF-8, which saves making a copy."""
     dialect = find_dialect(origin, text, parsing, hints.names)
-    body = _Body(origin, text, dialect)
+    _check_room(origin, text, dialect, len(text))
+    body, (scan, decimal) = _Body(origin, text, dialect), _plan(text, dialect, parsing, hints)
+    return _sheet(
+        origin, dialect, body.parse(path, scan), body.locate, _notes(dialect, parsing, body.empty_at_end), decimal
+    )
+
+
+def read_regular(origin: str, top: str, rest: Rest, parsing: Parsing, hints: Hints) -> Sheet | None:
+    """The same for a file of which only the `top` is in memory, or None unless it can be parsed just as it is saved."""
+    try:
+        dialect = find_dialect(origin, top, parsing, hints.names)
+    except DataError:
+        return None
+    if not dialect.sample[0] or dialect.body >= len(top):
+        return None
+    _check_room(origin, top, dialect, rest.size)
+    body, (scan, decimal) = _Body(origin, top + rest.tail, dialect), _plan(top, dialect, parsing, hints)
+    cells = (
+        body.parse_regular(rest.path, replace(scan, doubtful=scan.doubtful or rest.joins_digits))
+        if body.as_saved
+        else None
+    )
+    locate = partial(_locate_on_disk, origin, rest.path, dialect)
+    return _sheet(origin, dialect, cells, locate, _notes(dialect, parsing, 0), decimal) if cells else None
+
+
+def _locate_on_disk(origin: str, path: Path, dialect: Dialect, row: int) -> str:
+    return _Body(origin, path.read_bytes().decode("utf-8-sig"), dialect).locate(row)
+
+
+def _check_room(origin: str, text: str, dialect: Dialect, size: int) -> None:
+    """Refuse a table whose rows, going by the length of the first ones, are far too many."""
+    sample = text[dialect.body : dialect.body + 16 * _TOP]
+    rows = size * sample.count("\n") // (len(sample.encode()) + 1)
+    require_memory(8 * rows * dialect.width, f"reading {origin}", "use fewer rows or columns")
+    if rows > 2 * MAX_ROWS:
+        raise DataError(f"{origin} has about {rows:,} rows, and the limit is {MAX_ROWS:,}; use a part of it")
+
+
+def _plan(text: str, dialect: Dialect, parsing: Parsing, hints: Hints) -> tuple[Scan, str | None]:
+    """How to scan the rows, and the decimal mark that the file shows."""
     marks = {mark for column in dialect.sample for mark in evident_marks(column[:50])}
     decimal = parsing.decimal or (next(iter(marks)) if len(marks) == 1 else None if marks else hints.decimal)
     # Without evidence, 1.234 is a fraction, except between semicolons, which point to a land of decimal commas.
@@ -42,26 +86,33 @@ def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, 
     gappy = frozenset(
         position for position in numeric if not MISSING_WORDS.isdisjoint(filter(None, dialect.sample[position]))
     )
-    # DuckDB would read 1_2 as twelve.
-    doubtful = text.find("_", dialect.body) >= 0 and bool(_JOINED_DIGITS.search(text, dialect.body))
-    cells = body.parse(path, Scan(dialect.width, numeric, gappy, plain, doubtful))
+    doubtful = text.find("_", dialect.body) >= 0 and bool(re.compile(JOINED_DIGITS).search(text, dialect.body))
+    return Scan(dialect.width, numeric, gappy, plain, doubtful), decimal
+
+
+def _sheet(
+    origin: str,
+    dialect: Dialect,
+    cells: list[Cells],
+    locate: Callable[[int], str],
+    notes: Iterator[str],
+    decimal: str | None,
+) -> Sheet:
     for spare in cells[dialect.used :]:
         if len(rows := np.flatnonzero(~spare.empty())):
-            raise DataError(
-                f"{origin}, {body.locate(rows[0])}: a value lies beyond the last named column; name its column"
-            )
+            raise DataError(f"{origin}, {locate(rows[0])}: a value lies beyond the last named column; name its column")
     sheet = Sheet(
         origin,
         dialect.headings,
         cells[: dialect.used],
-        body.locate,
+        locate,
         {
             "delimiter": DELIMITERS.get(dialect.delimiter, dialect.delimiter),
             "header": dialect.headings is not None,
             "title_rows": len(dialect.titles),
             "row_names": dialect.row_names,
         },
-        list(_notes(dialect, parsing, body.empty_at_end)),
+        list(notes),
         decimal,
     )
     _refuse_second_header(sheet)
@@ -131,28 +182,40 @@ class _Body:
     def locate(self, row: int) -> str:
         return f"line {next(islice(self.rows(), row, None)).line}"
 
-    def parse(self, path: Path | None, scan: Scan) -> list[Cells]:
-        """Parse the text as it is if it is regular. Otherwise go through `rows`, which tidies it or finds the fault."""
+    @property
+    def as_saved(self) -> bool:
+        """Whether the text holds nothing but its rows and a header of one line."""
+        dialect, start = self.dialect, self.dialect.body
+        headed = start == after_lines(self.text, 1) and dialect.headings is not None
+        return not self.cut_short and (headed or not start) and self.text.count('"', 0, start) % 2 == 0
+
+    def parse_regular(self, path: Path | None, scan: Scan) -> list[Cells] | None:
+        """Parse the text as it is, from its `path` if possible. None says that it is not regular."""
         import duckdb
 
-        text, dialect = self.text, self.dialect
+        text, dialect, direct = self.text, self.dialect, bool(path and self.as_saved)
         top = text[dialect.body : dialect.body + _TOP]
-        header_lines = int(dialect.body == after_lines(text, 1) and dialect.headings is not None)
-        if dialect.body >= len(text):
-            return [Texts(np.zeros(0, np.int64), []) for _ in range(dialect.width)]
         if (
-            dialect.delimiter != " "
-            and dialect.delimiter.isascii()
-            and dialect.width > 1
-            and not _pads_quotes(top, dialect)
+            dialect.delimiter == " "
+            or not dialect.delimiter.isascii()
+            or dialect.width == 1
+            or _pads_quotes(top, dialect)
         ):
-            as_saved = path and not self.cut_short and (header_lines or not dialect.body) and self._plain_header()
-            content = None if as_saved else text[dialect.body :].encode()
-            try:
-                with local_file(path, content) as file:
-                    return scan.run(file, dialect.delimiter, header_lines * bool(as_saved))
-            except duckdb.Error:
-                pass
+            return None
+        try:
+            with local_file(path, None if direct else text[dialect.body :].encode()) as file:
+                return scan.run(file, dialect.delimiter, int(direct and dialect.body > 0))
+        except duckdb.Error:
+            return None
+
+    def parse(self, path: Path | None, scan: Scan) -> list[Cells]:
+        """What is not regular goes through `rows`, which tidies it or finds the fault."""
+        import duckdb
+
+        if self.dialect.body >= len(self.text):
+            return [Texts(np.zeros(0, np.int64), []) for _ in range(self.dialect.width)]
+        if cells := self.parse_regular(path, scan):
+            return cells
         tidied = io.StringIO()
         csv.writer(tidied, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(row.cells for row in self.rows())
         try:
@@ -160,9 +223,6 @@ class _Body:
                 return scan.run(file, ",", 0)
         except duckdb.Error as error:
             raise DataError(f"{self.origin} cannot be parsed: {str(error).splitlines()[0]}") from None
-
-    def _plain_header(self) -> bool:
-        return self.text.count('"', 0, self.dialect.body) % 2 == 0
 
 
 def _pads_quotes(top: str, dialect: Dialect) -> bool:

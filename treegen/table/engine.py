@@ -23,10 +23,18 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def connect() -> "duckdb.DuckDBPyConnection":
+@contextmanager
+def connect() -> Iterator["duckdb.DuckDBPyConnection"]:
+    """A database in memory, which reports Ctrl-C and a lack of memory as Python does."""
     import duckdb
 
-    return duckdb.connect(config=dict(_SETTINGS))
+    try:
+        with duckdb.connect(config=dict(_SETTINGS)) as database:
+            yield database
+    except duckdb.OutOfMemoryException:
+        raise MemoryError from None
+    except RuntimeError as error:
+        raise (KeyboardInterrupt if "interrupted" in str(error) else error) from None
 
 
 @contextmanager

@@ -1,23 +1,28 @@
 """Data that a program already holds: pandas, Polars and Arrow frames, dictionaries of columns, lists of rows."""
 
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from treegen.arrays import Array
+from treegen.arrays import Array, Ints
 from treegen.errors import DataError, show
 from treegen.table.schema import EPOCH, label_text
-from treegen.table.sheet import Cells, Numbers, Sheet, Texts, factorize
+from treegen.table.sheet import Cells, Numbers, Sheet, Texts, column_names, factorize
 
 ORIGIN = "the data"
 
 
-def read_frame(data: Any) -> Sheet:
+def read_frame(data: Any, wanted: Collection[str] | None) -> Sheet:
+    """Of a wide pandas frame, in which each column is slow to get, those that are not `wanted` stay empty."""
     headings, columns = frame_columns(data)
+    if wanted is not None and hasattr(data, "iloc") and len(headings or ()) > 2 * len(wanted):
+        names, folded = column_names(list(map(str, headings or ()))), {name.casefold() for name in wanted}
+        empty = Numbers(np.broadcast_to(np.nan, len(data)))
+        columns = (data.iloc[:, i] if name.casefold() in folded else empty for i, name in enumerate(names))
     return sheet_of(ORIGIN, headings, columns, from_file=False)
 
 
@@ -25,14 +30,14 @@ def sheet_of(origin: str, headings: Sequence[object] | None, columns: Iterable[A
     names = None if headings is None else [str(heading) for heading in headings]
     cells = []
     for position, column in enumerate(columns):
-        name = show(names[position] if names else position + 1)
+        name = names[position] if names else position + 1
         try:
             cells.append(_cells(column))
         except (TypeError, ValueError, OverflowError):
-            raise DataError(f"{origin}, column {name}: expected one number, text or date for each row") from None
+            raise DataError(f"{origin}, column {show(name)}: expected one number, text or date for each row") from None
         if len(cells[-1]) != len(cells[0]):
             raise DataError(
-                f"{origin}, column {name}: {len(cells[-1]):,} values, but the first column has {len(cells[0]):,}"
+                f"{origin}, column {show(name)}: {len(cells[-1]):,} values, but the first column has {len(cells[0]):,}"
             )
     return Sheet(origin, names, cells, decimal=None, from_file=from_file)
 
@@ -53,7 +58,7 @@ def frame_columns(data: Any) -> tuple[Sequence[object] | None, Iterable[Any]]:
     if hasattr(data, "get_columns"):  # Polars
         return data.columns, data.get_columns()
     if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return list(data.columns), (column for _, column in data.items())
+        return data.columns.tolist(), (column for _, column in data.items())
     raise DataError(
         f"cannot read examples from a {type(data).__name__}; pass a path, a pandas, Polars or Arrow frame, "
         "a dictionary of columns or a list of dictionaries"
@@ -63,8 +68,13 @@ def frame_columns(data: Any) -> tuple[Sequence[object] | None, Iterable[Any]]:
 def _cells(column: Any) -> Cells:
     if isinstance(column, Texts | Numbers):
         return column
-    kind = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
+    dtype = column.dtype if hasattr(column, "dtype") else getattr(column, "type", "")
+    if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and column.ndim == 1 and not np.ma.isMaskedArray(column):
+        return Numbers(np.asarray(getattr(column, "values", column)))
+    kind = str(dtype).lower()
     declared = kind.startswith(("categor", "enum", "dictionary"))
+    if numbered := _numbered(column, kind):
+        return _from_distinct(*numbered, declared)
     if kind.startswith("dictionary") and hasattr(column, "cast"):
         column = column.cast(column.type.value_type)
     if isinstance(column, list | tuple):
@@ -83,11 +93,35 @@ def _cells(column: Any) -> Cells:
     return _from_objects(array, declared)
 
 
+def _numbered(column: Any, kind: str) -> tuple[Ints, list[Any]] | None:
+    """`factorize` by the frame's own library, which makes no Python object for each cell of text."""
+    if not kind.startswith(("str", "large_string", "categor", "enum")):
+        return None
+    if hasattr(column, "iloc"):  # pandas
+        codes, distinct = column.array.factorize(use_na_sentinel=False)
+        return codes.astype(np.int64, copy=False), distinct.tolist()
+    if hasattr(column, "replace_strict"):  # Polars
+        distinct = column.cast(str).unique(maintain_order=True)
+        return column.cast(str).replace_strict(distinct, range(len(distinct))).to_numpy().astype(
+            np.int64
+        ), distinct.to_list()
+    if hasattr(column, "combine_chunks"):  # Arrow
+        encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+        return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist()
+    return None
+
+
 def _from_objects(array: Array, declared: bool) -> Cells:
     try:
         codes, distinct = factorize(array.tolist())
     except TypeError:  # lists and the like, which become the text that they would be in a CSV file
         codes, distinct = factorize([None if cell is None else str(cell) for cell in array])
+    return _from_distinct(codes, distinct, declared)
+
+
+def _from_distinct(codes: Ints, distinct: list[Any], declared: bool) -> Cells:
+    if set(map(type, distinct)) == {str}:
+        return Texts(codes, distinct, distinct, declared)
     values = [
         None if _is_null(value) else value.item() if isinstance(value, np.generic) else value for value in distinct
     ]

@@ -35,7 +35,8 @@ class Column:
     scale: int | None = None
     bits: int | None = None
 
-    def codes(self) -> dict[str, int]:
+    @cached_property
+    def codes(self) -> Mapping[str, int]:
         """The code of every known spelling. `true` is also `True`, which is what data frames make of it."""
         codes = {category: code for code, category in enumerate(self.categories)}
         truths = {text.title(): code for text, code in codes.items() if text.lower() in ("true", "false")}

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 
@@ -17,6 +17,9 @@ from treegen.table.sheet import Sheet, Texts, column_names
 from treegen.table.target import as_number
 
 _FORMULA = re.compile(r"\s*[-=+@].|[\t\r].", re.DOTALL)
+_RISK = re.compile(
+    r"\0(?:[\s=+@]|-(?![0-9]+(?:\.[0-9]+)?(?:\0|\Z)))"
+)  # in cells joined by zeros, one that needs a look
 _DATE_STYLES: dict[type, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_575, 16_384, 32_767
 
@@ -33,14 +36,16 @@ def scored_table(path: str, sheet: Sheet, added: list[tuple[str, Texts]]) -> byt
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if path.lower().endswith(".tsv") else ",")
     writer.writerow(map(_inert, headings))
-    writer.writerows(_rows(columns, _inert))
+    writer.writerows(
+        _rows(columns, lambda values: list(map(_inert, values)) if _RISK.search("\0".join(["", *values])) else values)
+    )
     # Excel needs a byte-order mark to see UTF-8. Workbooks and files in other encodings are likely to go back to it.
     from_excel = "sheet" in sheet.dialect or sheet.dialect.get("encoding", "utf-8") != "utf-8"
     return text.getvalue().encode("utf-8-sig" if from_excel and not text.getvalue().isascii() else "utf-8")
 
 
-def _rows(columns: list[Texts], convert: Callable[[str], object]) -> Iterator[tuple[object, ...]]:
-    converted = (np.array(list(map(convert, texts.values)), object)[texts.codes] for texts in columns)
+def _rows(columns: list[Texts], convert: Callable[[list[str]], Sequence[object]]) -> Iterator[tuple[object, ...]]:
+    converted = (np.array(convert(texts.values), object)[texts.codes].tolist() for texts in columns)
     return zip(*converted, strict=True)
 
 
@@ -77,7 +82,7 @@ def _workbook(path: str, headings: list[str], columns: list[Texts], convert: Cal
         page = book.add_worksheet()
         styles = {kind: book.add_format({"num_format": style}) for kind, style in _DATE_STYLES.items()}
         page.freeze_panes(1, 0)
-        for row, cells in enumerate([headings, *_rows(columns, convert)]):
+        for row, cells in enumerate([headings, *_rows(columns, lambda values: list(map(convert, values)))]):
             for column, cell in enumerate(cells):
                 if cell != "":
                     (page.write_string if isinstance(cell, str) else page.write)(

@@ -89,12 +89,13 @@ def row_number(row: int) -> str:
 class Hints(NamedTuple):
     """What the caller knows. `names` may be in the header. Given the names and the first cells under them,
     `verbatim` picks the columns that must stay text even if they look like numbers. `decimal` is the mark that
-    training met, for a file that shows none.
+    training met, for a file that shows none. If only some columns are `wanted`, the others need not be read.
     """
 
     names: Collection[str] = ()
     verbatim: Callable[[list[str], list[list[str]]], Iterable[int]] = lambda names, sample: ()
     decimal: str | None = None
+    wanted: Collection[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +143,8 @@ def column_names(headings: Sequence[str]) -> list[str]:
     """Distinct names: `column3` for a blank third heading, and `x_2` for the second `x`."""
     wanted = [tidy(heading) for heading in headings]
     taken, repeats, names = set(wanted), defaultdict[str, int](int), []
+    if len(taken) == len(wanted) and "" not in taken:
+        return wanted
     for position, heading in enumerate(wanted, 1):
         name = base = heading or f"column{position}"
         repeats[base] += 1

@@ -1,19 +1,15 @@
 """Reads a saved model, and checks all of it in linear time. Nothing in the file is ever executed."""
 
 import json
-import math
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from treegen.errors import ModelError, show
-from treegen.table.schema import MAX_CLASSES, Column, Label, Schema, label_text
-from treegen.tree.checks import Damage, are_counts, are_labels, finite, get, need, text
+from treegen.table.schema import MAX_CLASSES, Column, Schema, label_text
+from treegen.tree.checks import Damage, are_counts, are_labels, get, need, text
+from treegen.tree.load_nodes import read_nodes
 from treegen.tree.load_record import read_record
-from treegen.tree.saved import FORMAT_VERSION, Saved
-from treegen.tree.shape import ShapeError, preorder
-from treegen.tree.tree import LEAF, Tree
+from treegen.tree.saved import FORMAT_VERSIONS, Saved
+from treegen.tree.shape import ShapeError
 from treegen.work import uncollected
 
 
@@ -31,9 +27,9 @@ def from_json(origin: str, content: bytes) -> Saved:
     if not isinstance(document, dict) or "format_version" not in document:
         raise ModelError(f"{origin} is not a saved model; make one with: treegen build DATA -o model.json")
     version = document["format_version"]
-    if type(version) is not int or version != FORMAT_VERSION:
+    if type(version) is not int or version not in FORMAT_VERSIONS:
         raise ModelError(
-            f"{origin} has format_version {show(version)}, but this treegen reads {FORMAT_VERSION}; upgrade treegen"
+            f"{origin} has format_version {show(version)}, which this release cannot read; upgrade treegen"
         )
     try:
         return _saved(document)
@@ -84,7 +80,7 @@ def _saved(document: dict[str, Any]) -> Saved:
         '"class_weights" must have a number for each class',
     )
     return Saved(
-        _tree(schema, get(document, "nodes", list, "the model")),
+        read_nodes(schema, get(document, "nodes", list, "the model")),
         get(document, "name", str, "the model"),
         classes.index(target["positive"]) if "positive" in target else None,
         weights and tuple(map(float, weights)),
@@ -115,81 +111,3 @@ def _scale(entry: Any, where: str) -> int | None:
     scale: int | None = get(entry, "scale", int, where, None)
     need(scale is None or 1 <= scale <= 10**9, f'"scale" of {where} must be from 1 to 1000000000')
     return scale
-
-
-def _tree(schema: Schema, nodes: list[Any]) -> Tree:
-    need(nodes, "it has no nodes")
-    for number, node in enumerate(nodes):
-        if get(node, "id", int, f"node {number}") != number:
-            raise Damage(f"node {number} has the id {node['id']}")
-    order, depths = preorder([get(node, "children", list, f"node {number}", []) for number, node in enumerate(nodes)])
-    place = dict(zip(order, range(len(order)), strict=True))
-    columns = {column.name: position for position, column in enumerate(schema.columns)}
-    codes = [{category: code for code, category in enumerate(column.categories)} for column in schema.columns]
-    classes = {label: position for position, label in enumerate(schema.classes)}
-
-    column, threshold, fallback = [LEAF] * len(nodes), [math.nan] * len(nodes), np.zeros(len(nodes), np.bool_)
-    counts, outputs, members = [], [], list[tuple[int, int]]()
-    for position, number in enumerate(order):
-        node, where = nodes[number], f"node {number}"
-        counts.append(get(node, "counts", list, where))
-        if not are_counts(counts[-1], max(len(classes), 1)):
-            raise Damage(f"{where} must have one count from 0 up for each class")
-        outputs.append(_output(node.get("output"), classes, where))
-        if not node.keys() & {"column", "children", "threshold", "categories", "missing"}:
-            continue
-        name, children = get(node, "column", str, where), get(node, "children", list, where)
-        if name not in columns:
-            raise Damage(f"{where} tests the unknown column {show(name)}")
-        column[position] = tested = columns[name]
-        need(get(node, "missing", int, where) in children, f'"missing" of {where} must be one of its children')
-        fallback[place[node["missing"]]] = True
-        if schema.columns[tested].kind == "category":
-            members += [(place[child], code) for child, code in _members(node, codes[tested], where)]
-        else:
-            threshold[position] = _threshold(node, where)
-    pairs = np.array(sorted(members), np.int64).reshape(-1, 2)
-    return Tree(
-        schema,
-        np.array(depths, np.int64),
-        np.array(column, np.int64),
-        np.array(threshold),
-        fallback,
-        pairs[:, 0].copy(),
-        pairs[:, 1].copy(),
-        np.array(counts, np.float64),
-        np.array(outputs, np.float64 if schema.regression else np.int64),
-        np.array([get(nodes[number], "needs_double", bool, f"node {number}", False) for number in order], np.bool_),
-    )
-
-
-def _output(output: Any, classes: dict[Label, int], where: str) -> float:
-    if classes and isinstance(output, Label) and output in classes:
-        return classes[output]
-    if not classes and finite(output):
-        return float(output)
-    raise Damage(f"the output of {where} must be {'one of the classes' if classes else 'a number'}")
-
-
-def _threshold(node: dict[str, Any], where: str) -> float:
-    threshold, children = node.get("threshold"), node["children"]
-    need(len(children) == 2, f"{where} tests a number, so it must have two children")
-    need(finite(threshold) or threshold in ("inf", "-inf"), f"{where} must have a number as its threshold")
-    need(threshold != "inf" or node["missing"] == children[1], f"nothing reaches the second child of {where}")
-    return float(node["threshold"])
-
-
-def _members(node: dict[str, Any], codes: dict[str, int], where: str) -> list[tuple[int, int]]:
-    children, lists = node["children"], get(node, "categories", list, where)
-    need(len(lists) == len(children) > 1, f"{where} must have two or more children, and categories for each")
-    members: list[tuple[int, int]] = []
-    for child, categories in zip(children, lists, strict=True):
-        need(_are_known(categories, codes), f"{where} lists a category that its column does not have")
-        need(categories or child == node["missing"], f"no category of {where} leads to node {child}")
-        members += [(child, codes[category]) for category in categories]
-    need(len({code for _, code in members}) == len(members), f"{where} lists a category twice")
-    return members
-
-
-def _are_known(categories: Sequence[Any], codes: dict[str, int]) -> bool:
-    return type(categories) is list and all(type(category) is str and category in codes for category in categories)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -35,14 +36,19 @@ class _Map(NamedTuple):
     targets: Ints
 
 
+_packed = WeakKeyDictionary[Tree, _Map]()
+
+
 def route(tree: Tree, values: Sequence[Array], rows: int, jobs: int | None = None) -> Ints:
     """The leaf that each row reaches. `values` has an array for each column of the tree's schema."""
     leaves = np.zeros(rows, np.int64)
     tested = tree.tested
     if not len(tested):
         return leaves
-    fast = worthwhile(rows * min(tree.depth, 2 * len(tree).bit_length()))
-    run, packed = pick(_descend), _pack(tree, tested)
+    fast = worthwhile(2 * rows * _usual_depth(tree))
+    if (packed := _packed.get(tree)) is None:
+        packed = _packed[tree] = _pack(tree, tested)
+    run = pick(_descend)
     size = max(_FLIGHT, _BLOCK_CELLS // len(tested))
 
     def route_block(start: int) -> None:
@@ -52,6 +58,11 @@ def route(tree: Tree, values: Sequence[Array], rows: int, jobs: int | None = Non
     with Crew((jobs or cores()) if fast and rows > size else 1) as crew:
         crew.run(route_block, range(0, rows, size))
     return leaves
+
+
+def _usual_depth(tree: Tree) -> float:
+    """How many tests the training rows passed on average. On a chain that is far more than the logarithm."""
+    return float(tree.weight[1:].sum() / tree.weight[0]) if tree.weight[0] else tree.depth
 
 
 def predict(tree: Tree, table: Table) -> Array:

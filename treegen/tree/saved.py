@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from treegen.table.schema import Column
 from treegen.tree.record import Record
 from treegen.tree.tree import LEAF, Tree
 
-FORMAT_VERSION = 1
+#: Format 2 adds counts by class position. Only models with many classes need them; the rest stay format 1.
+FORMAT_VERSIONS, _MOST_LISTED = (1, 2), 24
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -58,7 +60,12 @@ def to_json(saved: Saved) -> str:
         case_sensitive=schema.case_sensitive or None,
         missing=schema.missing or None,
     )
-    head = _present(format_version=FORMAT_VERSION, name=saved.name, target=target, reading=reading or None)
+    head = _present(
+        format_version=FORMAT_VERSIONS[len(schema.classes) > _MOST_LISTED],
+        name=saved.name,
+        target=target,
+        reading=reading or None,
+    )
     parts = [f'  "{key}": {_encode(value)}' for key, value in head.items()]
     for key, lines in (("columns", map(_column, schema.columns)), ("nodes", _nodes(saved.tree))):
         parts.append(f'  "{key}": [\n    ' + ",\n    ".join(lines) + "\n  ]")
@@ -86,14 +93,27 @@ def _column(column: Column) -> str:
     )
 
 
+def _counts(counts: Floats) -> Sequence[object]:
+    """Each node's counts as they are printed. Of many classes, a node has only a few."""
+    nodes, classes = np.nonzero(counts)
+    present = counts[nodes, classes]
+    kind = np.int64 if (present == np.floor(present)).all() and present.max(initial=0) < 2**53 else np.float64
+    if counts.shape[1] <= _MOST_LISTED:
+        return list(counts.astype(kind).tolist())
+    pairs = [
+        f'"{position}": {count}'
+        for position, count in zip(classes.tolist(), present.astype(kind).tolist(), strict=True)
+    ]
+    edges = np.searchsorted(nodes, np.arange(len(counts) + 1)).tolist()
+    return ["{" + ", ".join(pairs[start:end]) + "}" for start, end in pairwise(edges)]
+
+
 def _nodes(tree: Tree) -> Iterator[str]:
     schema = tree.schema
-    whole = bool((tree.counts == np.floor(tree.counts)).all() and tree.counts.max() < 2**53)
-    counts = (tree.counts.astype(np.int64) if whole else tree.counts).tolist()
     names, labels = [_encode(column.name) for column in schema.columns], list(map(_encode, schema.classes))
     fallback, delicate = tree.fallback.tolist(), tree.delicate.tolist()
     rows = zip(
-        counts,
+        _counts(tree.counts),
         tree.output.tolist(),
         tree.column.tolist(),
         tree.threshold.tolist(),

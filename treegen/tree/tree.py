@@ -9,6 +9,7 @@ import numpy as np
 
 from treegen.arrays import Array, Bools, Floats, Ints
 from treegen.jit import kernel, pick
+from treegen.memory import require_memory
 from treegen.table.schema import Label, Schema
 
 #: The column of a node that tests nothing.
@@ -168,6 +169,9 @@ def sum_up(parent: Ints, at_leaves: Floats) -> Floats:
 def count_up(parent: Ints, leaves: Ints, labels: Array, weights: Floats | None, classes: int) -> Floats:
     """The weight of each class at each node, given each row's leaf. Without classes, that of all rows."""
     width = max(classes, 1)
+    require_memory(
+        16 * len(parent) * width, f"a tree of {len(parent):,} nodes and {width:,} classes", "give --max-leaves"
+    )
     totals = np.bincount(leaves * width + labels if classes else leaves, weights, len(parent) * width)
     return sum_up(parent, totals.astype(np.float64, copy=False).reshape(-1, width))
 

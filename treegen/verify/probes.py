@@ -38,7 +38,7 @@ class Probes:
         """The same as the model takes them, for every column of its schema."""
         values = [self.cells[:0]] * len(self.tree.schema.columns)
         for place, (position, column) in enumerate(zip(self.tree.tested, self.columns, strict=True)):
-            values[position], known = self.cells[:, place], column.codes()
+            values[position], known = self.cells[:, place], column.codes
             if texts := self.texts[place]:
                 values[position] = np.array([known.get(text or "", MISSING) for text in texts])[
                     values[position].astype(int)
@@ -114,7 +114,7 @@ def _edges(threshold: float, column: Column, number: Number) -> list[float]:
 def _texts(column: Column) -> list[str | None]:
     if column.kind != "category":
         return []
-    known = column.codes()
+    known = column.codes
     unknown = ["constructor", "never seen", *(text.swapcase() for text in column.categories[:1]), ""]
     return [*column.categories, *sorted(set(known) - set(column.categories)), *unknown, None]
 
