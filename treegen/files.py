@@ -3,9 +3,12 @@
 import difflib
 import os
 import shutil
+import signal
 import stat
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from treegen.errors import OptionError, OutputError
 
@@ -58,13 +61,50 @@ def difference(path: str, text: str) -> str:
     return "\n".join(difflib.unified_diff(before, after, path, f"{path} (new)", lineterm="")) + "\n"
 
 
+@contextmanager
+def tidy_before_dying() -> Iterator[None]:
+    """Where Ctrl-C or `kill` would end the process outright, first let the block remove its temporary files."""
+    received: list[int] = []
+
+    def unwind(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    ours = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    deadly = [number for number in ours if signal.getsignal(number) is signal.SIG_DFL]
+    try:
+        for number in deadly:
+            signal.signal(number, unwind)
+        yield
+    finally:
+        for number in deadly:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder that is gone afterwards."""
+    import tempfile
+
+    try:
+        with tidy_before_dying(), tempfile.TemporaryDirectory(prefix="treegen-") as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise OutputError(
+            f"cannot write a temporary file: {error.strerror}; set TMPDIR to a folder with room"
+        ) from None
+
+
+@tidy_before_dying()
 def write_all(contents: Mapping[str, bytes]) -> None:
     """Write each file beside its place, and move them in only when all are whole. Links and permissions stay."""
     drafts: dict[str, str] = {}
     path = ""
     try:
         for path, content in contents.items():
-            if not _is_stream(path):
+            if not is_stream(path):
                 target = os.path.realpath(path)
                 drafts[path] = os.path.join(os.path.dirname(target), f".treegen-{os.urandom(6).hex()}.tmp")
                 _write_draft(drafts[path], target, content)
@@ -84,7 +124,7 @@ def write_all(contents: Mapping[str, bytes]) -> None:
                 os.unlink(draft)
 
 
-def _is_stream(path: str) -> bool:
+def is_stream(path: str) -> bool:
     """Devices, pipes and open descriptors are written to, never replaced."""
     descriptor = os.path.abspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"))
     return descriptor or (os.path.exists(path) and not os.path.isfile(path))

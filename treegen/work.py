@@ -2,8 +2,9 @@
 
 import gc
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import pairwise
@@ -16,8 +17,14 @@ R = TypeVar("R")
 watcher: ContextVar[Callable[[str, float], None] | None] = ContextVar("watcher", default=None)
 
 
+#: For each crew that this thread works for, whether it has been dismissed.
+_dismissals: ContextVar[tuple[threading.Event, ...]] = ContextVar("dismissals", default=())
+
+
 def report(activity: str, share: float) -> None:
-    """Tell the watcher, if any, how far the work has come."""
+    """Tell the watcher, if any, how far the work has come. After an error or Ctrl-C, this is where a thread stops."""
+    if any(dismissal.is_set() for dismissal in _dismissals.get()):
+        raise CancelledError
     if watch := watcher.get():
         watch(activity, share)
 
@@ -58,7 +65,7 @@ class Crew:
     """A pool of `size` threads. A crew of one works in the calling thread."""
 
     def __init__(self, size: int) -> None:
-        self.size = size
+        self.size, self._dismissal = size, threading.Event()
         self._pool = ThreadPoolExecutor(size) if size > 1 else None
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -66,6 +73,7 @@ class Crew:
         if not self._pool:
             return map(function, items)
         context = copy_context()
+        context.run(_dismissals.set, (*_dismissals.get(), self._dismissal))
         return self._pool.map(lambda item: context.copy().run(function, item), items)
 
     def run(self, function: Callable[[T], object], items: Iterable[T]) -> None:
@@ -77,5 +85,6 @@ class Crew:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._dismissal.set()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)

@@ -41,6 +41,13 @@ def announce(notes: Iterable[str]) -> None:
         logging.getLogger("treegen").warning("%s", note)
 
 
+def inputs_for(tree: Tree, data: Any, parsing: Parsing) -> Inputs:
+    """The columns of `data` that the tree tests."""
+    inputs = read_inputs(data, tree.schema, tree.tested.tolist(), parsing)
+    announce(inputs.notes)
+    return inputs
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
     """A decision tree, from `treegen.build` or `treegen.load`. It is immutable, and holds no training rows.
@@ -122,7 +129,7 @@ class Model:
 
     def apply(self, data: Any, **parsing: Any) -> Ints:
         """The node that is each row's leaf."""
-        inputs = self._inputs(data, parsing)
+        inputs = inputs_for(self.tree, data, *take_options(parsing, Parsing))
         return route(self.tree, inputs.values, inputs.rows)
 
     def paths(self, data: Any, **parsing: Any) -> list[tuple[int, ...]]:
@@ -140,7 +147,7 @@ class Model:
 
     def explain(self, data: Any, row: int, **parsing: Any) -> str:
         """The path of a row, counted from 1 as by `treegen explain`, test by test."""
-        inputs = self._inputs(data, parsing)
+        inputs = inputs_for(self.tree, data, *take_options(parsing, Parsing))
         if not isinstance(row, Integral) or row not in range(1, inputs.rows + 1):
             raise DataError(f"there is no row {row}: the data has {counted(inputs.rows, 'row')}, counted from 1")
         values = [column[row - 1 : row] for column in inputs.values]
@@ -192,18 +199,13 @@ class Model:
         emitting, parsing = take_options(options, Emitting, Parsing)
         if emitting.main:
             raise OptionError("verify calls the code from a program of its own; leave out --main")
-        inputs = None if data is None else self._inputs(data, vars(parsing))
+        inputs = None if data is None else inputs_for(self.tree, data, parsing)
         return verify(format, request_for(self.saved, emitting, [format]), inputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. An existing file is replaced whole or not at all."""
         refuse_overlap([os.fspath(path)], [])
         write_all({os.fspath(path): to_json(self.saved).encode()})
-
-    def _inputs(self, data: Any, parsing: dict[str, Any]) -> Inputs:
-        inputs = read_inputs(data, self.tree.schema, self.tree.tested.tolist(), *take_options(parsing, Parsing))
-        announce(inputs.notes)
-        return inputs
 
     def _examples(self, data: Any, parsing: Parsing, also: Iterable[int] = ()) -> Table:
         table, notes = read_examples(data, self.tree.schema, [*self.tree.tested.tolist(), *also], parsing)

@@ -1,17 +1,23 @@
 """Where a command's model goes."""
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from treegen.cli.parameters import only
 from treegen.cli.session import Session
 from treegen.errors import OptionError, OutputError
-from treegen.files import difference, refuse_overlap, write_all
+from treegen.files import difference, is_stream, refuse_overlap, write_all
 from treegen.formats import format_for
 from treegen.options import Emitting
 
 if TYPE_CHECKING:
     from treegen.api.model import Model
+
+
+def _format_of(path: str) -> str:
+    """A device such as /dev/stdout gets what standard output would."""
+    return "text" if is_stream(path) and not os.path.splitext(path)[1] else format_for(path)
 
 
 @dataclass(frozen=True)
@@ -29,10 +35,10 @@ class Destination:
         refuse_overlap([path for path in paths if path != "-"], inputs)
         outputs: list[tuple[str, str | None]] = [(emit or "text", None)]
         if len(paths) == 1 and paths[0] != "-":
-            outputs = [(emit or format_for(paths[0]), paths[0])]
+            outputs = [(emit or _format_of(paths[0]), paths[0])]
         elif len(paths) > 1:
             outputs = outputs * (bool(emit) or "-" in paths) + [
-                (format_for(path), path) for path in paths if path != "-"
+                (_format_of(path), path) for path in paths if path != "-"
             ]
         if values["check"] and not any(path for _, path in outputs):
             raise OptionError("--check compares files with what would be written; name them with -o")

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -20,6 +20,10 @@ _MOST_NOTES = 40
 
 def json_text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
 
 
 class Failure(click.ClickException):
@@ -60,6 +64,7 @@ class _Bar:
             progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
             self.task = progress.add_task(activity, total=1)
             progress.start()
+            progress.console.show_cursor()  # after Ctrl-C nothing would bring it back
             self.progress = progress
         self.progress.update(self.task, description=activity, completed=share)
 
@@ -78,11 +83,13 @@ class Session:
     @property
     def colour(self) -> bool:
         """Whether stdout is a terminal that shows colour, and the user has not opted out."""
-        return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        return _is_terminal(sys.stdout) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
     def result(self, text: str) -> None:
         """Write to stdout, as UTF-8 with plain line feeds whatever the locale."""
         self.bar.close()
+        if sys.stdout is None:
+            raise OutputError("cannot write to standard output, which is closed; name a file with -o")
         try:
             sys.stdout.buffer.write(text.encode())
             sys.stdout.flush()
@@ -103,7 +110,7 @@ class Session:
 def session(quiet: bool) -> Iterator[Session]:
     run, logger = Session(quiet), logging.getLogger("treegen")
     logger.addHandler(run.notes)
-    token = watcher.set(run.bar if sys.stderr.isatty() and not quiet else None)
+    token = watcher.set(run.bar if _is_terminal(sys.stderr) and not quiet else None)
     try:
         yield run
         notes = list(dict.fromkeys(run.notes.held))

@@ -2,7 +2,6 @@
 
 import heapq
 import math
-import threading
 from collections import deque
 from collections.abc import Callable
 
@@ -76,16 +75,13 @@ class Grower:
                 large += self.split(task, *self.examine(task))
             else:
                 small.append(task)
-        queue, stop = deque(sorted(small, key=lambda task: task[0] - task[1])), threading.Event()
-        try:
-            self.crew.run(lambda shop: self._work_off(shop, queue, stop), self.shops)
-        finally:
-            stop.set()
+        queue = deque(sorted(small, key=lambda task: task[0] - task[1]))
+        self.crew.run(lambda shop: self._work_off(shop, queue), self.shops)
 
-    def _work_off(self, shop: Workshop, queue: deque[Task], stop: threading.Event) -> None:
+    def _work_off(self, shop: Workshop, queue: deque[Task]) -> None:
         """Grow subtrees from the queue, largest first. Frequent returns allow for progress reports and Ctrl-C."""
         cells = 0
-        while not stop.is_set():
+        while True:
             if not shop.log.filled[TASKS]:
                 try:
                     shop.push(queue.popleft())

@@ -26,7 +26,8 @@ from treegen.table.totals import without_totals
 class Inputs:
     """Rows to predict. `values` has an array for each column of the schema; those not asked for are all missing.
 
-    `unknown` gives the text of a category cell that the schema does not know, by row and column.
+    `unknown` gives the text of a category cell that the schema does not know, by row and column. `sheet` is
+    what they were read from.
     """
 
     schema: Schema
@@ -34,6 +35,7 @@ class Inputs:
     rows: int
     notes: list[str]
     unknown: Callable[[int, Column], str] = lambda row, column: ""
+    sheet: Sheet | None = None
 
     def cell(self, row: int, position: int) -> str:
         """A value in words."""
@@ -46,16 +48,16 @@ def read_inputs(data: Any, schema: Schema, needed: Collection[int], parsing: Par
     """The columns at positions `needed` of the schema, found by name."""
     if isinstance(data, Table) and data.schema == schema:
         return Inputs(schema, data.values, len(data), [])
-    matcher = _Matcher(data, schema, parsing, [schema.columns[position].name for position in needed])
+    matcher = _Matcher(data, schema, parsing, needed, labelled=False)
     values, sheet = matcher.values(needed, narrow=True), matcher.sheet
-    return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], matcher.text)
+    return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], matcher.text, sheet)
 
 
 def read_examples(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing) -> tuple[Table, list[str]]:
     """Labelled rows, and notes on reading them. Classes that the schema lacks are added after its own."""
     if isinstance(data, Table) and data.schema == schema:
         return data, []
-    matcher = _Matcher(data, schema, parsing, None)
+    matcher = _Matcher(data, schema, parsing, needed, labelled=True)
     sheet, reader = matcher.sheet, matcher.reader
     values, (classes, labels, known) = matcher.values(needed), matcher.labels()
     if not known.any():
@@ -79,8 +81,8 @@ def expected_names(schema: Schema) -> list[str]:
 class _Matcher:
     """Finds a schema's columns in a source, and reads each as the kind that it had in training."""
 
-    def __init__(self, data: Any, schema: Schema, parsing: Parsing, inputs: list[str] | None) -> None:
-        """`inputs` are all that is wanted of rows to predict. Without them, the rows are examples."""
+    def __init__(self, data: Any, schema: Schema, parsing: Parsing, needed: Collection[int], *, labelled: bool) -> None:
+        wanted = [*(schema.columns[position].name for position in needed), schema.target, schema.weight or ""]
         self.schema, self.own_names = schema, {schema.target, *(column.name for column in schema.columns)}
         textual = [column.name for column in schema.columns if column.kind == "category"]
         textual += [schema.target] * (not schema.regression)
@@ -89,11 +91,11 @@ class _Matcher:
             found = map(Finder("", names).named, textual)
             return [position for position in found if position is not None]
 
-        hints = Hints(expected_names(schema), verbatim, schema.decimal, inputs)
+        hints = Hints(expected_names(schema), verbatim, schema.decimal, wanted)
         if isinstance(data, np.ndarray) and data.shape[1:] == (len(schema.columns),):
             data = {column.name: values for column, values in zip(schema.columns, data.T, strict=True)}
         self.sheet = _sheet_of_table(data) if isinstance(data, Table) else open_sheet(data, parsing, hints)
-        self.sheet = without_totals(self.sheet) if inputs is None else self.sheet
+        self.sheet = without_totals(self.sheet) if labelled else self.sheet
         self.finder = Finder(self.sheet.origin, self.sheet.names)
         self.reader = Interpreter(self.sheet, replace(parsing, missing=(*parsing.missing, *schema.missing)))
         self.reader.usual_dates = schema.dates

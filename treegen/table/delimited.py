@@ -21,7 +21,7 @@ from treegen.table.records import Record, after_lines, records
 from treegen.table.rest import JOINED_DIGITS, Rest
 from treegen.table.scan import Scan
 from treegen.table.schema import MAX_ROWS
-from treegen.table.sheet import Cells, Hints, Sheet, Texts, column_names, tidy
+from treegen.table.sheet import Cells, Hints, Sheet, Texts, Unread, column_names, tidy
 
 _TOP = 1 << 16  # characters in which to look for habits that hold for a whole file
 
@@ -76,10 +76,12 @@ def _plan(text: str, dialect: Dialect, parsing: Parsing, hints: Hints) -> tuple[
     plain = decimal or ("comma" if dialect.delimiter == ";" or marks else "point")
     names = column_names(dialect.headings or [""] * dialect.used)
     verbatim, in_doubt = set(hints.verbatim(names, dialect.sample)), plain == "comma" and not decimal
+    unwanted = hints.unwanted(names)
     numeric = frozenset(
         position
         for position, column in enumerate(dialect.sample)
         if position not in verbatim
+        and position not in unwanted
         and all(cell in MISSING_WORDS or PLAIN[plain].fullmatch(cell) for cell in column)
         and not (in_doubt and "," in "".join(column))
     )
@@ -87,7 +89,7 @@ def _plan(text: str, dialect: Dialect, parsing: Parsing, hints: Hints) -> tuple[
         position for position in numeric if not MISSING_WORDS.isdisjoint(filter(None, dialect.sample[position]))
     )
     doubtful = text.find("_", dialect.body) >= 0 and bool(re.compile(JOINED_DIGITS).search(text, dialect.body))
-    return Scan(dialect.width, numeric, gappy, plain, doubtful), decimal
+    return Scan(dialect.width, numeric, gappy, plain, doubtful, unwanted), decimal
 
 
 def _sheet(
@@ -134,6 +136,8 @@ def _refuse_second_header(sheet: Sheet) -> None:
         return
     repeats = np.ones(len(sheet), np.bool_)
     for heading, cells in zip(sheet.headings, sheet.cells, strict=True):
+        if isinstance(cells, Unread):
+            continue
         if not isinstance(cells, Texts) or not repeats.any():
             return
         repeats &= np.array([tidy(value) == tidy(heading) for value in cells.values])[cells.codes]

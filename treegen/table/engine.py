@@ -2,11 +2,12 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from treegen.files import scratch_folder
 
 if TYPE_CHECKING:
     import duckdb
@@ -49,7 +50,7 @@ def local_file(path: Path | None, content: bytes | None) -> Iterator[str]:
             yield literal(name)
             return
         content = path.read_bytes()
-    with tempfile.TemporaryDirectory(prefix="treegen-") as folder:
+    with scratch_folder() as folder:
         copy = Path(folder, "table")
         copy.write_bytes(content or b"")
         yield literal(copy.as_posix())

@@ -1,7 +1,7 @@
 """Data that a program already holds: pandas, Polars and Arrow frames, dictionaries of columns, lists of rows."""
 
 import numbers
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
@@ -11,18 +11,16 @@ import numpy as np
 from treegen.arrays import Array, Ints
 from treegen.errors import DataError, show
 from treegen.table.schema import EPOCH, label_text
-from treegen.table.sheet import Cells, Numbers, Sheet, Texts, column_names, factorize
+from treegen.table.sheet import Cells, Hints, Numbers, Sheet, Texts, Unread, column_names, factorize
 
 ORIGIN = "the data"
 
 
-def read_frame(data: Any, wanted: Collection[str] | None) -> Sheet:
-    """Of a wide pandas frame, in which each column is slow to get, those that are not `wanted` stay empty."""
+def read_frame(data: Any, hints: Hints) -> Sheet:
     headings, columns = frame_columns(data)
-    if wanted is not None and hasattr(data, "iloc") and len(headings or ()) > 2 * len(wanted):
-        names, folded = column_names(list(map(str, headings or ()))), {name.casefold() for name in wanted}
-        empty = Numbers(np.broadcast_to(np.nan, len(data)))
-        columns = (data.iloc[:, i] if name.casefold() in folded else empty for i, name in enumerate(names))
+    if hasattr(data, "iloc") and (unwanted := hints.unwanted(column_names(list(map(str, headings or ()))))):
+        unread = Unread.of(len(data))  # pandas is slow to hand out a column
+        columns = (unread if position in unwanted else data.iloc[:, position] for position in range(data.shape[1]))
     return sheet_of(ORIGIN, headings, columns, from_file=False)
 
 

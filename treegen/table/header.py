@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from treegen.table import dates, numbers
@@ -20,6 +20,13 @@ class Judge:
 
     known: Collection[str]
     missing: Collection[str]
+    _keys: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
+
+    def _key(self, row: Record) -> list[str]:
+        """A row's cells for comparing, which on a wide table are worth remembering."""
+        if (cells := tuple(row.cells)) not in self._keys:
+            self._keys[cells] = [tidy(cell).casefold() for cell in row.cells]
+        return self._keys[cells]
 
     def names_known(self, row: Record) -> bool:
         return any(tidy(cell).casefold() in self.known for cell in row.cells)
@@ -39,7 +46,7 @@ class Judge:
     def _heads_notes(self, rows: Sequence[Record], full: int, i: int) -> bool:
         """Whether row `i` is the header, with notes above it. Wide notes must be sparser, or apart from it."""
         row, above, below = rows[i], rows[:i], rows[i + 1 :]
-        if any(_key(other) == _key(row) for other in above):
+        if any(self._key(other) == self._key(row) for other in above):
             return False
         if i == full:
             return bool(self.is_header(row, below))
@@ -78,8 +85,8 @@ class Judge:
         return True if votes.standing_out else None
 
     def _votes(self, row: Record, below: Sequence[Record]) -> "_Votes":
-        own, votes = _key(row), _Votes([])
-        under = zip(*(key for other in below if len(key := _key(other)) == len(own) and key != own), strict=True)
+        own, votes = self._key(row), _Votes([])
+        under = zip(*(key for other in below if len(key := self._key(other)) == len(own) and key != own), strict=True)
         absent = {word.casefold() for word in self.missing}
         for name, column in list(zip(own, under, strict=False))[-_MOST_COLUMNS:]:
             cells = [cell for cell in column if cell not in absent]
@@ -109,10 +116,6 @@ class _Votes:
     periods: int = 0
     recurring: int = 0
     standing_out: int = 0
-
-
-def _key(row: Record) -> list[str]:
-    return [tidy(cell).casefold() for cell in row.cells]
 
 
 def _mostly_values(cells: Sequence[str]) -> bool:

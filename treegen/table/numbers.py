@@ -65,6 +65,10 @@ def evident_marks(column: Iterable[str]) -> set[str]:
     cells = [cell for cell in column if cell not in MISSING_WORDS]
     if not any("." in cell or "," in cell for cell in cells):
         return set()
-    by_mark = zip(_GROUPED, zip(*map(readings, cells), strict=True), strict=True)
-    possible = {mark for mark, values in by_mark if not any(map(math.isnan, values))}
+    plain = all(map(PLAIN["point"].fullmatch, cells))
+    possible = {
+        mark
+        for way, mark in enumerate(_GROUPED)
+        if (plain and mark == "point") or not any(math.isnan(readings(cell)[way]) for cell in cells)
+    }
     return possible if len(possible) == 1 else set()

@@ -8,7 +8,7 @@ import numpy as np
 from treegen.table.engine import connect, literal
 from treegen.table.numbers import MISSING_WORDS, PLAIN
 from treegen.table.schema import MAX_LINE_BYTES
-from treegen.table.sheet import Cells, Numbers, Texts, factorize
+from treegen.table.sheet import Cells, Numbers, Texts, Unread, factorize
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Scan:
     """The `numeric` columns are expected to hold plain numbers with the decimal `mark`; the others stay text.
 
     `gappy` ones have words for missing values too. With `doubtful`, every cell is checked before it is converted.
+    The `unwanted` ones are passed over.
     """
 
     width: int
@@ -23,6 +24,7 @@ class Scan:
     gappy: frozenset[int]
     mark: str
     doubtful: bool
+    unwanted: frozenset[int]
 
     def run(self, file: str, delimiter: str, skip: int) -> list[Cells]:
         import duckdb
@@ -39,9 +41,12 @@ class Scan:
         with connect() as database:
 
             def fetch(direct: frozenset[int], converted: frozenset[int]) -> list[Cells]:
-                columns = ", ".join(self._number(i) if i in converted else f"c{i}" for i in range(self.width))
-                found = database.execute(f"SELECT {columns if converted else '*'} FROM {source(direct)}").fetchnumpy()
-                return list(map(_cells, found.values()))
+                wanted = [i for i in range(self.width) if i not in self.unwanted]
+                columns = ", ".join(self._number(i) if i in converted else f"c{i}" for i in wanted)
+                query = f"SELECT {columns if converted or self.unwanted else '*'} FROM {source(direct)}"
+                found = dict(zip(wanted, map(_cells, database.execute(query).fetchnumpy().values()), strict=True))
+                unread = Unread.of(len(found[wanted[0]]))
+                return [found.get(i, unread) for i in range(self.width)]
 
             try:
                 if not (self.doubtful and self.numeric):

@@ -4,9 +4,11 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
+from itertools import chain
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -17,9 +19,8 @@ from treegen.table.sheet import Sheet, Texts, column_names
 from treegen.table.target import as_number
 
 _FORMULA = re.compile(r"\s*[-=+@].|[\t\r].", re.DOTALL)
-_RISK = re.compile(
-    r"\0(?:[\s=+@]|-(?![0-9]+(?:\.[0-9]+)?(?:\0|\Z)))"
-)  # in cells joined by zeros, one that needs a look
+#: Among cells that are joined by zeros, one that may be a formula: it starts like one, and is no plain number.
+_RISK = r"\0(?:[\s=+@]|-(?![0-9]+(?:\.[0-9]+)?(?:\0|\Z)))"
 _DATE_STYLES: dict[type, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_575, 16_384, 32_767
 
@@ -37,11 +38,37 @@ def scored_table(path: str, sheet: Sheet, added: list[tuple[str, Texts]]) -> byt
     writer = csv.writer(text, delimiter="\t" if path.lower().endswith(".tsv") else ",")
     writer.writerow(map(_inert, headings))
     writer.writerows(
-        _rows(columns, lambda values: list(map(_inert, values)) if _RISK.search("\0".join(["", *values])) else values)
+        _rows(
+            columns, lambda values: list(map(_inert, values)) if re.search(_RISK, "\0".join(["", *values])) else values
+        )
     )
     # Excel needs a byte-order mark to see UTF-8. Workbooks and files in other encodings are likely to go back to it.
     from_excel = "sheet" in sheet.dialect or sheet.dialect.get("encoding", "utf-8") != "utf-8"
     return text.getvalue().encode("utf-8-sig" if from_excel and not text.getvalue().isascii() else "utf-8")
+
+
+def with_answers_appended(path: str, content: bytes, sheet: Sheet, added: list[tuple[str, Texts]]) -> bytes | None:
+    """What `scored_table` gives, several times faster, if each line of the file is a row that needs no change."""
+    plain = {"format": "text", "encoding": "utf-8", "delimiter": "comma", "header": True, "title_rows": 0}
+    if not path.lower().endswith(".csv") or not plain.items() <= sheet.dialect.items() or b'"' in content:
+        return None
+    lines = content.splitlines()
+    cells = b",".join([b"", *lines]).decode()
+    if len(lines) != len(sheet) + 1 or cells.count(",") != len(lines) * len(sheet.cells) or len(sheet.cells) < 2:
+        return None
+    if re.search(_RISK.replace("\\0", ","), cells):
+        return None
+    names = column_names([*sheet.names, *(name for name, _ in added)])[len(sheet.names) :]
+    rows = csv_lines([list(map(_inert, names)), *zip(*(map(_inert, texts.values) for _, texts in added), strict=True)])
+    head, *endings = (b"," + row.encode() for row in rows)
+    return b"".join(chain.from_iterable(zip(lines, [head, *np.array(endings, object)[added[0][1].codes]], strict=True)))
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> list[str]:
+    """Each row as CSV, with its line end."""
+    written: list[str] = []
+    csv.writer(SimpleNamespace(write=written.append)).writerows(rows)
+    return written
 
 
 def _rows(columns: list[Texts], convert: Callable[[list[str]], Sequence[object]]) -> Iterator[tuple[object, ...]]:

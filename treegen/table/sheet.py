@@ -76,6 +76,14 @@ class Numbers:
 Cells = Texts | Numbers
 
 
+class Unread(Numbers):
+    """In place of a column that nobody wants."""
+
+    @classmethod
+    def of(cls, rows: int) -> "Unread":
+        return cls(np.broadcast_to(np.nan, rows))
+
+
 def factorize(cells: Collection[Any]) -> tuple[Ints, list[Any]]:
     """Number the distinct cells in the order in which they appear, with no Python code run per cell."""
     numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
@@ -84,6 +92,9 @@ def factorize(cells: Collection[Any]) -> tuple[Ints, list[Any]]:
 
 def row_number(row: int) -> str:
     return f"row {row + 1:,}"
+
+
+_WIDE = 30
 
 
 class Hints(NamedTuple):
@@ -96,6 +107,13 @@ class Hints(NamedTuple):
     verbatim: Callable[[list[str], list[list[str]]], Iterable[int]] = lambda names, sample: ()
     decimal: str | None = None
     wanted: Collection[str] | None = None
+
+    def unwanted(self, names: Sequence[str]) -> frozenset[int]:
+        """The columns to leave unread, if that is most of a wide table."""
+        if not self.wanted or len(names) <= 2 * len(self.wanted) + _WIDE:
+            return frozenset()
+        folded = {tidy(name).casefold() for name in self.wanted}
+        return frozenset(position for position, name in enumerate(names) if position and name.casefold() not in folded)
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,6 +75,8 @@ def load_file(name: str | os.PathLike[str]) -> File:
     """Read a local file, or standard input for `-`, and unpack gzip. Of a large file, read only the top for now."""
     path = None if name == "-" else Path(name)
     origin, stem = (os.fspath(name), Path(path.name.removesuffix(".gz")).stem) if path else ("standard input", "model")
+    if not path and sys.stdin is None:
+        raise DataError("cannot read standard input, which is closed; name a file")
     with _reading(origin):
         if path and path.is_file() and path.stat().st_size > _LARGE:
             with path.open("rb") as stream:
@@ -107,7 +109,7 @@ def open_sheet(data: Any, parsing: Parsing, hints: Hints) -> Sheet:
     """The cells of a path, a `File` or a frame. A file's format is told by its content, not by its suffix."""
     file = loaded(data)
     if not isinstance(file, File):
-        return read_frame(data, hints.wanted)
+        return read_frame(data, hints)
     if file.top.startswith(_WORKBOOK_MAGIC):
         return _marked(read_workbook(file.origin, file.content(), parsing, hints), format="workbook")
     if file.top.startswith(b"PAR1\x15"):

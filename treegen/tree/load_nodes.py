@@ -1,6 +1,6 @@
 """Reads and checks the nodes of a saved model, a key at a time, which is several times faster than a node at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -39,18 +39,19 @@ def read_nodes(schema: Schema, nodes: list[Any]) -> Tree:
     by_category = np.array([each.kind == "category" for each in schema.columns])[column[inner]]
     threshold[inner[~by_category]] = _thresholds([nodes[position] for position in inner[~by_category].tolist()])
     codes = [{category: code for code, category in enumerate(each.categories)} for each in schema.columns]
-    members = [
-        pair for position in inner[by_category].tolist() for pair in _members(nodes[position], codes[column[position]])
+    lists = [
+        each for position in inner[by_category].tolist() for each in _members(nodes[position], codes[column[position]])
     ]
-    children, member_code = np.array(members, np.int64).reshape(-1, 2).T
-    ranked = np.lexsort((member_code, place[children]))
+    member_node = np.repeat(place[[child for child, _ in lists]], [len(own) for _, own in lists])
+    member_code = np.fromiter(chain.from_iterable(own for _, own in lists), np.int64)
+    ranked = np.lexsort((member_code, member_node))
     return Tree(
         schema,
         np.array(depths, np.int64),
         column,
         threshold,
         fallback,
-        place[children][ranked],
+        member_node[ranked],
         member_code[ranked],
         _counts(nodes, max(len(schema.classes), 1)),
         _outputs(nodes, schema),
@@ -134,18 +135,20 @@ def _thresholds(tests: list[Any]) -> Floats:
     return thresholds
 
 
-def _members(node: dict[str, Any], codes: dict[str, int]) -> list[tuple[int, int]]:
-    where = f"node {node['id']}"
-    children, lists = node["children"], get(node, "categories", list, where)
-    need(len(lists) == len(children) > 1, f"{where} must have two or more children, and categories for each")
-    members: list[tuple[int, int]] = []
-    for child, categories in zip(children, lists, strict=True):
-        need(_are_known(categories, codes), f"{where} lists a category that its column does not have")
-        need(categories or child == node["missing"], f"no category of {where} leads to node {child}")
-        members += [(child, codes[category]) for category in categories]
-    need(len({code for _, code in members}) == len(members), f"{where} lists a category twice")
+def _members(node: dict[str, Any], codes: dict[str, int]) -> list[tuple[int, list[int]]]:
+    """Each child of a category test, with the codes that lead to it."""
+    children, lists, problem = node["children"], node.get("categories"), ""
+    if type(lists) is not list or set(map(type, lists)) != {list} or not len(lists) == len(children) > 1:
+        raise Damage(f"node {node['id']} must have two or more children, and categories for each")
+    try:
+        members = [(child, list(map(codes.__getitem__, own))) for child, own in zip(children, lists, strict=True)]
+    except (KeyError, TypeError):
+        problem = "lists a category that its column does not have"
+    else:
+        if len(set(chain.from_iterable(lists))) < sum(map(len, lists)):
+            problem = "lists a category twice"
+        elif not all(own or child == node["missing"] for child, own in members):
+            problem = "has a child that no category leads to"
+    if problem:
+        raise Damage(f"node {node['id']} {problem}")
     return members
-
-
-def _are_known(categories: Sequence[Any], codes: dict[str, int]) -> bool:
-    return type(categories) is list and all(type(category) is str and category in codes for category in categories)

@@ -8,12 +8,16 @@ import numpy as np
 
 from treegen.arrays import Array, Floats, Ints
 from treegen.jit import inline, kernel, pick, worthwhile
+from treegen.table.schema import MISSING
 from treegen.table.table import Table
 from treegen.tree.tree import Tree
 from treegen.work import Crew, cores
 
 _BLOCK_CELLS = 1 << 19  # rows are copied side by side in blocks that stay in the cache
 _FLIGHT = 256  # rows that descend in step, so that their memory reads overlap
+
+_THREADED_STEPS = 200_000
+_SCATTER = 0x9E3779B1
 
 _STEP = np.dtype(
     [
@@ -22,18 +26,21 @@ _STEP = np.dtype(
         ("second", "i4"),
         ("fallback", "i4"),
         ("begin", "i4"),
-        ("end", "i4"),
+        ("mask", "i4"),
     ],
     align=True,
 )
 
 
 class _Map(NamedTuple):
-    """A tree packed for descent. A category test owns `codes[begin:end]`, sorted, and their `targets`."""
+    """A tree packed for descent. A category test owns a hash table of `codes` and their `targets`.
+
+    That starts at `begin` and is at most half full. Its empty slots lead to the fallback.
+    """
 
     steps: Array
-    codes: Ints
-    targets: Ints
+    codes: Array
+    targets: Array
 
 
 _packed = WeakKeyDictionary[Tree, _Map]()
@@ -45,17 +52,18 @@ def route(tree: Tree, values: Sequence[Array], rows: int, jobs: int | None = Non
     tested = tree.tested
     if not len(tested):
         return leaves
-    fast = worthwhile(2 * rows * _usual_depth(tree))
+    steps = rows * _usual_depth(tree)
+    threads = (jobs or cores()) if worthwhile(2 * steps) and steps > _THREADED_STEPS else 1
     if (packed := _packed.get(tree)) is None:
         packed = _packed[tree] = _pack(tree, tested)
     run = pick(_descend)
-    size = max(_FLIGHT, _BLOCK_CELLS // len(tested))
+    size = max(_FLIGHT, min(_BLOCK_CELLS // len(tested), -(-rows // threads)))
 
     def route_block(start: int) -> None:
         block = np.stack([values[column][start : start + size] for column in tested], dtype=np.float64)
         run(packed, block, leaves[start : start + size], np.empty(_FLIGHT, np.int64))
 
-    with Crew((jobs or cores()) if fast and rows > size else 1) as crew:
+    with Crew(threads) as crew:
         crew.run(route_block, range(0, rows, size))
     return leaves
 
@@ -91,11 +99,29 @@ def _pack(tree: Tree, tested: Ints) -> _Map:
     listed = ~tree.fallback[tree.member_node]
     targets, codes = tree.member_node[listed], tree.member_code[listed]
     owners = tree.parent[targets]
-    order = np.lexsort((codes, owners))
-    sizes = np.bincount(owners, minlength=len(tree))
-    steps["end"] = np.cumsum(sizes)
-    steps["begin"] = steps["end"] - sizes
-    return _Map(steps, codes[order], targets[order])
+    members = np.bincount(owners, minlength=len(tree))
+    sizes = np.where(np.isnan(tree.threshold) & ~tree.is_leaf, 2 << np.frexp(members)[1].astype(np.int64), 0)
+    steps["begin"], steps["mask"] = np.cumsum(sizes) - sizes, sizes - 1
+    packed = _Map(steps, np.full(sizes.sum(), MISSING, np.int32), np.repeat(steps["fallback"], sizes))
+    if len(codes):
+        pick(_enter, 2 * len(codes))(packed, owners, codes, targets)
+    return packed
+
+
+@kernel
+def _enter(tree: _Map, owners: Ints, codes: Ints, targets: Ints) -> None:
+    for i in range(len(codes)):
+        slot = _slot(tree, owners[i], codes[i])
+        tree.codes[slot], tree.targets[slot] = codes[i], targets[i]
+
+
+@inline
+def _slot(tree: _Map, node: int, code: int) -> int:
+    """Where a category is in a node's table, or else the empty slot at which the search for it ends."""
+    begin, mask, place = int(tree.steps[node]["begin"]), int(tree.steps[node]["mask"]), code * _SCATTER >> 24
+    while (tree.codes[begin + (place & mask)] != code) & (tree.codes[begin + (place & mask)] != MISSING):
+        place += 1
+    return begin + (place & mask)
 
 
 @kernel
@@ -124,11 +150,4 @@ def _child(tree: _Map, node: int, value: float) -> int:
         return int(step["fallback"])
     if step["threshold"] == step["threshold"]:
         return node + 1 + int(value > step["threshold"]) * (int(step["second"]) - node - 1)
-    low, high = int(step["begin"]), int(step["end"])
-    while low < high:
-        middle = (low + high) >> 1
-        if tree.codes[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return int(tree.targets[low] if low < step["end"] and tree.codes[low] == value else step["fallback"])
+    return int(tree.targets[_slot(tree, node, int(value))])

@@ -22,7 +22,7 @@ def preorder(children: Sequence[Sequence[Any]], first: int = 0) -> tuple[list[in
         node, depth = pending.pop()
         order.append(node)
         depths.append(depth)
-        for child in reversed(children[node]):
+        for child in children[node][::-1]:
             if type(child) is not int or not 0 <= child - first < len(children):
                 raise ShapeError(node, f"node {node + first} has the child {show(child)}, which is no node")
             if reached[child - first]:

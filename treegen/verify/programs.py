@@ -9,7 +9,6 @@ import shlex
 import shutil
 import struct
 import subprocess
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import numpy as np
 
 from treegen.emit.language import Language
 from treegen.errors import ToolchainError, TreegenError
+from treegen.files import scratch_folder
 from treegen.verify.probes import Probes
 
 Answer = tuple[str | float, ...]
@@ -27,7 +27,7 @@ def run_program(language: Language, source: str, probes: Probes) -> list[Answer]
     files, commands, defaults = language.toolchain
     *building, running = (command_line(command, defaults) for command in commands)
     driver = language.fill(f"{language.template.split('/')[0]}/driver.jinja")
-    with tempfile.TemporaryDirectory(prefix="treegen-") as folder:
+    with scratch_folder() as folder:
         for name, text in zip(files, (source, driver), strict=True):
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_bytes(text.encode())
@@ -59,7 +59,7 @@ def command_line(command: str, defaults: Mapping[str, str]) -> list[str]:
     return words
 
 
-def execute(command: list[str], folder: str | None, given: str = "") -> str:
+def execute(command: list[str], folder: Path | None, given: str = "") -> str:
     try:
         done = subprocess.run(command, cwd=folder, input=given.encode(), capture_output=True, check=False)
     except OSError as error:
