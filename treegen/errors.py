@@ -45,6 +45,14 @@ def require(module: str, extra: str, purpose: str) -> Any:
         raise TreegenError(f"{purpose} needs the extra treegen[{extra}]; run: pip install {package}") from None
 
 
+def legible(text: str) -> str:
+    """An argument or file name as text. Bytes that the locale could not decode are taken for UTF-8."""
+    try:
+        return text.encode(errors="surrogateescape").decode(errors="replace")
+    except UnicodeEncodeError:
+        return text.encode(errors="replace").decode()
+
+
 def show(text: object) -> str:
     """Quote a user's text for a one-line message."""
     text = str(text)

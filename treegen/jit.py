@@ -75,11 +75,32 @@ def _compiled(function: Any) -> Any:
         compiled = numba.njit(copy, **options)
     except RuntimeError:  # there is no folder to write a cache to
         return numba.njit(copy, **options | {"cache": False})
-    # Before it reads its cache, Numba sets up the whole compiler, which takes longer than most jobs. Only code that
-    # allocates needs that.
-    with suppress(AttributeError):
-        compiled._cache.load_overload = compiled._cache._load_overload
+    with suppress(AttributeError):  # a Numba that is built otherwise keeps its own ways
+        _harden(compiled._cache)
     return compiled
+
+
+def _harden(cache: Any) -> None:
+    """Make a cache quicker to read, and harmless if it is damaged or its disk is full.
+
+    Numba's own `load_overload` first sets up the whole compiler, which takes longer than most jobs. Only code that
+    allocates needs that.
+    """
+    load, save, flush = cache._load_overload, cache.save_overload, cache.flush
+
+    def load_or_forget(*arguments: Any) -> Any:
+        try:
+            return load(*arguments)
+        except Exception:  # noqa: BLE001 - a broken pickle can raise anything
+            with suppress(OSError):
+                flush()
+            return None
+
+    def save_if_possible(*arguments: Any) -> None:
+        with suppress(OSError):
+            save(*arguments)
+
+    cache.load_overload, cache.save_overload = load_or_forget, save_if_possible
 
 
 def _callees(function: Any) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from treegen.errors import OptionError, show, suggestion
+from treegen.errors import OptionError, legible, show, suggestion
 
 T = TypeVar("T", bound="Options")
 
@@ -65,7 +65,10 @@ def _checked(name: str, value: Any, spec: Spec) -> Any:
     if spec.kind is tuple:
         if isinstance(value, Mapping):
             value = [f"{key}={item}" for key, item in value.items()]
-        return tuple(map(str, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
+        return tuple(
+            legible(str(item))
+            for item in (value if isinstance(value, Iterable) and not isinstance(value, str) else [value])
+        )
     if spec.kind is bool:
         if value not in (True, False):
             raise OptionError(f"{flag(name)} is either true or false, not {show(value)}")
@@ -79,7 +82,7 @@ def _checked(name: str, value: Any, spec: Spec) -> Any:
         return int(value) if isinstance(value, numbers.Integral) and spec.kind is int else float(value)
     if spec.choices and value not in spec.choices:
         raise OptionError(f"{flag(name)} cannot be {show(value)}; {suggestion(str(value), spec.choices)}")
-    return str(value)
+    return legible(str(value))
 
 
 @dataclass(frozen=True)

@@ -88,3 +88,17 @@ def test_a_model_from_a_file_without_header_takes_one_such_row(write):
 def test_rows_without_any_key_are_refused(golf):
     with pytest.raises(treegen.DataError, match="no column 'outlook'"):
         golf.predict([{}, {}])
+
+
+def test_a_wide_table_is_read_only_where_it_is_tested(write):
+    frame = pd.DataFrame({f"x{i}": ["p", "q" if i == 70 else "p"] for i in range(99)} | {"y": ["a", "b"]})
+    model, text = treegen.build(frame), frame.rename(columns=str.upper).to_csv(index=False)
+    assert model.predict(frame).tolist() == model.predict(write(text)).tolist() == ["a", "b"]
+    assert model.evaluate(write(text)).accuracy == 1
+    for extra, message in (
+        ("p," * 100 + "b\n", "101 fields"),
+        ("p," * 98 + "b\n", "99 fields"),
+        (text, "header stands here again"),
+    ):
+        with pytest.raises(treegen.DataError, match=f"line 4: .*{message}"):
+            model.predict(write(text + extra))

@@ -61,9 +61,41 @@ FORMS = {
 }
 
 
+@pytest.fixture(params=["held", "streamed"])
+def any_size(request, monkeypatch):
+    """Read a file as a small one, and as a large one of which only the top is held."""
+    if request.param == "streamed":
+        monkeypatch.setattr("treegen.table.source._LARGE", 1000)
+        monkeypatch.setattr("treegen.table.source._TOP", 500)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (b"1,a,b", "3 fields"),
+        (b"x,a", "not a number"),
+        (b"1_2,a", "not a number"),
+        (b"1,\0", "zero byte"),
+        (b'1,"a', "quote"),
+    ],
+)
+def test_a_fault_far_down_is_found(write, any_size, line, message):
+    rows = b"".join(b"%d,a\n" % number for number in range(400))
+    with pytest.raises(treegen.DataError, match=f"line 402.*{message}"):
+        treegen.read(write(b"size,y\n" + rows + line + b"\n" + rows))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_first_accent_far_down(write, any_size, encoding):
+    assert (
+        treegen.read(write(("x,y\n" + "1,tea\n" * 400 + "2,café crème\n").encode(encoding))).schema.classes[0]
+        == "café crème"
+    )
+
+
 @pytest.mark.parametrize("path", [GOLF, GOLF_ZH, PENGUINS], ids=lambda path: path.stem)
 @pytest.mark.parametrize("form", FORMS)
-def test_a_form_gives_the_model_of_the_clean_file(write, path, form):
+def test_a_form_gives_the_model_of_the_clean_file(write, path, form, any_size):
     clean = treegen.build(path, name="m")
     changed = write(FORMS[form](path.read_text(encoding="utf-8")))
     assert treegen.build(changed, name="m").emit("json") == clean.emit("json")

@@ -41,3 +41,12 @@ def test_a_workbook_holds_numbers_and_text_but_no_formulas(run, write, model):
 
 def test_standard_input_can_be_scored(run, model):
     assert run("predict", model, "-", "-o", "-", stdin="x\n7\n").stdout.splitlines()[1] == "7,'=high,1,2"
+
+
+@pytest.mark.parametrize("cell", ["a", "-1.50", "-1+A1", "=A1", " b", "天", "", "@me"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\n\n", ",\n"])
+def test_a_file_without_quotes_is_scored_like_one_with(run, write, model, cell, ending):
+    for quote, path in (("", "plain.csv"), ('"', "quoted.csv")):
+        text = f"{quote}leaf{quote},x{ending}{cell},01.50{ending}z,7{ending}"
+        run("predict", model, write(text), "--proba", "-o", path)
+    assert Path("plain.csv").read_bytes() == Path("quoted.csv").read_bytes()

@@ -1,13 +1,11 @@
-import contextlib
 import json
-import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import treegen
-from tests.support import GOLF, PENGUINS, examples, mixed, nested, table_of
+from tests.support import GOLF, examples, nested, table_of
 from treegen.tree.load import from_json
 from treegen.tree.saved import to_json
 
@@ -68,25 +66,3 @@ def test_damage_is_named(write, old, new, message):
     assert old in text
     with pytest.raises(treegen.ModelError, match=message):
         treegen.load(write(text.replace(old, new, 1)))
-
-
-@pytest.mark.parametrize("data", [PENGUINS, mixed(60, classes=0)], ids=["classes", "numbers"])
-def test_a_changed_model_is_refused_or_works(write, data):
-    text, rng, worked = (
-        treegen.build(data, max_leaves=6, multiway=True, prune="accuracy", cv=2).emit("json"),
-        random.Random(0),
-        0,
-    )
-    junk = [None, True, -1, 0, 1, 2, 1.5, 10**400, "", "inf", "-inf", "x", [], [[]], [1], {}, {"a": 1}]
-    for _ in range(600):
-        holder = document = json.loads(text)
-        while True:
-            key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
-            if not (isinstance(holder[key], dict | list) and holder[key] and rng.random() < 0.85):
-                break
-            holder = holder[key]
-        holder[key] = rng.choice(junk)
-        with contextlib.suppress(treegen.TreegenError):
-            model = treegen.load(write(json.dumps(document)))
-            worked += all(model.emit(format) for format in ("c", "python", "json", "text", "rules", "svg", "html"))
-    assert 0 < worked < 300

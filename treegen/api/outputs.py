@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from treegen.emit.language import Request
-from treegen.errors import OptionError
+from treegen.errors import OptionError, legible
 from treegen.formats import find_format, languages
 from treegen.options import Emitting
 from treegen.tree.saved import Saved
@@ -70,7 +70,7 @@ def _header(outputs: Sequence[tuple[str, str | None]], source: str | None) -> st
     if not (source and sources and headers):
         return None
     header = max(headers, key=lambda path: Path(path).stem == Path(source).stem)
-    relative = os.path.relpath(header, os.path.dirname(source) or ".").replace(os.sep, "/")
+    relative = legible(os.path.relpath(header, os.path.dirname(source) or ".")).replace(os.sep, "/")
     if re.search(r'["\\]|\?\?', relative) or not relative.isprintable():
         raise OptionError(f"C cannot include a file named {relative!r}; choose a plainer name")
     return relative

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 import click
 
-from treegen.errors import OutputError, TreegenError
+from treegen.errors import OutputError, TreegenError, legible
 from treegen.work import watcher
 
 _PATIENCE = 0.5  # seconds before a bar is worth drawing
@@ -28,7 +28,7 @@ def _is_terminal(stream: TextIO | None) -> bool:
 
 class Failure(click.ClickException):
     def __init__(self, message: str, status: int) -> None:
-        super().__init__("".join(each if each.isprintable() else ascii(each)[1:-1] for each in message))
+        super().__init__("".join(each if each.isprintable() else ascii(each)[1:-1] for each in legible(message)))
         self.exit_code = status  # type: ignore[misc]
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen.arrays import Array, Bools, Floats, Ints
-from treegen.errors import DataError, show, suggestion
+from treegen.errors import DataError, legible, show, suggestion
 from treegen.table.schema import MAX_COLUMNS, MAX_ROWS, Label, date_text, label_text
 
 
@@ -186,7 +186,7 @@ class Finder:
             self._folded[name.casefold()].append(position)
 
     def named(self, name: str) -> int | None:
-        name = tidy(name)
+        name = tidy(legible(name))
         alike = self._folded.get(name.casefold(), [])
         return self._exact.get(name, alike[0] if len(alike) == 1 else None)
 

@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from treegen.errors import DataError, OptionError, show
+from treegen.errors import DataError, OptionError, legible, show
 from treegen.memory import require_memory
 from treegen.options import Parsing
 from treegen.table.containers import is_arff, read_arff, read_parquet, read_workbook
@@ -74,7 +74,11 @@ def _reading(origin: str) -> Iterator[None]:
 def load_file(name: str | os.PathLike[str]) -> File:
     """Read a local file, or standard input for `-`, and unpack gzip. Of a large file, read only the top for now."""
     path = None if name == "-" else Path(name)
-    origin, stem = (os.fspath(name), Path(path.name.removesuffix(".gz")).stem) if path else ("standard input", "model")
+    origin, stem = (
+        map(legible, (os.fspath(name), Path(path.name.removesuffix(".gz")).stem))
+        if path
+        else ("standard input", "model")
+    )
     if not path and sys.stdin is None:
         raise DataError("cannot read standard input, which is closed; name a file")
     with _reading(origin):

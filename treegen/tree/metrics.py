@@ -88,6 +88,7 @@ def importances(tree: Tree) -> Floats:
     For both, what a test removes is its branches' weighted squared distance from the node's mean.
     """
     means, parent = tree.output[:, None] if tree.schema.regression else tree.shares(), tree.parent[1:]
+    means = np.ldexp(means, -math.frexp(np.abs(means).max())[1])  # so that squares stay in range
     removed = ratio(tree.weight[1:], tree.weight[0]) * ((means[1:] - means[parent]) ** 2).sum(axis=1)
     totals = np.bincount(tree.column[parent], removed, len(tree.schema.columns))
     return ratio(totals, totals.sum())

@@ -36,7 +36,10 @@ class Saved:
         """The tree's counts as they are without the class weights."""
         if self.class_weights is None:
             return self.tree.counts
-        return whole_where_close(self.tree.counts / [weight or 1 for weight in self.class_weights])
+        with np.errstate(over="ignore"):
+            return whole_where_close(
+                np.minimum(self.tree.counts / [weight or 1 for weight in self.class_weights], 1e300)
+            )
 
 
 def whole_where_close(counts: Floats) -> Floats:
