@@ -129,3 +129,16 @@ def test_one_outlier_does_not_hide_the_rest():
     data = mixed(400, classes=0)
     data["y"][5] = 150
     assert treegen.build(data, optimize=True).n_leaves > 1
+
+
+def test_classes_that_part_along_a_diagonal_are_told_apart():
+    rng = np.random.default_rng(0)
+    size, kind = rng.uniform(0, 8, 2200), rng.integers(2, size=2200)
+    columns = {f"x{i}": size + rng.normal(0, 0.15, 2200) + (i % 2 == kind) * 0.5 for i in range(4)} | {"y": kind}
+    training, new = (
+        {name: values[part] for name, values in columns.items()} for part in (slice(200), slice(200, None))
+    )
+    assert (
+        treegen.build(training, optimize=True).evaluate(new).accuracy
+        > treegen.build(training).evaluate(new).accuracy + 0.02
+    )

@@ -7,7 +7,7 @@ import signal
 
 def main() -> None:
     """Run `treegen` as a process of its own."""
-    # treegen does no linear algebra and makes few cycles, so both of these would only slow the start.
+    # treegen does little linear algebra and makes few cycles, so both of these would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     # Python sees Ctrl-C only between its own steps, which a compiler or a parser can hold up for seconds.

@@ -18,7 +18,7 @@ from treegen.search.finish import clear_of_examples, tidied, with_real_rows
 from treegen.search.lookahead import grow_for_price
 from treegen.search.refit import Refitter
 from treegen.search.sizes import PRICES, Ladder
-from treegen.search.teacher import consult, lesson, plant
+from treegen.search.teacher import Forest, consult, lesson, plant
 from treegen.table.labels import weighted
 from treegen.table.splitting import Splitter
 from treegen.table.table import Table
@@ -52,11 +52,10 @@ def optimize(
         stakes, ceiling = search.assess(parts, table)
 
         # The final tree is taught by all the forests. Each trial is taught by one that has not seen its held-out rows.
-        forest = [tree for trees in zip(*(part.forest for part in parts), strict=True) for tree in trees]
         tested = parts[: math.ceil(_ENOUGH_HELD_OUT * len(parts) / len(table))]
         courses = [
-            (search.table, forest, 1.0),
-            *((search.table.take(part.training), part.forest, _TRIAL_SHARE) for part in tested),
+            (search.table, [part.forest for part in parts], 1.0),
+            *((search.table.take(part.training), [part.forest], _TRIAL_SHARE) for part in tested),
         ]
         whole, *students = search.each("choosing a size", lambda course: search.study(stakes, *course), courses)
         trials = [Trial(student.ladder, table.take(part.held)) for student, part in zip(students, tested, strict=True)]
@@ -89,7 +88,7 @@ class _Part(NamedTuple):
 
     training: Ints
     held: Ints
-    forest: list[Tree]
+    forest: Forest
     opinions: Floats
 
 
@@ -125,7 +124,7 @@ class _Search:
         held = np.sort(rng.permutation(held)[:_MOST_HELD_OUT])
         count = _TREES_A_FOLD * (2 if len(table) * len(table.values) < _SMALL_CELLS else 1)
         forest = plant(table.take(np.sort(rng.permutation(training)[:_MOST_PLANTED])), count, rng)
-        return _Part(training, held, forest, consult(forest, [values[held] for values in table.values]))
+        return _Part(training, held, forest, consult([forest], [values[held] for values in table.values]))
 
     def assess(self, parts: list[_Part], table: Table) -> tuple[Floats, float]:
         """The weight of each class, and the forests' score on the rows that they have not seen."""
@@ -135,9 +134,9 @@ class _Search:
         answers = opinions[:, 0] if held.schema.regression else (opinions * stakes).argmax(axis=1)
         return stakes, self.aim.score(tally(held, answers))
 
-    def study(self, stakes: Floats, real: Table, forest: list[Tree], share: float) -> _Student:
+    def study(self, stakes: Floats, real: Table, forests: list[Forest], share: float) -> _Student:
         invented = share * min(_INVENTED_A_ROW * len(real), _MOST_INVENTED, _MOST_INVENTED_CELLS // len(real.values))
-        rows = lesson(real, forest, stakes, math.ceil(invented), np.random.default_rng([self.growth.seed, _FOLDS]))
+        rows = lesson(real, forests, stakes, math.ceil(invented), np.random.default_rng([self.growth.seed, _FOLDS]))
         columns = lay_out(rows, Crew(1), all_sorted=real is self.table)
         tree = grow_for_price(rows, self._growth_for(rows), columns.copy(), Crew(1), PRICES[-1], 1)
         return _Student(rows, columns, Ladder.of(tree, _root_loss(rows)))

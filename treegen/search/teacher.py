@@ -6,6 +6,7 @@ number of made-up rows. A tree that learns from those too comes closer to the fo
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,18 +15,28 @@ from treegen.induce.growth import Grower
 from treegen.induce.layout import lay_out
 from treegen.induce.workshop import luck_for
 from treegen.options import Growth
+from treegen.search.slant import Slant, slanted
 from treegen.table.table import Table
 from treegen.tree.route import route
 from treegen.tree.tree import Tree
 from treegen.work import Crew
 
 _REAL_WEIGHT = 2  # in made-up rows
+_STRAIGHT = 0.5  # of made-up rows lie on the line between two real ones, which keeps what their columns share
+_MEETINGS = 10  # trees that say which rows are near each other
 _STEPS = 8  # weights are whole numbers, for which entropy has a table; a sure made-up row has this one
 
 
-def plant(table: Table, count: int, rng: np.random.Generator) -> list[Tree]:
+class Forest(NamedTuple):
+    """Trees that test the columns of a table, and the scores that their `slant` adds."""
+
+    slant: Slant
+    trees: list[Tree]
+
+
+def plant(table: Table, count: int, rng: np.random.Generator) -> Forest:
     """Trees that differ because each node searches only a few random columns."""
-    alone, regression = Crew(1), table.schema.regression
+    (slant, table), alone, regression = slanted(table), Crew(1), table.schema.regression
     columns, trees = lay_out(table, alone), []
     share = min(max(1.2 * len(table.values) ** -0.5, 0.5 * regression), 0.9)
     for _ in range(count):
@@ -35,33 +46,39 @@ def plant(table: Table, count: int, rng: np.random.Generator) -> list[Tree]:
         grower.rules = grower.rules._replace(share=share, price=price, luck=luck_for(table, int(rng.integers(1 << 62))))
         grower.grow_fully()
         trees.append(grower.tree())
-    return trees
+    return Forest(slant, trees)
 
 
-def consult(forest: Sequence[Tree], values: Sequence[Array]) -> Floats:
-    """For each row, the forest's probability of each class or, in one column, its number."""
-    rows, block = len(values[0]), np.stack(values, dtype=np.float64)
-    total = np.zeros((rows, forest[0].counts.shape[1]))
-    for tree in forest:
-        opinions = tree.output[:, None] if tree.schema.regression else tree.shares()
-        total += opinions.take(route(tree, list(block), rows, jobs=1), axis=0)
-    return total / len(forest)
+def consult(forests: Sequence[Forest], values: Sequence[Array]) -> Floats:
+    """For each row, the forests' probability of each class or, in one column, their number."""
+    rows = len(values[0])
+    total = np.zeros((rows, forests[0].trees[0].counts.shape[1]))
+    for slant, trees in forests:
+        extended = slant.extend(values)
+        for tree in trees:
+            opinions = tree.output[:, None] if tree.schema.regression else tree.shares()
+            total += opinions.take(route(tree, extended, rows, jobs=1), axis=0)
+    return total / sum(len(forest.trees) for forest in forests)
 
 
-def invent(table: Table, forest: Sequence[Tree], count: int, rng: np.random.Generator) -> list[Array]:
+def invent(table: Table, forests: Sequence[Forest], count: int, rng: np.random.Generator) -> list[Array]:
     """Made-up rows, each between a real row and one that lands near it in some tree. Every value is a real one."""
     table = table.take(rng.permutation(len(table))[:count])
     rows, reach = len(table), max(2, int(len(table) ** 0.5))
-    ones: list[Ints] = []
-    others: list[Ints] = []
-    for tree, turns in zip(forest[:10], np.array_split(np.arange(count) % rows, len(forest[:10])), strict=True):
-        order = np.lexsort((rng.random(rows), route(tree, table.values, rows, jobs=1)))
+    landings = [
+        route(tree, extended, rows, jobs=1)
+        for slant, trees in forests
+        for extended in [slant.extend(table.values)]
+        for tree in trees[: _MEETINGS // len(forests)]
+    ]
+    one, others = np.arange(count) % rows, list[Ints]()
+    for leaves, turns in zip(landings, np.array_split(one, len(landings)), strict=True):
+        order = np.lexsort((rng.random(rows), leaves))
         nearby = np.argsort(order)[turns] + rng.integers(1, reach + 1, len(turns)) * rng.choice([-1, 1], len(turns))
-        ones.append(turns)
         others.append(order[np.abs(rows - 1 - np.abs(rows - 1 - np.abs(nearby))) % rows])  # reflected at the ends
-    one, other = np.concatenate(ones), np.concatenate(others)
+    other, along, straight = np.concatenate(others), rng.random(count), rng.random(count) < _STRAIGHT
     return [
-        _between(values, one, other, rng.random(count), column.kind != "category")
+        _between(values, one, other, np.where(straight, along, rng.random(count)), column.kind != "category")
         for column, values in zip(table.schema.columns, table.values, strict=True)
     ]
 
@@ -75,10 +92,10 @@ def _between(values: Array, one: Ints, other: Ints, way: Floats, ordered: bool) 
     return np.where(np.isfinite(blend), known[np.searchsorted(known[:-1] / 2 + known[1:] / 2, blend)], either)
 
 
-def lesson(table: Table, forest: Sequence[Tree], stakes: Floats, count: int, rng: np.random.Generator) -> Table:
+def lesson(table: Table, forests: Sequence[Forest], stakes: Floats, count: int, rng: np.random.Generator) -> Table:
     """The real rows and `count` made-up ones, weighted by what a wrong answer loses. `stakes` weigh the classes."""
-    invented = invent(table, forest, count, rng)
-    opinions = consult(forest, invented)
+    invented = invent(table, forests, count, rng)
+    opinions = consult(forests, invented)
     real = np.full(len(table), float(_STEPS * _REAL_WEIGHT))
     if table.weights is not None:
         real *= table.weights / table.weights.mean()
