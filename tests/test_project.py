@@ -7,20 +7,36 @@ import shutil
 
 import pytest
 
+import treegen
 from tests.support import PENGUINS, ROOT
 from treegen.cli.commands import cli
 
-STAGES = ["table", "tree", "induce", "prune", "search", "emit", "view", "verify", "api", "cli"]
+STAGES = ["table", "tree", "induce", "prune", "search", "emit", "view", "verify", "api", "sklearn", "cli"]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("stage", ["", *STAGES])
-def test_a_stage_imports_only_earlier_ones(stage):
-    later = STAGES[STAGES.index(stage) + 1 :] if stage else STAGES
-    for path in set((ROOT / "treegen" / stage).glob("[!_]*.py")) - {ROOT / "treegen" / "sklearn.py"}:  # a front end
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("treegen."):
-                assert node.module.split(".")[1] not in later, path
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, path
+            yield from (f"{node.module}.{each.name}" for each in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
+
+
+def rank(name):
+    """The base modules come before every stage, and what the package itself exports belongs to the API."""
+    name = "api" if name in treegen.__all__ and not name.endswith("Error") else name
+    return STAGES.index(name) if name in STAGES else -1
+
+
+def test_a_stage_imports_only_earlier_ones():
+    source = ROOT / "treegen"
+    assert {path.parent.name for path in source.glob("*/__init__.py")} <= set(STAGES)
+    for path in set(source.rglob("*.py")) - set(source.glob("__*.py")):
+        own = rank(path.relative_to(source).with_suffix("").parts[0])
+        for package, *names in (name.split(".") for name in imports_of(path)):
+            assert package != "treegen" or rank(names[0] if names else "api") <= own, (path, names)
 
 
 def test_every_command_and_option_is_documented():

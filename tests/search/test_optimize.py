@@ -17,7 +17,8 @@ def test_smaller_and_better_on_new_rows_than_the_exact_tree_and_its_pruning():
     small, pruned = treegen.build(data, optimize=True), treegen.build(data, prune="accuracy")
     assert small.n_leaves < pruned.n_leaves
     assert small.evaluate(new).accuracy > max(treegen.build(data).evaluate(new).accuracy, pruned.evaluate(new).accuracy)
-    assert small.curve.chosen.score == pytest.approx(small.evaluate(new).accuracy, abs=0.03)
+    # The estimate is that of greedy trees on fewer rows, so it runs low.
+    assert -0.05 < small.curve.chosen.score - small.evaluate(new).accuracy < 0.015
 
 
 def test_nodes_hold_the_counts_of_the_real_rows():

@@ -227,3 +227,15 @@ def test_the_task_follows_from_the_target(labels, classes):
 def test_refusals(data, options, message):
     with pytest.raises(treegen.TreegenError, match=message):
         treegen.read(data, **options)
+
+
+def test_measurements_with_a_unit_are_pointed_out(notes):
+    treegen.read(
+        {
+            "length": [f"{i % 20}.5 mm" for i in range(60)],
+            "seat": [f"{i % 20}{'AB'[i % 2]}" for i in range(60)],
+            "y": [0, 1] * 30,
+        }
+    )
+    assert "'length' is text, since its numbers end in 'mm'" in notes()
+    assert "'seat' is text" not in notes()

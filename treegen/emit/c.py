@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from treegen.emit.c_numbers import NUMBERS
 from treegen.emit.c_tables import Flat, Packed
 from treegen.emit.join import Test
 from treegen.emit.language import Language, Phrase, Request, Toolchain, any_of
+from treegen.emit.layout import Function
 from treegen.emit.names import Scope, identifier, snake
 from treegen.errors import OutputError
 from treegen.prune.simplify import without_idle_tests
@@ -96,6 +96,7 @@ class C(Language):
         for word in _RESERVED:
             self.scope.claim(word)
         self.sets: dict[tuple[int, tuple[int, ...]], CategorySet] = {}
+        self.tables: dict[bool, Packed] = {}  # for the answers, and for the probabilities
         self.long_strings: dict[str, list[str]] = {}
 
         labels = self.schema.class_names
@@ -152,7 +153,7 @@ class C(Language):
         if test.relation != "in":
             threshold = self.number.threshold(test.threshold, own.column)
             if threshold == -math.inf:
-                return f"{value} {'<' if test.relation == '<=' else '>='} {self.number.lowest}"
+                return f"{value} {test.against_lowest} {self.number.lowest}"
             comparison = f"{value} {test.relation} {self.number.literal(threshold)}"
             return Phrase("and", [known, comparison]) if self.number.whole and test.relation == "<=" else comparison
         constants = [own.constants[code + 1] for code in test.codes]
@@ -179,21 +180,22 @@ class C(Language):
     def literals(self, outputs: list[float]) -> list[str]:
         return list(map(self.answer, outputs))
 
-    def packed(self, proba: bool) -> Packed | None:
-        """The table for --layout table, unless there is nothing to test."""
-        tree = self.trees[proba]
+    def functions(self, tree: Tree, *, proba: bool) -> list[Function]:
+        """With --layout table a function has only its name, unless there is nothing to test."""
+        if self.request.batch and not proba:
+            self.flat = Flat(tree, self.number)
         if not self.request.table or len(tree) == 1:
-            return None
-        return Packed(tree, self.number, list(range(len(self.shares))) if proba else _positions(self.schema))
+            return super().functions(tree, proba=proba)
+        table = Packed(tree, self.number, list(range(len(self.shares))) if proba else _positions(self.schema))
+        for entry in table.entries:
+            self.noted(entry.test)
+        self.tables[proba] = table
+        return [Function(self.function_name(proba, 0), [])]
 
     def lookup(self, table: Packed) -> "Lookup | None":
         """The answers, where a link is not itself one."""
         kind = self.result if self.schema.regression else "int16_t"
         return None if _positions(self.schema) else Lookup(kind, self.literals(table.results))
-
-    @cached_property
-    def flat(self) -> Flat:
-        return Flat(self.trees[False], self.number)
 
     def batch_nodes(self) -> Iterator[tuple[str, str, int, int, list[int]]]:
         """For --batch, each node's limit, number field, set, category column from 1, and next nodes."""

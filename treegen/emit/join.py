@@ -24,6 +24,11 @@ class Test(NamedTuple):
     codes: tuple[int, ...]
     negated: bool = False
 
+    @property
+    def against_lowest(self) -> str:
+        """For a threshold of minus infinity, which few languages can spell: the sign to use with the lowest number."""
+        return "<" if self.relation == "<=" else ">="
+
 
 class Join(NamedTuple):
     operator: Operator

@@ -111,7 +111,6 @@ class Language(Emitter):
         self.relations: set[str] = set()
         self.tested: set[int] = set()
         self._dated = {position for position, column in enumerate(self.schema.columns) if column.kind == "date"}
-        self.trees: dict[bool, Tree] = {}  # simplified, for the answers and for the probabilities
 
     @abstractmethod
     def function_name(self, proba: bool, part: int) -> str:
@@ -166,17 +165,17 @@ class Language(Emitter):
 
     def render(self) -> str:
         tree = self.request.tree
-        self.answers, self.chances, self.shares = self._functions(tree, proba=False), [], []
+        self.answers, self.chances, self.shares = self.functions(without_idle_tests(tree), proba=False), [], []
         if self.request.proba:
             distinct, rows = np.unique(tree.shares()[tree.is_leaf], axis=0, return_inverse=True)
             output = np.zeros(len(tree), np.int64)
             output[tree.is_leaf] = rows.ravel()
             self.shares = [list(map(repr, row)) for row in distinct.tolist()]
-            self.chances = self._functions(replace(tree, output=output), proba=True)
+            self.chances = self.functions(without_idle_tests(replace(tree, output=output)), proba=True)
         return super().render()
 
-    def _functions(self, tree: Tree, *, proba: bool) -> list[Function]:
-        self.trees[proba] = tree = without_idle_tests(tree)
+    def functions(self, tree: Tree, *, proba: bool) -> list[Function]:
+        """A simplified tree as if/else."""
         functions, counts = lower(tree, self.shape_for(proba))
         names = [self.function_name(proba, part) for part in range(len(functions))]
         outputs, notes = (
@@ -209,17 +208,18 @@ class Language(Emitter):
                 if test.column in self._dated and test.relation != "known"
             ]
             return self.laid_out(self._expression(condition, room), room), ", ".join(dates)
-        test = self._noted(next(tests_in(condition)))
+        test = self.noted(next(tests_in(condition)))
         if op == "default":
             return "", self.comment(", ".join(self.schema.columns[test.column].categories[code] for code in test.codes))
         return self.selector(test.column) if op == "switch" else self.cases(test), ""
 
     def _expression(self, condition: Condition, room: int) -> str | Phrase:
         if isinstance(condition, Test):
-            return self.condition(self._noted(condition), room)
+            return self.condition(self.noted(condition), room)
         return Phrase(condition.operator, [self._expression(part, room) for part in condition.parts])
 
-    def _noted(self, test: Test) -> Test:
+    def noted(self, test: Test) -> Test:
+        """Remember what the code needs for this test."""
         self.relations.add(test.relation)
         self.tested.add(test.column)
         return test

@@ -125,9 +125,7 @@ class Sql(Emitter):
         if test.relation == "known":
             condition = f"{value} IS NOT NULL"
         elif test.threshold == -math.inf:
-            condition = (
-                f"{value} {'<' if test.relation == '<=' else '>='} {self.dialect.number(-1.7976931348623157e308)}"
-            )
+            condition = f"{value} {test.against_lowest} {self.dialect.number(-1.7976931348623157e308)}"
         else:
             condition = f"{value} {test.relation} {self.dialect.number(test.threshold)}"
         if test.relation == "<=" or self.table or not self.dialect.is_nan:

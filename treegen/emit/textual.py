@@ -82,7 +82,7 @@ class Textual(Language):
         if test.relation == "known":
             return self.known.format(value)
         if test.threshold == -math.inf:
-            return f"{value} {'<' if test.relation == '<=' else '>='} {self.lowest}"
+            return f"{value} {test.against_lowest} {self.lowest}"
         if test.relation != "in":
             return f"{value} {test.relation} {test.threshold!r}"
         if (key := (test.column, test.codes)) not in self._set_numbers:

@@ -14,7 +14,7 @@ from treegen.tree.record import Curve, Point
 from treegen.tree.route import route
 
 _THRIFT, _THRIFT_WITHIN_LIMIT = 0.0095, 0.001
-_THRIFT_BY_METRIC = {"f1": 0.006, "rmse": 0.028}
+_THRIFT_BY_METRIC = {"f1": 0.006, "rmse": 0.027}
 _HALF_TRUSTED = 700  # held-out rows whose scores count as much as the lesson's
 _BOAST = 0.5  # rows that a leaf gets right only because it has seen them
 _SMOOTHING = np.array([1, 3, 4, 3, 1]) / 12

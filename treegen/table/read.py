@@ -16,7 +16,7 @@ from treegen.table.schema import Column, Schema
 from treegen.table.sheet import Finder, Hints, Sheet, row_number, tidy
 from treegen.table.source import File, loaded, open_sheet
 from treegen.table.survey import Finding, Survey
-from treegen.table.suspects import TIMESTAMP, gives_away, identifies_rows
+from treegen.table.suspects import TIMESTAMP, gives_away, identifies_rows, unit_of
 from treegen.table.table import Table
 from treegen.table.target import as_number, looks_measured, read_target, read_weights
 from treegen.table.totals import without_totals
@@ -256,6 +256,8 @@ def unlabelled_notes(sheet: Sheet, known: Bools) -> Iterator[str]:
 def _column_notes(findings: list[Finding]) -> Iterator[str]:
     for finding in findings:
         column = finding.column
+        if (unit := unit_of(column)) and (not finding.left_out or _is_suspect(finding)):
+            yield f"{show(column.name)} is text, since its numbers end in {show(unit)}; take the unit out to get thresholds"
         if _is_suspect(finding):
             yield f"left out {show(column.name)}, {finding.left_out} (--keep uses it)"
         elif finding.left_out in ("", "the target"):

@@ -15,6 +15,7 @@ _IDS = {
     f"{thing}id" for thing in ("", "u", "user", "customer", "client", "patient", "order", "item", "record", "object")
 }
 _FILLERS = {"no", "nr", "num", "number", "name", "names"}
+_MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\d\s.,][^\d\s]{0,7})")
 _GLANCE = 200
 
 
@@ -40,6 +41,13 @@ def identifies_rows(column: Column, values: Array, heading: str | None) -> str:
 
 def _unique_whole(values: Floats) -> bool:
     return bool((values == np.floor(values)).all() and (np.diff(np.sort(values)) > 0).all())
+
+
+def unit_of(column: Column) -> str:
+    """The unit, if a column of many categories is really one of measurements such as `39.1 mm`."""
+    found = [_MEASURE.fullmatch(text) for text in column.categories[:_GLANCE]] if len(column.categories) > 10 else []
+    units = {each and each[1] for each in found}
+    return (units.pop() or "") if len(units) == 1 else ""
 
 
 def gives_away(column: Column, values: Array, labels: Array, classes: int) -> bool:

@@ -2,15 +2,29 @@
 
 import functools
 import re
+from typing import NamedTuple
 
 from treegen.emit.layout import environment
 from treegen.view import palette
-from treegen.view.cards import Deck, deck
+from treegen.view.cards import Card, Deck, deck
 from treegen.view.lettering import wrap
 from treegen.view.subject import Subject
 
 _MERMAID_ENDS, _MERMAID_CHARACTERS = 128, 50_000  # Mermaid refuses more than this, or more than 500 edges
 _LINE_WIDTH, _MOST_LINES = 260, 8
+
+
+class _Node(NamedTuple):
+    """A card in the diagram's own syntax. Only a leaf has a `colour`."""
+
+    node: int
+    parent: int
+    edge: str
+    name: str
+    facts: str
+    colour: str
+    fill: str
+    hidden: int
 
 
 def dot_text(subject: Subject) -> str:
@@ -29,17 +43,25 @@ def mermaid_text(subject: Subject) -> str:
 
 
 def _fill(language: str, cards: Deck) -> str:
+    """Mermaid's boxes are narrow, so they have the number of rows in place of each class's."""
     escape, joint = (_for_dot, "\\n") if language == "dot" else (_for_mermaid, "<br>")
 
     @functools.cache
-    def lines(text: str) -> str:
+    def label(text: str) -> str:
         return joint.join(map(escape, wrap(text, _LINE_WIDTH, 12, _MOST_LINES)))
 
-    def label(*texts: str) -> str:
-        return joint.join(map(lines, filter(None, texts)))
+    def node(card: Card) -> _Node:
+        facts = label(card.counts if language == "dot" else card.detail) + (
+            joint + escape(tag) if (tag := card.tag) else ""
+        )
+        colours = (card.colour, palette.tint(card.colour)) if card.leaf else ("", "")
+        return _Node(
+            card.node, cards.cards[card.parent].node, label(card.edge), label(card.title), facts, *colours, card.hidden
+        )
 
-    template = environment().get_template(f"views/tree.{language}.jinja")
-    return template.render(deck=cards, label=label, escape=escape, palette=palette)
+    template, notes = environment().get_template(f"views/tree.{language}.jinja"), list(map(escape, cards.notes))
+    nodes = list(map(node, cards.cards))
+    return template.render(nodes=nodes, title=label(cards.title), subtitle=cards.subtitle, notes=notes, palette=palette)
 
 
 def _for_dot(text: str) -> str:

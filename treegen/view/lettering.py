@@ -1,5 +1,7 @@
 """How wide text is in a sans-serif font, reckoned generously since the reader's font is not known."""
 
+import functools
+
 from treegen.view.grid import width as cells
 
 _EMS = (
@@ -12,13 +14,17 @@ _BOLD = 1.08
 
 
 def text_width(text: str, size: float, *, bold: bool = False) -> float:
-    ems = sum(_EMS.get(each) or (0.59 if each.isascii() else (0, 0.76, 1.05)[cells(each)]) for each in text)
-    return ems * size * (_BOLD if bold else 1)
+    return sum(map(_ems, text)) * size * (_BOLD if bold else 1)
+
+
+@functools.cache
+def _ems(character: str) -> float:
+    return _EMS.get(character) or (0.59 if character.isascii() else (0, 0.76, 1.05)[cells(character)])
 
 
 def wrap(text: str, width: float, size: float, most_lines: int, *, bold: bool = False) -> list[str]:
     """Lines of at most `width`, broken after a space or underscore if there is one. The last loses its middle."""
-    if len(text) * size * 1.05 * _BOLD <= width:
+    if text_width(text, size, bold=bold) <= width:
         return [text] * bool(text)
     lines: list[str] = []
     while text and len(lines) < most_lines:
