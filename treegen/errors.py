@@ -5,6 +5,8 @@ import importlib
 from collections.abc import Iterable
 from typing import Any
 
+_PLURALS = {"leaf": "leaves"}
+
 
 class TreegenError(Exception):
     """The base of every error that treegen raises on purpose."""
@@ -73,7 +75,7 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
     return f"did you mean {show(names[nearest[0]])}?" if nearest else f"choose from {listing(names.values())}"
 
 
-def counted(count: float, noun: str, plural: str = "") -> str:
+def counted(count: float, noun: str) -> str:
     """`1 leaf`, `1,200 rows`."""
     figure = f"{int(count):,}" if count < 1e18 and count % 1 == 0 else f"{count:,.10g}"
-    return f"{figure} {noun if count == 1 else plural or noun + 's'}"
+    return f"{figure} {noun if count == 1 else _PLURALS.get(noun, noun + 's')}"

@@ -1,18 +1,13 @@
 """Writes results so that a failure leaves every existing file as it was."""
 
-import difflib
 import os
 import shutil
-import signal
 import stat
-import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from treegen.errors import OptionError, OutputError
-
-_LONGEST_DIFF = 6_000
+from treegen.temporary import tidy_before_dying
 
 
 def refuse_overlap(outputs: Iterable[str], inputs: Sequence[str | None]) -> None:
@@ -40,61 +35,6 @@ def _identity(path: str) -> object:
     except OSError:
         return os.path.realpath(path)
     return status.st_dev, status.st_ino
-
-
-def difference(path: str, text: str) -> str:
-    """A unified diff from the file to `text`, which is empty if they agree. Git may have changed the line ends."""
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            old = file.read()
-    except FileNotFoundError:
-        old = ""
-    except OSError as error:
-        raise OutputError(f"cannot read {path}: {error.strerror}; check its permissions") from None
-    if old == text:
-        return ""
-    before, after = old.split("\n"), text.split("\n")
-    if len(before) + len(after) > _LONGEST_DIFF:  # difflib takes far more than linear time, so show the first change
-        same = next((i for i, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), 0)
-        start = max(same - 3, 0)
-        before, after, path = before[start : start + 200], after[start : start + 200], f"{path}, from line {start + 1}"
-    return "\n".join(difflib.unified_diff(before, after, path, f"{path} (new)", lineterm="")) + "\n"
-
-
-@contextmanager
-def tidy_before_dying() -> Iterator[None]:
-    """Where Ctrl-C or `kill` would end the process outright, first let the block remove its temporary files."""
-    received: list[int] = []
-
-    def unwind(number: int, _: object) -> None:
-        received.append(number)
-        raise KeyboardInterrupt
-
-    ours = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    deadly = [number for number in ours if signal.getsignal(number) is signal.SIG_DFL]
-    try:
-        for number in deadly:
-            signal.signal(number, unwind)
-        yield
-    finally:
-        for number in deadly:
-            signal.signal(number, signal.SIG_DFL)
-        if received:
-            signal.raise_signal(received[0])
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A private folder that is gone afterwards."""
-    import tempfile
-
-    try:
-        with tidy_before_dying(), tempfile.TemporaryDirectory(prefix="treegen-") as folder:
-            yield Path(folder)
-    except OSError as error:
-        raise OutputError(
-            f"cannot write a temporary file: {error.strerror}; set TMPDIR to a folder with room"
-        ) from None
 
 
 @tidy_before_dying()

@@ -201,7 +201,7 @@ class Learning(Growth):
         if self.effort is not None and not self.shortest:
             raise OptionError("--effort says how long --shortest searches; add --shortest")
         if self.shortest:
-            self.refuse_others("--shortest reproduces every example with two-way tests", "class_weight", "cv", "split")
+            self.refuse_others("--shortest reproduces every example with two-way tests", "cv", "split")
 
     def refuse_others(self, reason: str, *allowed: str) -> None:
         """Stop at an option that would shape the tree, unless it is `allowed`."""

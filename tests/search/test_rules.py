@@ -162,11 +162,14 @@ def test_numbers_are_matched_and_defaults_read_however_they_are_written(run, wri
     [
         ("zone,price\nA,4.9\nB,n/a\n-,20.5\n", "line 3, column 'price': this rule has no answer"),
         ("one,two,out\n0,-,0\n1,0,1\n1,1,-\n", "line 4, column 'out': an answer cannot be left open"),
+        ("zone,fee\nA,low\nnone,high\n", "line 3, column 'zone': a rule cannot ask for a missing value"),
         ("A,-,x\nB,small,y\nB,large,z\n", "give --no-header"),
     ],
 )
 def test_a_rule_is_never_dropped(run, write, text, message):
-    assert message in run("build", write(text), "--dont-care", "-", "--first-match", status=1).stderr
+    assert (
+        message in run("build", write(text), "--dont-care", "-", "--first-match", "--missing", "none", status=1).stderr
+    )
 
 
 def test_a_tariff_with_prices_and_a_default(notes):

@@ -123,3 +123,8 @@ def test_the_decimal_option_leaves_the_numbers_of_a_workbook_alone(folder):
         page.write_column("A1", ["x", 1.125, "2,375"])
         page.write_column("B1", ["y", "a", "b"])
     assert treegen.read("t.xlsx", decimal="comma").values[0].tolist() == [1.125, 2.375]
+
+
+def test_a_nested_column_is_no_obstacle():
+    rows = {"nested": [{"a": 1}, {"a": 2}], "text": ["u", None], "y": ["p", "q"]}
+    assert treegen.build(pa.table(rows), ignore="nested").predict(pa.table(rows)).tolist() == ["p", "q"]

@@ -29,7 +29,7 @@ from treegen.view.trace import trace_text
 
 
 def read(data: Any, **options: Any) -> Table:
-    """Read labelled examples from a path, a pandas, Polars or Arrow frame, `{name: values}` or a list of rows.
+    """Read labelled examples from a path, a pandas, Polars or Arrow frame, `{name: values}` or a list of dictionaries.
 
     The keywords are the reading options of the command line, such as `target="play"` or `ignore=["id"]`.
     """

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treegen.api.evaluation import Evaluation, figures
-from treegen.api.outputs import render, request_for
+from treegen.api.outputs import check_proba, render, request_for
 from treegen.api.pruning import Pruning, prune
 from treegen.api.recipe import CrossValidation
 from treegen.arrays import Array, Floats, Ints
@@ -64,7 +64,7 @@ class Model:
     proof: Proof | None = None
 
     def __repr__(self) -> str:
-        return f"<Model {self.name!r}: {counted(self.n_leaves, 'leaf', 'leaves')}, depth {self.depth}>"
+        return f"<Model {self.name!r}: {counted(self.n_leaves, 'leaf')}, depth {self.depth}>"
 
     def __str__(self) -> str:
         return self.emit("text")
@@ -123,8 +123,7 @@ class Model:
 
     def predict_proba(self, data: Any, **parsing: Any) -> Floats:
         """A row for each row and a column for each of `classes`: the share of the class in the row's leaf."""
-        if not self.classes:
-            raise OptionError("probabilities need classes, but this tree predicts a number")
+        check_proba(self.saved, True)
         return self.tree.shares().take(self.apply(data, **parsing), axis=0)
 
     def apply(self, data: Any, **parsing: Any) -> Ints:

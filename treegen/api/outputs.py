@@ -61,7 +61,7 @@ def request_for(saved: Saved, options: Emitting, names: list[str]) -> Request:
 
 def check_proba(saved: Saved, proba: bool) -> None:
     if proba and saved.tree.schema.regression:
-        raise OptionError("--proba needs classes, but this tree predicts a number; leave it out")
+        raise OptionError("probabilities need classes, but this tree predicts a number; leave out --proba")
 
 
 def _header(outputs: Sequence[tuple[str, str | None]], source: str | None) -> str | None:

@@ -74,6 +74,7 @@ def prune(saved: Saved, validation: Table, metric: str | None, held_out: str | N
     after = score(validation, tree.output_under(cut)[leaves])
     optimal = tree.schema.regression or metric == "accuracy" or positive is not None
     name = "rmse" if tree.schema.regression else metric or "f1"
+    name = "weighted-accuracy" if name == "accuracy" and saved.class_weights else name
     record = Record(validation=after, curve=_curve(name, saved, pruned, cut, totals, validation))
     pruning = Pruning(goal, optimal, held_out, before, after, tree.n_leaves, pruned.n_leaves)
     return replace(saved, tree=pruned, record=record), pruning
@@ -87,7 +88,7 @@ def _curve(metric: str, saved: Saved, pruned: Tree, cut: Bools, totals: Array, v
         if metric == "rmse":
             return math.sqrt(max(at_leaves.sum(), 0) / validation.total_weight())
         scores = score_leaves(validation.schema.classes, at_leaves, outputs, len(validation))
-        return scores.accuracy if metric == "accuracy" else scores.of(scores.f1s, positive)
+        return scores.of(scores.f1s, positive) if metric == "f1" else scores.accuracy
 
     chosen = Point(pruned.n_leaves, measure(own[pruned.is_leaf], pruned.output[pruned.is_leaf]))
     if metric == "f1" and positive is not None:  # the tangent of F1 at its best

@@ -13,7 +13,7 @@ from treegen.search.aim import Aim
 from treegen.search.examples import shortest_for_examples
 from treegen.search.optimize import optimize
 from treegen.search.shortest import Proof
-from treegen.table.labels import class_weights, positive_class, weighted
+from treegen.table.labels import class_weights, positive_class, require_classes, weighted
 from treegen.table.splitting import Splitter
 from treegen.table.table import Table
 from treegen.tree.metrics import Scores, score
@@ -66,11 +66,8 @@ class Recipe:
 
     @classmethod
     def settle(cls, table: Table, options: Learning, name: str, validation: Table | None, number: str) -> "Recipe":
-        if table.schema.regression and options.criterion in ("entropy", "gain-ratio"):
-            raise DataError(
-                f"--criterion {options.criterion} needs classes, but {show(table.schema.target)} is a number; "
-                "leave it out, or give --task classify"
-            )
+        if options.criterion in ("entropy", "gain-ratio"):
+            require_classes(table.schema, f"--criterion {options.criterion}")
         positive = positive_class(
             table.schema, options.positive, None if table.schema.regression else table.class_totals()
         )

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from treegen.cli.parameters import only
 from treegen.cli.session import Session
+from treegen.difference import difference
 from treegen.errors import OptionError, OutputError
-from treegen.files import difference, is_stream, refuse_overlap, write_all
+from treegen.files import is_stream, refuse_overlap, write_all
 from treegen.formats import format_for
 from treegen.options import Emitting
 

@@ -86,12 +86,12 @@ def _data(model: Model, table: Table) -> Iterator[Entry]:
 
 
 def _size(model: Model) -> Entry:
-    return "tree", f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth:,}"
+    return "tree", f"{counted(model.n_leaves, 'leaf')}, depth {model.depth:,}"
 
 
 def _proof(model: Model) -> Iterator[Entry]:
     if proof := model.proof:
-        greedy = f"the greedy tree has {counted(proof.greedy_leaves, 'leaf', 'leaves')}"
+        greedy = f"the greedy tree has {counted(proof.greedy_leaves, 'leaf')}"
         if proof.proved:
             yield "search", f"proved shortest: no exact tree has fewer leaves, or as few and less depth; {greedy}"
             return
@@ -132,7 +132,7 @@ def _pruning(model: Model) -> Iterator[Entry]:
             ("before", pruning.before, pruning.leaves_before),
             ("after", pruning.after, pruning.leaves_after),
         ):
-            yield f"  {when}", f"{counted(leaves, 'leaf', 'leaves')}, {_scores(scores, model.saved.positive)}"
+            yield f"  {when}", f"{counted(leaves, 'leaf')}, {_scores(scores, model.saved.positive)}"
         yield "", "these are validation scores, which flatter the tree, since the same rows chose the pruning"
 
 

@@ -15,6 +15,7 @@ from treegen.induce.layout import PLAIN, Columns
 from treegen.induce.partition import Marks, mark_categories, mark_threshold, partition
 from treegen.induce.splitter import Desk, Rules, choose, search
 from treegen.jit import inline, kernel
+from treegen.tree.tree import MOST_OTHERS
 
 #: A node that waits to be split. `fallback` says that it takes its parent's missing values.
 TASK = np.dtype([(name, "i8") for name in ("start", "end", "depth", "fallback")])
@@ -23,10 +24,6 @@ NODE = np.dtype([*TASK.descr, ("column", "i8"), ("low", "i8"), ("high", "i8"), (
 #: A category that leads to the node with this start and depth.
 MEMBER = np.dtype([(name, "i8") for name in ("start", "depth", "code")])
 TASKS, NODES, MEMBERS = range(3)
-
-# The branch for missing values takes every category that is not listed elsewhere, so its own list only informs. Along
-# a chain that peels off one category at a time, long lists would grow with the square of their number.
-_MOST_OTHERS = 64
 
 
 class Log(NamedTuple):
@@ -122,7 +119,7 @@ def _settle_categories(
     for group in range(count):
         others += int(groups.branch[group] == missing)
     for group in range(count):
-        if groups.level[group] < columns.levels[column] and (groups.branch[group] != missing or others <= _MOST_OTHERS):
+        if groups.level[group] < columns.levels[column] and (groups.branch[group] != missing or others <= MOST_OTHERS):
             member = log.members[log.filled[MEMBERS]]
             log.filled[MEMBERS] += 1
             member["start"], member["depth"] = marks.edges[groups.branch[group]], node["depth"] + 1

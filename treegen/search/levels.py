@@ -13,9 +13,7 @@ from treegen.induce.assemble import majority
 from treegen.induce.thresholds import thresholds_between
 from treegen.table.schema import Column, Schema
 from treegen.tree.precision import crossed_as_floats
-from treegen.tree.tree import LEAF, Tree, parents, sum_up
-
-_LONGEST_LIST = 64  # of the categories on the branch that takes all others anyway
+from treegen.tree.tree import LEAF, MOST_OTHERS, Tree, parents, require_room, sum_up
 
 
 class Fork(NamedTuple):
@@ -86,7 +84,7 @@ def tree_of(schema: Schema, distinct: Sequence[Array], nodes: Sequence[Fork | Le
         fallback[seen[0] if seen else max(children, key=weight.__getitem__)] = True
         if schema.columns[fork.column].kind == "category":
             for child, side in zip(children, sides, strict=True):
-                pairs += [(child, code) for code in side if len(side) <= _LONGEST_LIST or not fallback[child]]
+                pairs += [(child, code) for code in side if len(side) <= MOST_OTHERS or not fallback[child]]
         elif sides[1]:
             low[place], high[place] = values[sides[0][-1]], values[sides[1][0]]
         else:
@@ -108,6 +106,7 @@ def _totals(schema: Schema, parent: Ints, nodes: Sequence[Fork | Leaf]) -> tuple
         shares = weights / weights.sum()
         total, share, moment = sum_up(parent, np.stack([weights, shares, shares * outputs], axis=1)).T
         return total[:, None].copy(), np.where(leaves, outputs, moment / np.where(share > 0, share, 1))
+    require_room(len(nodes), len(schema.classes))
     counts = np.zeros((len(nodes), len(schema.classes)))
     counts[np.arange(len(nodes)), outputs.astype(np.int64)] = weights
     return sum_up(parent, counts), np.where(leaves, outputs.astype(np.int64), majority(parent, counts))

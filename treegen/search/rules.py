@@ -15,7 +15,7 @@ from treegen.search.levels import Fork, Leaf, members_of, tree_of
 from treegen.search.rule_checks import Rules, gaps, hidden_rules, refuse_conflicts
 from treegen.search.rulebook import ANY, Rulebook, halves
 from treegen.search.shortest import Plan, Proof, shortest
-from treegen.table.labels import with_label
+from treegen.table.default import with_label
 from treegen.table.rules import is_two_valued
 from treegen.table.schema import Column
 from treegen.table.table import Table

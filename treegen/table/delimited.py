@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from treegen.errors import DataError, counted
-from treegen.memory import require_memory
+from treegen.memory import capacity, require_memory
 from treegen.options import Parsing
 from treegen.table.dialect import DELIMITERS, Dialect, find_dialect
 from treegen.table.engine import local_file
@@ -21,7 +22,7 @@ from treegen.table.records import Record, after_lines, records
 from treegen.table.rest import JOINED_DIGITS, Rest
 from treegen.table.scan import Scan
 from treegen.table.schema import MAX_ROWS
-from treegen.table.sheet import Cells, Hints, Sheet, Texts, Unread, column_names, tidy
+from treegen.table.sheet import Cells, Hints, Sheet, Texts, Unread, column_names, row_number, tidy
 
 _TOP = 1 << 16  # characters in which to look for habits that hold for a whole file
 
@@ -56,7 +57,11 @@ def read_regular(origin: str, top: str, rest: Rest, parsing: Parsing, hints: Hin
 
 
 def _locate_on_disk(origin: str, path: Path, dialect: Dialect, row: int) -> str:
-    return _Body(origin, path.read_bytes().decode("utf-8-sig"), dialect).locate(row)
+    """Lines take the whole text to count. Where that cannot be had, the row's number must do."""
+    with suppress(OSError, ValueError, MemoryError, StopIteration):
+        if 3 * path.stat().st_size < capacity():
+            return _Body(origin, path.read_bytes().decode("utf-8-sig"), dialect).locate(row)
+    return row_number(row)
 
 
 def _check_room(origin: str, text: str, dialect: Dialect, size: int) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from treegen.files import scratch_folder
+from treegen.temporary import scratch_folder
 
 if TYPE_CHECKING:
     import duckdb
@@ -50,7 +50,5 @@ def local_file(path: Path | None, content: bytes | None) -> Iterator[str]:
             yield literal(name)
             return
         content = path.read_bytes()
-    with scratch_folder() as folder:
-        copy = Path(folder, "table")
-        copy.write_bytes(content or b"")
-        yield literal(copy.as_posix())
+    with scratch_folder({"table": content or b""}) as folder:
+        yield literal((folder / "table").as_posix())

@@ -1,4 +1,4 @@
-"""Data that a program already holds: pandas, Polars and Arrow frames, dictionaries of columns, lists of rows."""
+"""Data that a program already holds: pandas, Polars and Arrow frames, and dictionaries of columns or rows."""
 
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
@@ -93,7 +93,7 @@ def _cells(column: Any) -> Cells:
 
 def _numbered(column: Any, kind: str) -> tuple[Ints, list[Any]] | None:
     """`factorize` by the frame's own library, which makes no Python object for each cell of text."""
-    if not kind.startswith(("str", "large_string", "categor", "enum")):
+    if not kind.startswith(("str", "large_string", "categor", "enum")) or kind.startswith("struct"):
         return None
     if hasattr(column, "iloc"):  # pandas
         codes, distinct = column.array.factorize(use_na_sentinel=False)

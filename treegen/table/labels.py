@@ -1,16 +1,13 @@
 """Finds classes by the names that users give them, and weighs them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
-from treegen.arrays import Array, Floats
+from treegen.arrays import Floats
 from treegen.errors import DataError, OptionError, show, suggestion
-from treegen.table.numbers import readings
-from treegen.table.schema import Label, Schema
+from treegen.table.schema import Schema
 from treegen.table.spellings import identity
 from treegen.table.table import Table
 from treegen.table.target import as_number
@@ -20,12 +17,16 @@ _YES = frozenset(
 )
 
 
-def find_class(schema: Schema, label: str, option: str) -> int:
-    """The position of the class that `option` names."""
+def require_classes(schema: Schema, option: str) -> None:
     if schema.regression:
         raise DataError(
             f"{option} needs classes, but {show(schema.target)} is a number; leave it out, or give --task classify"
         )
+
+
+def find_class(schema: Schema, label: str, option: str) -> int:
+    """The position of the class that `option` names."""
+    require_classes(schema, option)
     names = schema.class_names
     for key in (str, lambda text: identity(text, schema.case_sensitive), as_number):
         for position, name in enumerate(names):
@@ -48,8 +49,7 @@ def class_weights(table: Table, given: Sequence[str]) -> Floats | None:
     """The weight of each class, from `balanced` or entries `LABEL=W`."""
     if not given:
         return None
-    if table.schema.regression:
-        find_class(table.schema, "", "--class-weight")
+    require_classes(table.schema, "--class-weight")
     totals = table.class_totals()
     if list(given) == ["balanced"]:
         return np.asarray(totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf))
@@ -72,42 +72,3 @@ def weighted(table: Table, weights: Sequence[float] | Floats | None) -> Table:
         return table
     by_row = np.append(weights, np.ones(len(table.schema.classes)))[table.labels]
     return replace(table, weights=by_row if table.weights is None else by_row * table.weights)
-
-
-def with_label(table: Table, label: str) -> tuple[Schema, Array]:
-    """The schema and the labels, with that of `--default` after them. A new class takes its place in the order."""
-    schema, labels, label = table.schema, table.labels, label.strip()
-    if schema.regression:
-        return schema, np.append(labels, _default_number(table, label))
-    with suppress(DataError):
-        return schema, np.append(labels, find_class(schema, label, "--default"))
-    if not label:
-        raise OptionError("--default needs a label")
-    values, new = [*map(as_number, schema.class_names), as_number(label)], cast(Label, label)
-    numeric = not np.isnan(values).any()
-    if isinstance(schema.classes[0], bool) and label.lower() in ("true", "false"):
-        new = label.lower() == "true"
-    elif numeric and not isinstance(schema.classes[0], str):
-        new = int(values[-1]) if values[-1].is_integer() else values[-1]
-    classes, order = (
-        [*schema.classes, new],
-        np.argsort(values if numeric else [*schema.class_names, str(new)], kind="stable"),
-    )
-    return replace(schema, classes=tuple(classes[i] for i in order)), np.argsort(order)[
-        np.append(labels, len(order) - 1)
-    ]
-
-
-def _default_number(table: Table, text: str) -> float:
-    """A number that may be written as the target's cells are."""
-    point, comma = readings(text)
-    values = {value for value in (point, comma) if abs(value) <= 1e150}
-    if not values:
-        raise DataError(
-            f"--default {show(text)} is not a number, as {show(table.schema.target)} is; try --task classify"
-        )
-    if len(values) == 1:
-        return values.pop()
-    if not table.schema.decimal and ("," in text or table.survey.dialect.get("delimiter") == "semicolon"):
-        raise DataError(f"--default {show(text)} can be read two ways; give --decimal point or comma")
-    return comma if table.schema.decimal == "comma" else point

@@ -66,7 +66,10 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
 
     With `rules`, or with cells that mean any value, the rows are rules and not examples.
     """
-    data, wild = loaded(data), wild_cells(reading.dont_care) if rules or reading.dont_care else None
+    data, wild = (
+        loaded(data),
+        wild_cells(reading.dont_care, reading.case_sensitive) if rules or reading.dont_care else None,
+    )
     hints = _hints(data.origin if isinstance(data, File) else "", reading, rules=wild is not None)
     sheet = without_totals(open_sheet(data, reading, hints))
     if not len(sheet):
@@ -257,7 +260,7 @@ def _column_notes(findings: list[Finding]) -> Iterator[str]:
     for finding in findings:
         column = finding.column
         if (unit := unit_of(column)) and (not finding.left_out or _is_suspect(finding)):
-            yield f"{show(column.name)} is text, since its numbers end in {show(unit)}; take the unit out to get thresholds"
+            yield f"{show(column.name)} is text, since its numbers end in {show(unit)}; remove that to get thresholds"
         if _is_suspect(finding):
             yield f"left out {show(column.name)}, {finding.left_out} (--keep uses it)"
         elif finding.left_out in ("", "the target"):

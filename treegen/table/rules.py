@@ -17,25 +17,16 @@ _DASHES = frozenset("-\u2010\u2011\u2012\u2013\u2014\u2212")  # editors turn a l
 _WILD = _DASHES | {"*"}
 _FEW_ROWS = 1_000
 _PAIRS = {"0": "1", "no": "yes", "n": "y", "false": "true", "f": "t", "off": "on"}
-_IMPLIED = {
-    "1": "0",
-    "0": "1",
-    "yes": "no",
-    "no": "yes",
-    "y": "n",
-    "true": "false",
-    "false": "true",
-    "on": "off",
-    "off": "on",
-}
+_IMPLIED = {one: other for pair in _PAIRS.items() for one, other in (pair, pair[::-1]) if one != "f"}  # F may be female
 _REMARK = re.compile(r"#|rule( (#|id|name|no|number))?|(comment|description|note|remark)s?")
 _NUMBERING = frozenset(["id", "no", "nr", "order", "prio", "priority", "rank"])
 _COMPARISON = re.compile(r"[<>≤≥]=?\s*-?\d")
 
 
-def wild_cells(tokens: Iterable[str]) -> frozenset[str]:
+def wild_cells(tokens: Iterable[str], case_sensitive: bool) -> frozenset[str]:
     """The cells that `--dont-care` means."""
-    named = frozenset(form for token in map(tidy, tokens) for form in (token, token.swapcase()))
+    forms = (str,) if case_sensitive else (str, str.lower, str.upper, str.capitalize)
+    named = frozenset(form(tidy(token)) for token in tokens for form in forms)
     return named | _DASHES if named & _DASHES else named
 
 
@@ -132,11 +123,16 @@ def rule_column(
     values = ["" if tidy(value) in wild else value for value in texts.values]
     blanked = [*sheet.cells[:position], Texts(texts.codes, values), *sheet.cells[position + 1 :]]
     reader = replace(reader, sheet=replace(sheet, cells=blanked))
+    column, cells = (
+        (Column(name, "number"), reader.ordered(position, "number")) if ordered else reader.categories(position)
+    )
+    if (absent := (np.isnan(cells) if ordered else cells < 0) & known & ~blanked[position].empty()).any():
+        raise sheet.error(int(absent.argmax()), position, "a rule cannot ask for a missing value; name a value, or any")
     if ordered:
-        return Column(name, "number"), reader.ordered(position, "number")
+        return column, cells
     if compared := [tidy(value) for value in values if _COMPARISON.match(tidy(value))]:
         reader.notes.append(f"{show(name)}: {show(compared[0])} is a name that the input must equal, not a comparison")
-    return _with_equivalents(*reader.categories(position), has_wild="" in values)
+    return _with_equivalents(column, cells, has_wild="" in values)
 
 
 def _with_equivalents(column: Column, codes: Array, *, has_wild: bool) -> tuple[Column, Array]:

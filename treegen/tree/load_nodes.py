@@ -9,11 +9,10 @@ import numpy as np
 
 from treegen.arrays import Array, Floats
 from treegen.errors import show
-from treegen.memory import require_memory
 from treegen.table.schema import Schema
 from treegen.tree.checks import Damage, finite, get, need
 from treegen.tree.shape import preorder
-from treegen.tree.tree import LEAF, Tree
+from treegen.tree.tree import LEAF, Tree, require_room
 
 _OF_A_TEST = frozenset(["column", "children", "threshold", "categories", "missing"])
 
@@ -83,9 +82,7 @@ def _as_floats(values: list[Any]) -> Floats:
 
 
 def _counts(nodes: list[Any], classes: int) -> Floats:
-    require_memory(
-        16 * len(nodes) * classes, f"a tree of {len(nodes):,} nodes and {classes:,} classes", "build a smaller one"
-    )
+    require_room(len(nodes), classes)
     given, problem = [node.get("counts") for node in nodes], "must have one count from 0 up for each class"
     if type(given[0]) is dict:
         positions = {str(position): position for position in range(classes)}

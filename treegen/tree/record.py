@@ -10,6 +10,7 @@ from treegen.tree.metrics import ClassScores, NumberScores, Scores
 METRICS = {
     "accuracy": "accuracy",
     "balanced-accuracy": "balanced accuracy",
+    "weighted-accuracy": "class-weighted accuracy",
     "f1": "F1",
     "recall": "recall",
     "rmse": "RMSE",

@@ -14,6 +14,9 @@ from treegen.table.schema import Label, Schema
 
 #: The column of a node that tests nothing.
 LEAF = -1
+#: The branch for missing values takes every category that is not listed elsewhere, so its own list only informs, and is
+#: left empty beyond this. Along a chain that peels off one category at a time, it would grow with their square.
+MOST_OTHERS = 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -166,12 +169,15 @@ def sum_up(parent: Ints, at_leaves: Floats) -> Floats:
     return at_leaves
 
 
+def require_room(nodes: int, classes: int) -> None:
+    """Refuse a tree whose counts would not fit in memory."""
+    require_memory(16 * nodes * classes, f"a tree of {nodes:,} nodes and {classes:,} classes", "give --max-leaves")
+
+
 def count_up(parent: Ints, leaves: Ints, labels: Array, weights: Floats | None, classes: int) -> Floats:
     """The weight of each class at each node, given each row's leaf. Without classes, that of all rows."""
     width = max(classes, 1)
-    require_memory(
-        16 * len(parent) * width, f"a tree of {len(parent):,} nodes and {width:,} classes", "give --max-leaves"
-    )
+    require_room(len(parent), width)
     totals = np.bincount(leaves * width + labels if classes else leaves, weights, len(parent) * width)
     return sum_up(parent, totals.astype(np.float64, copy=False).reshape(-1, width))
 

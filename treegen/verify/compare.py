@@ -33,9 +33,7 @@ class Verdict:
         return not self.disagreements
 
     def __str__(self) -> str:
-        cover = (
-            f"{counted(self.rows, 'row')}, covering {self.leaves_covered:,} of {counted(self.leaves, 'leaf', 'leaves')}"
-        )
+        cover = f"{counted(self.rows, 'row')}, covering {self.leaves_covered:,} of {counted(self.leaves, 'leaf')}"
         if self:
             return f"{self.language} agrees with the model on all {cover}"
         return (

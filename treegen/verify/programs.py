@@ -16,7 +16,7 @@ import numpy as np
 
 from treegen.emit.language import Language
 from treegen.errors import ToolchainError, TreegenError
-from treegen.files import scratch_folder
+from treegen.temporary import scratch_folder
 from treegen.verify.probes import Probes
 
 Answer = tuple[str | float, ...]
@@ -27,10 +27,7 @@ def run_program(language: Language, source: str, probes: Probes) -> list[Answer]
     files, commands, defaults = language.toolchain
     *building, running = (command_line(command, defaults) for command in commands)
     driver = language.fill(f"{language.template.split('/')[0]}/driver.jinja")
-    with scratch_folder() as folder:
-        for name, text in zip(files, (source, driver), strict=True):
-            Path(folder, name).parent.mkdir(exist_ok=True)
-            Path(folder, name).write_bytes(text.encode())
+    with scratch_folder(dict(zip(files, (source.encode(), driver.encode()), strict=True))) as folder:
         for command in building:
             execute(command, folder)
         printed = execute(running, folder, _encode(probes))

@@ -42,9 +42,14 @@ class Card(NamedTuple):
 
     @property
     def tag(self) -> str:
-        return (
-            f"leaf {self.leaf}" if self.leaf else f"+ {counted(self.hidden, 'leaf', 'leaves')}" if self.hidden else ""
-        )
+        return f"leaf {self.leaf}" if self.leaf else f"+ {counted(self.hidden, 'leaf')}" if self.hidden else ""
+
+
+class Room(NamedTuple):
+    """A picture is whole up to so many `leaves`. A larger tree is folded to so many `ends`: leaves and folded nodes."""
+
+    leaves: int
+    ends: int
 
 
 class Deck(NamedTuple):
@@ -57,20 +62,21 @@ class Deck(NamedTuple):
     notes: list[str]
 
 
-def fitting_depth(tree: Tree, most_ends: int) -> int:
-    """The greatest depth, but at least 1, at which a picture has at most so many leaves and folded nodes."""
+def fitting_depth(tree: Tree, room: Room) -> int:
+    """The depth down to which a tree is shown."""
+    if tree.n_leaves <= room.leaves:
+        return tree.depth
     leaves, nodes = np.bincount(tree.depths, tree.is_leaf), np.bincount(tree.depths)
-    ends = np.cumsum(leaves) - leaves + nodes
-    return max(int(np.count_nonzero(ends <= most_ends)) - 1, 1)
+    return max(int(np.count_nonzero(np.cumsum(leaves) - leaves + nodes <= room.ends)) - 1, 1)
 
 
-def deck(saved: Saved, depth: int | None = None, most_ends: int | None = None) -> Deck:
-    """The tree down to `depth` or, without one, as far as fits `most_ends`. With neither, all of it."""
-    tree, fitted = saved.tree, depth is None and most_ends is not None
+def deck(saved: Saved, depth: int | None = None, room: Room | None = None) -> Deck:
+    """The tree down to `depth` or, without one, as far as there is `room`. With neither, all of it."""
+    tree, crowded = saved.tree, depth is None and room is not None and len(saved.tree.children[0]) > room.leaves
     if depth is None:
-        depth = tree.depth if most_ends is None else fitting_depth(tree, most_ends)
+        depth = fitting_depth(tree, room) if room else tree.depth
     cut, spare = tree.depths == depth, np.zeros(len(tree), np.bool_)
-    if fitted and len(tree.children[0]) > (most_ends or 0):
+    if crowded:
         spare[sorted(tree.children[0], key=lambda child: -tree.weight[child])[_MOST_BRANCHES:]] = True
     nodes = np.flatnonzero(tree.kept_by(cut) & ~spare)
     hidden = np.where(cut & ~tree.is_leaf, tree.leaves_below, 0)
@@ -86,7 +92,7 @@ def deck(saved: Saved, depth: int | None = None, most_ends: int | None = None) -
         notes.append(
             f"The {int(spare.sum()):,} branches with the fewest examples are left out. --draw-depth 1 shows them."
         )
-    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth:,}, from {size_text(tree, cards[0].rows)}"
+    size = f"{counted(tree.n_leaves, 'leaf')}, depth {tree.depth:,}, from {size_text(tree, cards[0].rows)}"
     return Deck(printable(tree.schema.target), size, cards, _legend(saved), notes)
 
 
@@ -111,7 +117,7 @@ def size_text(tree: Tree, weight: float) -> str:
     """`120 rows`, or `weight 7.5` where the rows were weighted."""
     if tree.schema.weight or weight % 1 or weight >= 1e15:
         return f"weight {amount(weight)}"
-    return f"{weight:,.0f} row{'s' * (weight != 1)}"
+    return counted(weight, "row")
 
 
 def _percent(share: float) -> str:

@@ -38,7 +38,7 @@ def chart(curve: Curve, positive: str | None) -> Chart:
         return round(_BOTTOM + (_TOP - _BOTTOM) * (score - levels[0]) / (levels[-1] - levels[0]), 1)
 
     dots = [
-        Dot(across(point.leaves), up(point.score), f"{counted(point.leaves, 'leaf', 'leaves')}: {point.score:.4g}")
+        Dot(across(point.leaves), up(point.score), f"{counted(point.leaves, 'leaf')}: {point.score:.4g}")
         for point in curve.points
     ]
     steps = (1, 2, 5) if largest < 1000 else (1,)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from treegen.emit.layout import environment
 from treegen.view import palette
-from treegen.view.cards import Card, Deck, deck
+from treegen.view.cards import Card, Deck, Room, deck
 from treegen.view.lettering import wrap
 from treegen.view.subject import Subject
 
@@ -35,7 +35,7 @@ def dot_text(subject: Subject) -> str:
 def mermaid_text(subject: Subject) -> str:
     """As much of the tree as Mermaid draws with its default limits, unless a depth is given."""
     ends = _MERMAID_ENDS
-    while len(text := _fill("mermaid", deck(subject.saved, subject.depth, ends))) > _MERMAID_CHARACTERS:
+    while len(text := _fill("mermaid", deck(subject.saved, subject.depth, Room(ends, ends)))) > _MERMAID_CHARACTERS:
         if subject.depth is not None or ends < 16:
             break
         ends //= 2

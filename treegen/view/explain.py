@@ -15,7 +15,7 @@ def path_text(tree: Tree, leaf: int, cell: Callable[[int], str]) -> str:
         position = int(tree.column[tree.parent[node]])
         column, value = tree.schema.columns[position], cell(position)
         listed = {column.categories[code] for code in tree.members.get(node, ())}
-        by_default = bool(listed) and value not in listed if column.kind == "category" else value == "missing"
+        by_default = value == "missing" or value.endswith(" (unknown)") or (bool(listed) and value not in listed)
         branch = branch_text(tree, node) + " (the branch for missing and unseen values)" * by_default
         rows.append((str(node), f"{column.name} = {value}", branch, counts[node]))
     answer = f"leaf {tree.leaf_number[leaf]}: {printable(tree.schema.target)} = {answer_text(tree, leaf)}"

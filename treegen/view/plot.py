@@ -23,7 +23,7 @@ from matplotlib.text import Text
 
 from treegen.tree.saved import Saved
 from treegen.tree.words import printable
-from treegen.view.cards import deck, mean_range
+from treegen.view.cards import Room, deck, mean_range
 from treegen.view.lettering import shortened, wrap
 from treegen.view.palette import INK, LINE, MUTED, OTHER, RAMP, class_colours
 from treegen.view.picture import Picture, picture
@@ -31,7 +31,7 @@ from treegen.view.plane import Axis, Plane
 
 _INCH = 100  # the picture's pixels
 _POINT = 72 / _INCH
-_PLANE, _PLANE_HEIGHT, _MOST_LEAVES, _MOST_ENDS = 660, 600, 12, 8
+_PLANE, _PLANE_HEIGHT, _ROOM = 660, 600, Room(12, 8)
 _MARKERS = "o^sDvP*Xph"
 _FONTS = ("Helvetica", "Arial", "Liberation Sans", "DejaVu Sans")
 _LACKING = r"Glyph \d+ .*missing from"
@@ -39,7 +39,7 @@ _LACKING = r"Glyph \d+ .*missing from"
 
 def figure(saved: Saved, plane: Plane) -> Figure:
     """The caption is the figure's label too."""
-    cards = deck(saved, None, None if saved.tree.n_leaves <= _MOST_LEAVES else _MOST_ENDS)
+    cards = deck(saved, None, _ROOM)
     drawn = picture(cards._replace(notes=[note.split(" --draw-depth")[0] for note in cards.notes]), legend=False)
     caption = wrap(printable(plane.caption), _PLANE - 40, 11, 8)
     width, height = _PLANE + drawn.width, max(_PLANE_HEIGHT, drawn.height)

@@ -16,13 +16,13 @@ from treegen.tree.metrics import ClassScores, Scores, importances, ranked_column
 from treegen.tree.saved import Saved
 from treegen.tree.tree import Tree
 from treegen.tree.words import amount, printable
-from treegen.view.cards import Card, deck, fitting_depth, size_text
+from treegen.view.cards import Card, Room, deck, fitting_depth, size_text
 from treegen.view.chart import chart
 from treegen.view.lettering import shortened, text_width
 from treegen.view.scores import LARGEST_MATRIX, MOST_COLUMNS, score_texts
 from treegen.view.subject import Subject
 
-_WHOLE_UP_TO, _FIRST_ENDS = 16, 12
+_AT_FIRST, _DEEPEST_AT_FIRST = Room(16, 12), 7
 _ALL_LANGUAGES_UP_TO = 2_000
 _MOST_CHOICES, _WIDEST_TITLE = 2_000, 210
 _BASES = {
@@ -46,7 +46,7 @@ def report_html(subject: Subject) -> str:
     ranked = ranked_columns(tree)
     sources = dict(_sources(subject.code))
     positive = None if saved.positive is None else printable(tree.schema.class_names[saved.positive])
-    first_depth = tree.depth if tree.n_leaves <= _WHOLE_UP_TO else min(fitting_depth(tree, _FIRST_ENDS), 5)
+    first_depth = min(fitting_depth(tree, _AT_FIRST), _DEEPEST_AT_FIRST)
     data = {
         "nodes": [
             [

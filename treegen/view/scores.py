@@ -30,7 +30,7 @@ def evaluation_text(result: Mapping[str, Any]) -> str:
     """What `Model.evaluate` returned."""
     head = [
         ("rows", f"{result['rows']:,}"),
-        ("tree", f"{counted(result['leaves'], 'leaf', 'leaves')}, depth {result['depth']}"),
+        ("tree", f"{counted(result['leaves'], 'leaf')}, depth {result['depth']}"),
     ]
     parts = [_class_parts(result, head) if "accuracy" in result else _number_parts(result, head)]
     ranked = sorted(
@@ -44,8 +44,8 @@ def evaluation_text(result: Mapping[str, Any]) -> str:
 
 
 def _number_parts(result: Mapping[str, Any], head: list[tuple[str, str]]) -> list[str]:
-    r2 = "none, as the target does not vary" if result["r2"] is None else f"{result['r2']:.4f}"
-    return grid([*head, ("RMSE", f"{result['rmse']:.6g}"), ("MAE", f"{result['mae']:.6g}"), ("R²", r2)], "<")
+    texts = score_texts(NumberScores(*(result[name] for name in ("rows", "rmse", "mae", "r2"))), None)
+    return grid([*head, *(texts | {"R²": texts.get("R²", "none, as the target does not vary")}).items()], "<")
 
 
 def _class_parts(result: Mapping[str, Any], head: list[tuple[str, str]]) -> list[str]:
