@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import treegen
-from tests.support import PENGUINS, ROOT
+from tests.support import GOLF, PENGUINS, ROOT
 from treegen.cli.commands import cli
 
 STAGES = ["table", "tree", "induce", "prune", "search", "emit", "view", "verify", "api", "sklearn", "cli"]
@@ -66,3 +66,18 @@ def test_the_manual_shows_what_the_commands_print(run, folder, page):
 def test_the_picture_in_the_readme_is_what_treegen_draws(run):
     drawn = run("build", PENGUINS, "--target", "species", "--max-depth", "3", "--emit", "svg").stdout_bytes
     assert drawn == (ROOT / "docs" / "penguins.svg").read_bytes()
+
+
+def test_the_code_in_the_readme_is_what_treegen_writes(run):
+    (shown,) = re.findall(r"^```c\n(.*?)^```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    assert shown in run("build", GOLF, "--emit", "c").stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+        headings = re.findall(
+            r"^#+ (.*)", (page.parent / (path or page.name)).read_text(encoding="utf-8"), re.MULTILINE
+        )
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text(encoding="utf-8")

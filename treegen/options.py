@@ -184,7 +184,7 @@ class Learning(Growth):
     max_bytes: int | None = option(None, int, "-O within this much Cortex-M4 flash, as --layout table.", "N", least=1)
     shortest: bool = option(False, bool, "Search for the fewest leaves that reproduce every example.")
     effort: float | None = option(
-        None, float, "Let --shortest search N times as long.  [default: 1, under 15 s]", "N", least=0, most=10**6
+        None, float, "Let --shortest search N times as long.  [default: 1, about 10 s]", "N", least=0, most=10**6
     )
     cv: int | None = option(None, int, "Score the whole recipe by K-fold cross-validation.", "K", least=2)
     split: str | None = option(None, str, "How rows are held out and folded.", choices=("random", "blocks"))

@@ -67,6 +67,7 @@ def any_size(request, monkeypatch):
     if request.param == "streamed":
         monkeypatch.setattr("treegen.table.source._LARGE", 1000)
         monkeypatch.setattr("treegen.table.source._TOP", 500)
+        monkeypatch.setattr("treegen.table.delimited._LONG_COLUMN", 0)
 
 
 @pytest.mark.parametrize(

@@ -50,4 +50,4 @@ def test_contradicting_rows(rows):
     wanted = [
         i for i in range(len(rows)) if any(inputs[i] == inputs[j] and labels[i] != labels[j] for j in range(len(rows)))
     ]
-    assert contradicting_rows(table, np.arange(len(rows))).tolist() == wanted
+    assert contradicting_rows(table).tolist() == wanted

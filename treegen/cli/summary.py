@@ -7,7 +7,6 @@ import numpy as np
 from treegen.api.model import Model
 from treegen.api.pruning import Pruning
 from treegen.api.recipe import CrossValidation
-from treegen.arrays import Ints
 from treegen.emit.c import table_bytes
 from treegen.errors import counted
 from treegen.table.contradictions import contradicting_rows
@@ -15,7 +14,7 @@ from treegen.table.schema import label_text
 from treegen.table.table import Table
 from treegen.tree.metrics import NumberScores, Scores, score
 from treegen.tree.record import Curve, Point
-from treegen.tree.route import route
+from treegen.tree.route import predict
 from treegen.tree.words import printable
 from treegen.view.grid import grid
 from treegen.view.scores import score_texts
@@ -105,16 +104,17 @@ def _fit(model: Model, table: Table) -> Iterator[Entry]:
     if table.rules:
         yield "rules", f"honoured on all {counted(model.tree.weight[0], 'input')} that their values make"
         return
-    table = table.counted_rows()
-    leaves = route(model.tree, table.values, len(table))
-    answers = model.tree.output[leaves]
-    wrong = answers != table.labels
-    fit = f"reproduces {len(table) - int(wrong.sum()):,} of {counted(len(table), 'example')}"
-    if table.schema.regression and wrong.any():
+    table, tree = table.counted_rows(), model.tree
+    if table.schema.regression or table.weights is not None or model.saved.class_weights or model.pruning:
+        answers = predict(tree, table)
+        right = int((answers == table.labels).sum())
+    else:  # the counts are those of these very rows
+        right = int(tree.counts[tree.is_leaf, tree.output[tree.is_leaf]].sum())
+    fit = f"reproduces {right:,} of {counted(len(table), 'example')}"
+    if table.schema.regression and right < len(table):
         fit += f", {_scores(score(table, answers), None)}"
     yield "examples", f"{fit} (no measure of how it does on new rows)"
-    torn: Ints = np.flatnonzero((np.bincount(leaves, wrong) > 0)[leaves])
-    if count := len(contradicting_rows(table, torn)):
+    if right < len(table) and (count := len(contradicting_rows(table))):
         yield "", f"{count:,} examples contradict each other: the same inputs with different targets"
 
 

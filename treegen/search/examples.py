@@ -62,7 +62,7 @@ def _follow(plan: Plan, cells: Ints, sizes: list[int]) -> Iterator[tuple[Test | 
 
 
 def _refuse_contradictions(table: Table) -> None:
-    if len(torn := contradicting_rows(table, np.arange(len(table)))):
+    if len(torn := contradicting_rows(table)):
         twins = torn
         for values in table.values:
             own, first = values[twins], values[torn[0]]

@@ -8,12 +8,12 @@ from treegen.table.table import Table
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def contradicting_rows(table: Table, rows: Ints) -> Ints:
-    """Those of `rows` that share all their inputs with another of them, but not its label.
+def contradicting_rows(table: Table) -> Ints:
+    """The rows that share all their inputs with another, but not its label.
 
     Rows are compared by a 64-bit hash, which grows a column at a time so that most drop out early.
     """
-    keys = np.zeros(len(rows), np.uint64)
+    rows, keys = np.arange(len(table)), np.zeros(len(table), np.uint64)
     for done, values in enumerate(table.values, 1):
         cells = values[rows] + 0.0
         cells[np.isnan(cells)] = np.nan

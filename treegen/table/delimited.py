@@ -24,6 +24,7 @@ from treegen.table.scan import Scan
 from treegen.table.schema import MAX_ROWS
 from treegen.table.sheet import Cells, Hints, Sheet, Texts, Unread, column_names, row_number, tidy
 
+_LONG_COLUMN, _FEW_VALUES = 200_000, 8  # the first is in bytes
 _TOP = 1 << 16  # characters in which to look for habits that hold for a whole file
 
 
@@ -31,7 +32,7 @@ def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, 
     """`path` is given if that file holds `text` in UTF-8, which saves making a copy."""
     dialect = find_dialect(origin, text, parsing, hints.names)
     _check_room(origin, text, dialect, len(text))
-    body, (scan, decimal) = _Body(origin, text, dialect), _plan(text, dialect, parsing, hints)
+    body, (scan, decimal) = _Body(origin, text, dialect), _plan(text, len(text), dialect, parsing, hints)
     return _sheet(
         origin, dialect, body.parse(path, scan), body.locate, _notes(dialect, parsing, body.empty_at_end), decimal
     )
@@ -46,7 +47,7 @@ def read_regular(origin: str, top: str, rest: Rest, parsing: Parsing, hints: Hin
     if not dialect.sample[0] or dialect.body >= len(top):
         return None
     _check_room(origin, top, dialect, rest.size)
-    body, (scan, decimal) = _Body(origin, top + rest.tail, dialect), _plan(top, dialect, parsing, hints)
+    body, (scan, decimal) = _Body(origin, top + rest.tail, dialect), _plan(top, rest.size, dialect, parsing, hints)
     cells = (
         body.parse_regular(rest.path, replace(scan, doubtful=scan.doubtful or rest.joins_digits))
         if body.as_saved
@@ -73,8 +74,8 @@ def _check_room(origin: str, text: str, dialect: Dialect, size: int) -> None:
         raise DataError(f"{origin} has about {rows:,} rows, and the limit is {MAX_ROWS:,}; use a part of it")
 
 
-def _plan(text: str, dialect: Dialect, parsing: Parsing, hints: Hints) -> tuple[Scan, str | None]:
-    """How to scan the rows, and the decimal mark that the file shows."""
+def _plan(text: str, size: int, dialect: Dialect, parsing: Parsing, hints: Hints) -> tuple[Scan, str | None]:
+    """How to scan the rows of a file of this `size`, and the decimal mark that the file shows."""
     marks = {mark for column in dialect.sample for mark in evident_marks(column[:50])}
     decimal = parsing.decimal or (next(iter(marks)) if len(marks) == 1 else None if marks else hints.decimal)
     # Without evidence, 1.234 is a fraction, except between semicolons, which point to a land of decimal commas.
@@ -94,7 +95,13 @@ def _plan(text: str, dialect: Dialect, parsing: Parsing, hints: Hints) -> tuple[
         position for position in numeric if not MISSING_WORDS.isdisjoint(filter(None, dialect.sample[position]))
     )
     doubtful = text.find("_", dialect.body) >= 0 and bool(re.compile(JOINED_DIGITS).search(text, dialect.body))
-    return Scan(dialect.width, numeric, gappy, plain, doubtful, unwanted), decimal
+    usual = {
+        position: values
+        for position, column in enumerate(dialect.sample if size > _LONG_COLUMN * dialect.width else ())
+        if position not in numeric and position not in unwanted
+        if 0 < len(values := list(dict.fromkeys(filter(None, column)))) <= _FEW_VALUES
+    }
+    return Scan(dialect.width, numeric, gappy, plain, doubtful, unwanted, usual), decimal
 
 
 def _sheet(

@@ -1,6 +1,8 @@
 """The DuckDB query that turns regular delimited text into columns. It is told everything, and guesses nothing."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,8 @@ class Scan:
     """The `numeric` columns are expected to hold plain numbers with the decimal `mark`; the others stay text.
 
     `gappy` ones have words for missing values too. With `doubtful`, every cell is checked before it is converted.
-    The `unwanted` ones are passed over.
+    The `unwanted` ones are passed over. For some text columns the `usual` values are known, and DuckDB gives those as
+    numbers, which saves making an object of each cell.
     """
 
     width: int
@@ -25,6 +28,7 @@ class Scan:
     mark: str
     doubtful: bool
     unwanted: frozenset[int]
+    usual: Mapping[int, list[str]]
 
     def run(self, file: str, delimiter: str, skip: int) -> list[Cells]:
         import duckdb
@@ -42,9 +46,15 @@ class Scan:
 
             def fetch(direct: frozenset[int], converted: frozenset[int]) -> list[Cells]:
                 wanted = [i for i in range(self.width) if i not in self.unwanted]
-                columns = ", ".join(self._number(i) if i in converted else f"c{i}" for i in wanted)
-                query = f"SELECT {columns if converted or self.unwanted else '*'} FROM {source(direct)}"
-                found = dict(zip(wanted, map(_cells, database.execute(query).fetchnumpy().values()), strict=True))
+                columns = ", ".join(self._number(i) if i in converted else self._plain(i) for i in wanted)
+                query = f"SELECT {columns if converted or self.unwanted or self.usual else '*'} FROM {source(direct)}"
+                arrays = database.execute(query).fetchnumpy()
+                found = {
+                    i: _texts(self.usual[i], arrays[f"code{i}"], arrays[f"other{i}"])
+                    if i in self.usual
+                    else _cells(arrays[f"c{i}"])
+                    for i in wanted
+                }
                 unread = Unread.of(len(found[wanted[0]]))
                 return [found.get(i, unread) for i in range(self.width)]
 
@@ -58,6 +68,13 @@ class Scan:
             verdicts = database.execute(f"SELECT {checks} FROM {source(frozenset())}").fetchall()[0]
             plain = frozenset(i for i, verdict in zip(suspects, verdicts, strict=True) if verdict is not False)
             return fetch(frozenset(), plain)
+
+    def _plain(self, column: int) -> str:
+        if column not in self.usual:
+            return f"c{column}"
+        cases = " ".join(f"WHEN {literal(value)} THEN {code}" for code, value in enumerate(self.usual[column]))
+        code = f"CASE c{column} {cases} END"
+        return f"{code} AS code{column}, CASE WHEN code{column} IS NULL THEN c{column} END AS other{column}"
 
     def _number(self, column: int) -> str:
         text = _known(column) if self.mark == "point" else f"translate({_known(column)}, ',.', '.,')"
@@ -74,3 +91,14 @@ def _cells(column: Any) -> Cells:
     if column.dtype == np.float64:
         return Numbers(np.ma.filled(column, np.nan))
     return Texts(*factorize(np.ma.filled(column, "")))
+
+
+def _texts(usual: list[str], codes: Any, others: Any) -> Texts:
+    """A cell has a code among the `usual` values, or else is one of the `others`."""
+    odd, codes = np.flatnonzero(np.ma.getmaskarray(codes)), np.ma.getdata(codes).astype(np.int64)
+    more, values = factorize(np.ma.filled(others[odd], ""))
+    codes[odd] = more + len(usual)
+    used = np.bincount(codes, minlength=len(usual)) > 0
+    return Texts(
+        codes if used.all() else (np.cumsum(used) - 1)[codes], list(compress([*usual, *values], used.tolist()))
+    )

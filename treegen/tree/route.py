@@ -13,7 +13,7 @@ from treegen.table.table import Table
 from treegen.tree.tree import Tree
 from treegen.work import Crew, cores
 
-_BLOCK_CELLS = 1 << 19  # rows are copied side by side in blocks that stay in the cache
+_BLOCK_CELLS = 1 << 17  # rows are copied side by side in blocks that stay in the cache
 _FLIGHT = 256  # rows that descend in step, so that their memory reads overlap
 
 _THREADED_STEPS = 200_000
