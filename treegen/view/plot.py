@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -93,7 +94,8 @@ def _style(text: str) -> Iterator[None]:
 
 def _fonts_for(text: str) -> list[str]:
     """A sans-serif font, and then any that is installed and has characters which the earlier ones lack."""
-    files = {font.name: font.fname for font in sorted(font_manager.fontManager.ttflist, key=lambda font: font.fname)}
+    listed = sorted(font_manager.fontManager.ttflist, key=lambda font: font.fname)
+    files = {font.name: font.fname for font in listed if os.path.exists(font.fname)}  # its list may be out of date
     wanted, chosen = {*map(ord, text), ord("a")}, []
     for name in sorted(files, key=lambda name: (_FONTS.index(name) if name in _FONTS else 9, "Sans" not in name, name)):
         if (
