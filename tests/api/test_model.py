@@ -14,7 +14,7 @@ def test_scores_match_scikit_learn():
     assert result.confusion == metrics.confusion_matrix(rows["y"], answers).tolist()
     assert result.accuracy == result["accuracy"] == metrics.accuracy_score(rows["y"], answers)
     assert result.macro_f1 == pytest.approx(metrics.f1_score(rows["y"], answers, average="macro"))
-    wanted = np.array(metrics.precision_recall_fscore_support(rows["y"], answers))[:3, 2]
+    wanted = np.array(metrics.precision_recall_fscore_support(rows["y"], answers, average=None))[:3, 2]
     assert [result.precision, result.recall, result.f1] == pytest.approx(wanted)
 
 
