@@ -145,3 +145,12 @@ def test_a_table_too_large_for_memory_is_refused(run, write, monkeypatch, pack):
     monkeypatch.setattr(memory, "_SURELY_FITS", 10**6)
     message = run("build", write(pack(b"a,b,y\n" + b"1,2,3\n" * 300_000)), status=1).stderr
     assert "reading data.csv needs at least" in message
+
+
+@pytest.mark.parametrize(
+    "line", ["treegen compile m.json --emit c", "treegen completion zsh", '"$PYTHON" m.py < data.csv']
+)
+def test_unbuffered_output_that_is_cut_short_is_an_error(run, write, line):
+    run("build", write("x,y\n1," + "a" * 3000 + "\n"), "--main", "-o", "m.json", "-o", "m.py")
+    done = shell(f"ulimit -f 1; {line} > out", PYTHONUNBUFFERED="1", PYTHONDONTWRITEBYTECODE="1")
+    assert (done.returncode, "too large" in done.stderr) == (1, True)

@@ -306,6 +306,8 @@ def heights(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
     """Print the script that makes a shell complete commands, options and paths."""
-    from click.shell_completion import shell_complete
+    from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
-    shell_complete(cli, {}, "treegen", "_TREEGEN_COMPLETE", f"{shell}_source")
+    completer = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
+    with session(quiet=False) as run:
+        run.result(completer(cli, {}, "treegen", "_TREEGEN_COMPLETE").source() + "\n")

@@ -91,7 +91,9 @@ class Session:
         if sys.stdout is None:
             raise OutputError("cannot write to standard output, which is closed; name a file with -o")
         try:
-            sys.stdout.buffer.write(text.encode())
+            unwritten = memoryview(text.encode())
+            while unwritten:  # under PYTHONUNBUFFERED the stream is raw, and a write may take only a part
+                unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
             sys.stdout.flush()
         except BrokenPipeError:
             raise
