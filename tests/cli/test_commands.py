@@ -196,3 +196,20 @@ def test_completion_offers_options_formats_and_paths(run):
     assert [each.value for each in offer(["build"], "--max-l")] == ["--max-leaves"]
     assert [each.value for each in offer(["build", "--emit"], "me")] == ["mermaid"]
     assert [each.type for words in (["build"], ["plot", "-o"]) for each in offer(words, "")] == ["file"] * 2
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--target wind --target=play", "--target takes one value, but has 'wind', 'play'"),
+        ("--emit c -qO --emit python", "--emit takes one value"),
+        ("--header --no-header", "--header contradicts --no-header"),
+    ],
+)
+def test_an_option_cannot_have_two_values(run, words, message):
+    assert message in run("build", GOLF, *words.split(), status=2).stderr
+
+
+def test_an_option_may_be_repeated_with_one_value(run):
+    twice = run("build", GOLF, "--max-depth", "1", "--max-depth", "01", "-q", "-q", "--name", "--max-depth")
+    assert twice.stdout == run("build", GOLF, "--max-depth", "1").stdout

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from treegen.errors import listing
 from treegen.formats import FORMATS
 from treegen.options import Emitting, Options, Spec, flag
 
@@ -30,13 +31,37 @@ class _PathName(click.types.StringParamType):
 
 
 class Command(click.Command):
-    """Its help has a section for each heading, and its paths are completed."""
+    """Its help has a section for each heading, its paths are completed, and it refuses options that disagree."""
 
     def __init__(self, *args: Any, **keywords: Any) -> None:
         super().__init__(*args, **keywords)
         for each in self.params:
             if each.type is click.STRING and (isinstance(each, click.Argument) or each.metavar in ("FILE", "PATH")):
                 each.type = _PathName()
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        typed = list(args)
+        rest = super().parse_args(ctx, args)
+        if not ctx.resilient_parsing:
+            self._refuse_repeats(ctx, typed)
+        return rest
+
+    def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:
+        """Click keeps the last value of an option. Parsing again with repeatable options shows all of them."""
+        options = [each for each in self.params if isinstance(each, click.Option)]
+        repeatable: list[click.Parameter] = [
+            click.Option([f"{each.opts[0]}/{each.secondary_opts[0]}", str(each.name)], multiple=True, default=())
+            if each.secondary_opts
+            else click.Option([*each.opts, str(each.name)], multiple=True, is_flag=each.is_flag, default=())
+            for each in options
+        ]
+        given = click.Command(None, params=repeatable).make_context(None, args, allow_extra_args=True).params
+        for option in options:
+            values = list(dict.fromkeys(option.type(value) for value in given[str(option.name)]))
+            if len(values) > 1 and option.secondary_opts:
+                raise click.UsageError(f"{option.opts[0]} contradicts {option.secondary_opts[0]}; give one", ctx)
+            if len(values) > 1 and not option.multiple:
+                raise click.UsageError(f"{option.opts[-1]} takes one value, but has {listing(values)}; give one", ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections = defaultdict[str, list[tuple[str, str]]](list)
