@@ -1,5 +1,6 @@
 """Writes results so that a failure leaves every existing file as it was."""
 
+import json
 import os
 import shutil
 import stat
@@ -8,6 +9,9 @@ from contextlib import suppress
 
 from treegen.errors import OptionError, OutputError
 from treegen.temporary import tidy_before_dying
+
+#: A saved model has its opening brace within so many bytes, even after a byte-order mark.
+_TOP_BYTES = 16
 
 
 def refuse_overlap(outputs: Iterable[str], inputs: Sequence[str | None]) -> None:
@@ -27,6 +31,22 @@ def refuse_overlap(outputs: Iterable[str], inputs: Sequence[str | None]) -> None
             )
             raise OutputError(f"cannot write {path}: {problem}")
         taken[_identity(path)] = "it is named twice"
+
+
+def refuse_replacing_model(path: str) -> None:
+    """Stop if `path`, which is to get something other than a model, holds a saved model."""
+    if is_stream(path):
+        return
+    try:
+        with open(path, "rb") as file:
+            top = file.read(_TOP_BYTES)
+            document = json.loads(top + file.read()) if b"{" in top else None
+    except (OSError, ValueError, RecursionError):
+        return
+    if isinstance(document, dict) and "format_version" in document:
+        raise OutputError(
+            f"will not replace the saved model {path} with another format; choose another name, or delete it first"
+        )
 
 
 def _identity(path: str) -> object:

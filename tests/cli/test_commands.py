@@ -213,3 +213,18 @@ def test_an_option_cannot_have_two_values(run, words, message):
 def test_an_option_may_be_repeated_with_one_value(run):
     twice = run("build", GOLF, "--max-depth", "1", "--max-depth", "01", "-q", "-q", "--name", "--max-depth")
     assert twice.stdout == run("build", GOLF, "--max-depth", "1").stdout
+
+
+def test_only_a_model_replaces_a_model(run, folder):
+    for name in ("m.json", "other.json", "kept"):
+        run("build", GOLF, "--emit", "json", "-o", name)
+    saved = (folder / "m.json").read_bytes()
+    for command in (
+        ("build", GOLF, "-o", "m.json", "--emit", "text"),
+        ("compile", "other.json", "-o", "m.json", "--emit", "c"),
+        ("predict", "other.json", GOLF, "-o", "kept"),
+    ):
+        assert "will not replace the saved model" in run(*command, status=1).stderr
+    assert (folder / "m.json").read_bytes() == (folder / "kept").read_bytes() == saved
+    run("build", GOLF, "--max-depth", 1, "-o", "m.json")
+    assert (folder / "m.json").read_bytes() != saved

@@ -9,7 +9,7 @@ from treegen.cli.destination import Destination
 from treegen.cli.parameters import Command, Option, json_option, only, options, output_options, quiet_option
 from treegen.cli.session import json_text, session
 from treegen.errors import OptionError
-from treegen.files import refuse_overlap, write_all
+from treegen.files import refuse_overlap, refuse_replacing_model, write_all
 from treegen.formats import languages
 from treegen.options import Chance, Emitting, Learning, Parsing, Reading, Repruning, Ruling
 
@@ -143,6 +143,7 @@ def predict(model: str, data: str, proba: bool, path: str | None, quiet: bool, *
         if path == "-":
             run.result(scored_file(loaded, data, parsing, path, proba=proba).decode("utf-8-sig"))
         elif path:
+            refuse_replacing_model(path)
             write_all({path: scored_file(loaded, data, parsing, path, proba=proba)})
         else:
             run.result(answer_lines(loaded, data, parsing, proba=proba))
@@ -236,6 +237,7 @@ def plot(model: str, data: str, path: str, quiet: bool, **values: Any) -> None:
     """
     with session(quiet) as run:
         refuse_overlap([path], [model, data])
+        refuse_replacing_model(path)
         if (kind := path.rpartition(".")[2].lower()) not in ("png", "svg"):
             raise OptionError(f"cannot tell the format of {path}; end its name with .png or .svg")
         figure = treegen.load(model).plot(data, **values)

@@ -8,7 +8,7 @@ from treegen.cli.parameters import only
 from treegen.cli.session import Session
 from treegen.difference import difference
 from treegen.errors import OptionError, OutputError
-from treegen.files import is_stream, refuse_overlap, write_all
+from treegen.files import is_stream, refuse_overlap, refuse_replacing_model, write_all
 from treegen.formats import format_for
 from treegen.options import Emitting
 
@@ -41,6 +41,9 @@ class Destination:
             outputs = outputs * (bool(emit) or "-" in paths) + [
                 (_format_of(path), path) for path in paths if path != "-"
             ]
+        for name, path in outputs:
+            if path and name != "json":
+                refuse_replacing_model(path)
         if values["check"] and not any(path for _, path in outputs):
             raise OptionError("--check compares files with what would be written; name them with -o")
         if values.get("max_bytes"):
