@@ -1,5 +1,8 @@
 import json
+import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +14,7 @@ from tests.emit.programs import GCC, check
 from tests.support import GOLF, IRIS, PENGUINS
 from treegen.emit.language import Request
 from treegen.verify.compare import verify
+from treegen.verify.programs import command_line
 
 
 @pytest.mark.parametrize("language", ["c", "python", "sql"])
@@ -82,3 +86,30 @@ def test_a_select_knows_categories_that_an_import_has_typed(write):
         database.execute(f"CREATE TABLE t AS FROM read_csv('{path}', types = {{'on': 'BOOLEAN', 'code': 'DOUBLE'}})")
         scored = database.execute(model.emit("sql", dialect="duckdb", sql_table="t")).fetchall()
     assert [row[-1] for row in scored] == list("abcdce")
+
+
+def test_every_program_is_run_by_its_full_path(monkeypatch):
+    programs, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda words, **more: programs.append(words[0]) or run(words, **more))
+    assert treegen.build(GOLF).verify("c")
+    assert [Path(program).is_absolute() for program in programs] == [True, True]
+    assert programs[1].endswith(".exe")
+
+
+@pytest.mark.parametrize(
+    ("platform", "flags", "words"),
+    [
+        ("win32", r'-IC:\O\'Neil -I"C:\Program Files\x"', [r"-IC:\O\'Neil", r"-IC:\Program Files\x"]),
+        ("linux", r"-Ia\ b '-DX=#1'", ["-Ia b", "-DX=#1"]),
+    ],
+)
+def test_variables_are_split_by_the_rules_of_the_system(monkeypatch, platform, flags, words):
+    monkeypatch.setenv("CFLAGS", flags)
+    monkeypatch.setattr(sys, "platform", platform)
+    assert command_line("cc $CFLAGS", {}) == ["cc", *words]
+
+
+def test_the_path_of_a_compiler_needs_no_quotes(monkeypatch, folder):
+    (folder / "my cc").symlink_to(shutil.which("gcc"))
+    monkeypatch.setenv("CC", str(folder / "my cc"))
+    assert treegen.build(GOLF).verify("c")

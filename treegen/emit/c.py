@@ -86,7 +86,7 @@ def table_bytes(tree: Tree, number: str) -> int:
 
 class C(Language):
     template = "c/source.c.jinja"
-    toolchain = Toolchain(("model.c", "driver.c"), ("$CC $CFLAGS driver.c -o driver", "./driver"), {"CC": "cc"})
+    toolchain = Toolchain(("model.c", "driver.c"), ("$CC $CFLAGS driver.c -o driver.exe", "./driver.exe"), {"CC": "cc"})
     has_main = True
 
     def __init__(self, request: Request) -> None:

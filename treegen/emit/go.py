@@ -15,7 +15,7 @@ class Go(Textual):
     template = "go/package.go.jinja"
     toolchain = Toolchain(
         ("model/model.go", "driver.go"),
-        ("$GO mod init verify", "$GO build -buildvcs=false -o driver .", "./driver"),
+        ("$GO mod init verify", "$GO build -buildvcs=false -o driver.exe .", "./driver.exe"),
         {"GO": "go"},
     )
     indent = "\t"

@@ -40,7 +40,8 @@ class Toolchain(NamedTuple):
     """How `treegen verify` runs a language.
 
     `files` names the generated source and the driver. A word `$NAME` in the `commands` is the environment variable of
-    that name or, if it is not set, its entry in `defaults`. The last command reads the rows.
+    that name or, if it is not set, its entry in `defaults`. The last command reads the rows. A program that the
+    commands build is named `./driver.exe`, since Windows needs the suffix and other systems allow it.
     """
 
     files: tuple[str, str]

@@ -1,7 +1,6 @@
 """Python: names and literals."""
 
 import math
-import shlex
 import sys
 import textwrap
 from collections.abc import Mapping
@@ -18,7 +17,7 @@ _SET_WIDTH = 68
 
 class Python(Language):
     template = "python/module.py.jinja"
-    toolchain = Toolchain(("model.py", "driver.py"), ("$PYTHON driver.py",), {"PYTHON": shlex.quote(sys.executable)})
+    toolchain = Toolchain(("model.py", "driver.py"), ("$PYTHON driver.py",), {"PYTHON": sys.executable})
     shape = Shape(longest_chain=400)  # `elif` does not nest; fewer calls keep deep trees under the recursion limit
     has_main = True
     operators: ClassVar[Mapping[Operator, str]] = {"and": "and", "or": "or"}

@@ -17,8 +17,8 @@ class Rust(Textual):
         ("model.rs", "driver.rs"),
         (
             "$RUSTC $RUSTFLAGS --edition 2021 --crate-type rlib model.rs",
-            "$RUSTC $RUSTFLAGS --edition 2021 --extern model=libmodel.rlib driver.rs",
-            "./driver",
+            "$RUSTC $RUSTFLAGS --edition 2021 --extern model=libmodel.rlib driver.rs -o driver.exe",
+            "./driver.exe",
         ),
         {"RUSTC": "rustc"},
     )

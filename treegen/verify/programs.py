@@ -9,6 +9,7 @@ import shlex
 import shutil
 import struct
 import subprocess
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -30,7 +31,8 @@ def run_program(language: Language, source: str, probes: Probes) -> list[Answer]
     with scratch_folder(dict(zip(files, (source.encode(), driver.encode()), strict=True))) as folder:
         for command in building:
             execute(command, folder)
-        printed = execute(running, folder, _encode(probes))
+        # Windows looks for a relative program in the caller's folder, not in the one that it is to run in.
+        printed = execute([str(folder / running[0]), *running[1:]], folder, _encode(probes))
     labelled = not language.schema.regression
     try:
         return [
@@ -43,17 +45,32 @@ def run_program(language: Language, source: str, probes: Probes) -> list[Answer]
 
 def command_line(command: str, defaults: Mapping[str, str]) -> list[str]:
     """The words of a command, with those of the environment for each `$NAME`. Its program must exist."""
-    names, words = command.split(), list[str]()
-    try:
-        for name in names:
-            words += shlex.split(os.environ.get(name[1:]) or defaults.get(name[1:], "")) if name[0] == "$" else [name]
-    except ValueError:
-        raise ToolchainError(f"{name[1:]} has a quote that is not closed; correct it") from None
+    names = command.split()
+    words: list[str] = []
+    for name in names:
+        words += _words_of(name[1:], defaults) if name[0] == "$" else [name]
     if names[0][0] == "$":
         if not (program := shutil.which(words[0]) if words else None):
             raise ToolchainError(f"cannot find {''.join(words[:1])}; install it, or set {names[0][1:]} to its command")
         words[0] = os.path.abspath(program)
     return words
+
+
+def _words_of(variable: str, defaults: Mapping[str, str]) -> list[str]:
+    """Split an environment variable by the rules of this system. The path of a program needs no quotes."""
+    value = os.environ.get(variable) or defaults.get(variable, "")
+    if os.path.isfile(value):
+        return [value]
+    lexer = shlex.shlex(value, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if sys.platform == "win32":  # there, backslashes and apostrophes are parts of paths
+        lexer.escape = ""
+        lexer.quotes = '"'
+    try:
+        return list(lexer)
+    except ValueError:
+        raise ToolchainError(f"{variable} has a quote that is not closed; correct it") from None
 
 
 def execute(command: list[str], folder: Path | None, given: str = "") -> str:
