@@ -1,5 +1,6 @@
 """The forms that a text file may take, and the traps of the libraries that read it."""
 
+import csv
 import gzip
 
 import pytest
@@ -230,3 +231,12 @@ def test_a_row_of_totals_is_no_example(write, notes, last, rows):
 def test_options_settle_the_dialect(write):
     path = write("made today\na:1\nb:2\n".encode("cp1251"))
     assert cells(path, delimiter=":", header=False, skip=1, encoding="cp1251")[1:] == [["a", "1"], ["b", "2"]]
+
+
+def test_the_csv_limit_of_the_host_program_neither_applies_nor_changes(write):
+    usual = csv.field_size_limit(50)
+    try:
+        table = treegen.read(write("x,y\n" + "a" * 200_000 + ",1\nb,0\n"))
+        assert (len(table.schema.columns[0].categories[0]), csv.field_size_limit()) == (200_000, 50)
+    finally:
+        csv.field_size_limit(usual)

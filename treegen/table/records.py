@@ -1,11 +1,11 @@
 """Delimited text record by record, with line numbers: for looking at the top of a file and for finding faults."""
 
-import csv
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from treegen.errors import DataError
+from treegen.table import long_csv
 from treegen.table.schema import MAX_LINE_BYTES
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -25,7 +25,6 @@ class Record(NamedTuple):
 
 def records(origin: str, text: str, delimiter: str, start: int = 0, *, strict: bool = True) -> Iterator[Record]:
     """The records from offset `start`. Spaces beside a separator are padding; a space separates in runs."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     head = text[:start]
     lines_before = head.count("\n") + head.count("\r") - head.count("\r\n")
     padding = re.compile(f'(?<=") +(?={re.escape(delimiter)}|[\r\n]|$)' if delimiter != " " else r"[ \t]+(?=[\r\n]|$)")
@@ -35,16 +34,16 @@ def records(origin: str, text: str, delimiter: str, start: int = 0, *, strict: b
         nonlocal end
         for found in _LINE.finditer(text, start):
             if found.end() - found.start() > MAX_LINE_BYTES:
-                raise csv.Error("limit")
+                raise long_csv.Error("limit")
             end = found.end()
             yield padding.sub("", found[0]) if delimiter == " " or '" ' in found[0] else found[0]
 
-    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = long_csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
             yield Record(cells, line, end)
             line = lines_before + reader.line_num + 1
-    except csv.Error as error:
+    except long_csv.Error as error:
         problem = 'a quote is not closed where its cell ends; close it, and double each " inside a quoted cell'
         if "limit" in str(error):
             problem = f"a row is longer than the limit of {MAX_LINE_BYTES:,} bytes; shorten it, or close an open quote"

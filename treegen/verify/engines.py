@@ -1,6 +1,5 @@
 """Runs generated SQL on a real engine: over typed columns or, for `--sql-table`, over text as from a CSV import."""
 
-import csv
 import io
 import math
 import sqlite3
@@ -12,6 +11,7 @@ from typing import Any
 from treegen.emit.dialects import DIALECTS
 from treegen.emit.sql import Sql
 from treegen.errors import ToolchainError, TreegenError, require
+from treegen.table import long_csv
 from treegen.table.engine import connect, local_file
 from treegen.table.schema import Column, date_text, number_text
 from treegen.verify.probes import Probes
@@ -113,7 +113,7 @@ def _postgres(job: _Job) -> Sequence[Sequence[Any]]:
         f"CREATE TEMPORARY TABLE {job.table} ({job.columns});\nINSERT INTO {job.table} VALUES {rows};\n"
         f"COPY ({job.query}\n) TO STDOUT (FORMAT csv);\n"
     )
-    return list(csv.reader(io.StringIO(execute(psql, None, script), newline="")))
+    return list(long_csv.reader(io.StringIO(execute(psql, None, script), newline="")))
 
 
 def _spark(job: _Job) -> Sequence[Sequence[Any]]:
