@@ -7,12 +7,15 @@ need no reference counts, which threads that share arrays would fight over.
 import functools
 import hashlib
 import logging
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
+
+from treegen import __version__
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -68,9 +71,7 @@ def _compiled(function: Any) -> Any:
     copy = FunctionType(function.__code__, function.__globals__ | callees)
     options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True} | _options[function]
     if options.get("cache"):
-        # Numba's cache watches only the kernel's own file, so put the source of its helpers into the name.
-        source = b"".join(Path(file).read_bytes() for file in sorted(_files(function) | {__file__}))
-        copy.__qualname__ += "_" + hashlib.sha256(source).hexdigest()[:12]
+        copy.__qualname__ += "_" + _fingerprint(function)
     try:
         compiled = numba.njit(copy, **options)
     except RuntimeError:  # there is no folder to write a cache to
@@ -108,9 +109,30 @@ def _callees(function: Any) -> dict[str, Any]:
     return {name: value for name, value in named.items() if isinstance(value, FunctionType) and value in _options}
 
 
+def _fingerprint(function: Any) -> str:
+    """A hash of all that compiling freezes into a kernel. Numba's own cache watches only the kernel's file."""
+    digest = hashlib.sha256(Path(__file__).read_bytes() + __version__.encode())
+    for module in sorted(_modules(function)):
+        digest.update(_module_content(module))
+    return digest.hexdigest()[:12]
+
+
 @functools.cache
-def _files(function: Any) -> frozenset[str]:
-    return frozenset([function.__code__.co_filename]).union(*map(_files, _callees(function).values()))
+def _modules(function: Any) -> frozenset[str]:
+    """The modules of a function and of all that it calls."""
+    return frozenset([function.__module__]).union(*map(_modules, _callees(function).values()))
+
+
+@functools.cache
+def _module_content(name: str) -> bytes:
+    """A module's source, and the constants and named tuples that it may have imported from others."""
+    module = sys.modules[name]
+    facts = [
+        (key, getattr(value, "_fields", value))
+        for key, value in vars(module).items()
+        if isinstance(value, int | float) or (isinstance(value, type) and hasattr(value, "_fields"))
+    ]
+    return Path(str(module.__file__)).read_bytes() + repr(facts).encode()
 
 
 @functools.cache

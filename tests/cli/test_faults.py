@@ -154,3 +154,14 @@ def test_unbuffered_output_that_is_cut_short_is_an_error(run, write, line):
     run("build", write("x,y\n1," + "a" * 3000 + "\n"), "--main", "-o", "m.json", "-o", "m.py")
     done = shell(f"ulimit -f 1; {line} > out", PYTHONUNBUFFERED="1", PYTHONDONTWRITEBYTECODE="1")
     assert (done.returncode, "too large" in done.stderr) == (1, True)
+
+
+def test_a_kernel_is_compiled_anew_when_an_imported_constant_changes(write):
+    write(
+        "from constants import STEP\nfrom treegen import jit\n@jit.kernel\ndef add(x):\n    return x + STEP\n",
+        "adder.py",
+    )
+    for step in (1, 20):
+        write(f"STEP = {step}\n", "constants.py")
+        code = "import adder; print(adder.jit.pick(adder.add, 1e9)(0))"
+        assert shell('"$PYTHON" -c "$1"', code).stdout == f"{step}\n"
