@@ -121,3 +121,14 @@ def test_refusals(options, message):
 def test_a_table_is_not_read_twice():
     with pytest.raises(treegen.OptionError, match="read already"):
         treegen.build(treegen.read(GOLF), target="wind")
+
+
+@pytest.mark.parametrize("options", [{"max_depth": 3, "trace": True}, {"prune": "accuracy", "cv": 3}])
+@pytest.mark.parametrize(("factor", "weight"), [(2.0**494, 2.0**490), (2.0**-600, 1)])
+def test_the_size_of_targets_and_weights_changes_only_the_unit(options, factor, weight):
+    data = mixed(200, classes=0) | {"w": np.arange(200) % 3 + 1.0}
+    scaled = data | {"y": data["y"] * factor, "w": data["w"] * weight}
+    usual, extreme = (treegen.build(rows, target="y", weight="w", **options) for rows in (data, scaled))
+    assert extreme.n_leaves == usual.n_leaves > 1
+    assert extreme.evaluate(scaled).rmse / factor == pytest.approx(usual.evaluate(data).rmse)
+    assert extreme.emit("html")

@@ -17,6 +17,7 @@ from treegen.prune.validation import (
     hits_at,
     squared_errors,
 )
+from treegen.scaling import unit_for
 from treegen.table.labels import weighted
 from treegen.table.table import Table
 from treegen.tree.metrics import Scores, score, score_leaves
@@ -86,7 +87,7 @@ def _curve(metric: str, saved: Saved, pruned: Tree, cut: Bools, totals: Array, v
 
     def measure(at_leaves: Array, outputs: Array) -> float:
         if metric == "rmse":
-            return math.sqrt(max(at_leaves.sum(), 0) / validation.total_weight())
+            return unit_for(tree.output, validation.labels) * math.sqrt(max(at_leaves.sum(), 0))
         scores = score_leaves(validation.schema.classes, at_leaves, outputs, len(validation))
         return scores.of(scores.f1s, positive) if metric == "f1" else scores.accuracy
 

@@ -52,7 +52,7 @@ def trace(tree: Tree, table: Table, growth: Growth) -> Iterator[Contest]:
 def _impurities(stump: Tree, rows: Table, criterion: str) -> tuple[float, float]:
     share = ratio(stump.weight * stump.is_leaf, stump.weight[0])
     if rows.schema.regression:
-        before = float(np.average((rows.labels - stump.output[0]) ** 2, weights=rows.weights))
+        before = float(np.average((rows.labels - stump.output[0]) ** 2, weights=rows.relative_weights()))
         return before, max(before - float(share @ (stump.output - stump.output[0]) ** 2), 0)
     each = _entropy(stump.shares()) if criterion == "entropy" else 1 - (stump.shares() ** 2).sum(axis=1)
     return float(each[0]), float(share @ each)

@@ -14,6 +14,7 @@ from treegen.induce.layout import FEW, Columns
 from treegen.induce.partition import Marks
 from treegen.induce.splitter import FOUND, Desk, Rules
 from treegen.options import Growth
+from treegen.scaling import unit_for
 from treegen.table.table import Table
 
 Task = tuple[int, int, int, int]
@@ -33,7 +34,7 @@ def goal_for(table: Table, growth: Growth) -> Goal:
         weights = np.maximum(np.rint(np.ldexp(table.weights, shift) / quantum), 1) * quantum
         min_leaf = float(np.ldexp(min_leaf, shift)) * (1 - 1e-9)
     if table.schema.regression:
-        targets = np.ldexp(table.labels, -math.frexp(np.abs(table.labels).max())[1])
+        targets = table.labels / unit_for(table.labels)
         return Goal(SQUARED_ERROR, weights, targets, unused, min_leaf)
     if growth.criterion in ("entropy", "gain-ratio"):
         return Goal(ENTROPY, weights, targets, _n_log_n(), min_leaf)

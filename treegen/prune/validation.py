@@ -8,6 +8,7 @@ import numpy as np
 from treegen.arrays import Array, Bools, Floats, Ints
 from treegen.jit import kernel, pick
 from treegen.prune.cut import best_cut
+from treegen.scaling import unit_for
 from treegen.table.table import Table
 from treegen.tree.metrics import ratio
 from treegen.tree.tree import Tree, count_up
@@ -89,10 +90,16 @@ def cut_for_error(tree: Tree, errors: Floats) -> Bools:
 
 
 def squared_errors(tree: Tree, table: Table, leaves: Ints) -> Floats:
-    """The squared error that each node would make as a leaf, given the leaf of each row."""
-    weights, errors = 1 if table.weights is None else table.weights, table.labels - tree.output[leaves]
+    """What each node would add to the mean squared error as a leaf, given the leaf of each row.
+
+    Errors are counted in `unit_for` the outputs and the labels.
+    """
+    unit = unit_for(tree.output, table.labels)
+    outputs = tree.output / unit
+    errors = table.labels / unit - outputs[leaves]
+    weights = table.row_weights() / table.total_weight()
     moments: Array = np.stack([np.bincount(leaves, weights * errors**power, len(tree)) for power in range(3)], axis=1)
-    pick(_shift_moments, 3 * len(tree))(tree.parent, tree.output, moments)
+    pick(_shift_moments, 3 * len(tree))(tree.parent, outputs, moments)
     return moments[:, 2]
 
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from treegen.arrays import Array, Floats, Ints
+from treegen.scaling import unit_for
 from treegen.table.schema import Schema, number_text
 from treegen.table.survey import Survey
 
@@ -60,6 +61,10 @@ class Table:
 
     def row_weights(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    def relative_weights(self) -> Floats | None:
+        """The weights in the same proportions, but under 1, so that products with them do not overflow."""
+        return None if self.weights is None else self.weights / unit_for(self.weights)
 
     def total_weight(self) -> float:
         return len(self) if self.weights is None else float(self.weights.sum())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegen.arrays import Array, Floats
+from treegen.scaling import unit_for
 from treegen.table.schema import Label
 from treegen.table.table import Table
 from treegen.tree.tree import Tree
@@ -68,12 +69,18 @@ def score(table: Table, answers: Array) -> Scores:
         confusion = np.bincount(table.labels * size + answers, table.weights, size * size).reshape(size, size)
         return ClassScores(len(table), table.schema.classes, confusion.astype(np.float64))
 
-    def mean(values: Floats) -> float:
-        return float(np.average(values, weights=table.weights))
+    weights = table.relative_weights()
+    unit = unit_for(answers, table.labels)
 
-    errors, shifted = answers - table.labels, table.labels - table.labels[0]
-    squared, spread = mean(errors**2), mean((shifted - mean(shifted)) ** 2)
-    return NumberScores(len(table), math.sqrt(squared), mean(np.abs(errors)), 1 - squared / spread if spread else None)
+    def mean(values: Floats) -> float:
+        return float(np.average(values, weights=weights))
+
+    errors = answers / unit - table.labels / unit
+    shifted = (table.labels - table.labels[0]) / unit
+    squared = mean(errors**2)
+    spread = mean((shifted - mean(shifted)) ** 2)
+    r2 = 1 - squared / spread if spread else None
+    return NumberScores(len(table), unit * math.sqrt(squared), unit * mean(np.abs(errors)), r2)
 
 
 def score_leaves(classes: tuple[Label, ...], totals: Array, outputs: Array, rows: int) -> ClassScores:
