@@ -77,6 +77,10 @@ CASES = {
     "multiway": (mixed(400), {"multiway": True}),
     "regression": (mixed(300, classes=0), {}),
     "awkward": (awkward(), {"criterion": "random"}),
+    "alike names": (
+        {name: [0, i % 2] for i, name in enumerate(["type", "Type", "type_02", "type_2", "TYPE", "y"])},
+        {},
+    ),
     "one class": ({"x": [1, 2], "c": ["a", "b"], "y": ["only"] * 2}, {}),
     "missing left": ({"x": [1, None, 5, 6, 7], "y": list("aabbb")}, {}),
     "missing right": ({"x": [1, 2, 3, None, 7], "y": list("aaabb")}, {}),

@@ -1,7 +1,7 @@
 """Rust: names and literals."""
 
 from treegen.emit.language import Phrase, Request, Toolchain
-from treegen.emit.names import identifier
+from treegen.emit.names import Scope, identifier
 from treegen.emit.textual import Textual, quoted
 
 _KEYWORDS = """
@@ -32,7 +32,10 @@ class Rust(Textual):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self.fields = [field._replace(name=field.name.replace("__", "_0")) for field in self.fields]  # or it warns
+        # rustc warns of two underscores in a row. Without them, a name may be that of another field.
+        wanted = [field.name.replace("__", "_0") for field in self.fields]
+        names = Scope().claim_all(wanted, [field.column.name for field in self.fields])
+        self.fields = [field._replace(name=name) for field, name in zip(self.fields, names, strict=True)]
         self.result = "f64" if self.schema.regression else "&'static str"
         self.borrows = any(field.is_text for field in self.fields)
 
