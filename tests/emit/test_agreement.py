@@ -1,6 +1,8 @@
 """What is particular to C and Python: `--main`, headers, and values of other types."""
 
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -113,3 +115,22 @@ def test_fast_math_is_refused_with_the_remedy():
     result = subprocess.run([*GCC, "-c", "-ffast-math", "m.c"], capture_output=True, text=True, check=False)
     assert "-fno-finite-math-only" in result.stderr
     check(*GCC, "-c", "-ffast-math", "-fno-finite-math-only", "m.c")
+
+
+@pytest.mark.parametrize("compiler", [["gcc"], ["g++", "-x", "c++"]])
+def test_constants_of_single_precision_are_refused(compiler):
+    need(compiler[0])
+    Path("m.c").write_text(treegen.build(IRIS).emit("c"))
+    command = [*compiler, "-c", "-fsingle-precision-constant", "m.c"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.returncode, "single_precision_constant" in result.stderr) == (1, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the POSIX headers")
+def test_no_field_meets_a_macro_of_the_system_headers():
+    headers = ["complex", "dirent", "errno", "netdb", "signal", "stdio", "net/if", "netinet/in", "sys/stat"]
+    includes = "".join(f"#include <{name}.h>\n" for name in headers)
+    macros = re.findall(r"#define ([a-z][a-z0-9_]*) ", check("gcc", "-dM", "-E", "-", stdin=includes))
+    assert "st_mtime" in macros
+    source = treegen.build({name: [0, 1] for name in [*macros, "y"]}).emit("c")
+    check("gcc", "-fsyntax-only", "-x", "c", "-", stdin=includes + source)

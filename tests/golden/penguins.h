@@ -61,6 +61,9 @@ static inline penguins_sex penguins_sex_from_string(const char *text);
 #error "Thresholds must not be widened; compile with -msse2 -mfpmath=sse, or generate with --number int."
 #endif
 
+/* Fails under -fsingle-precision-constant, which would round the numbers here; leave that flag out. */
+typedef char penguins_needs_no_single_precision_constant_flag[sizeof(0.1) == sizeof(double) ? 1 : -1];
+
 static inline penguins_class penguins_predict(const penguins_input *in)
 {
     if (in->flipper_length_mm > 206.5) {

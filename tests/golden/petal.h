@@ -39,6 +39,9 @@ static inline petal_species petal_species_from_string(const char *text);
 #error "Thresholds must not be widened; compile with -msse2 -mfpmath=sse, or generate with --number int."
 #endif
 
+/* Fails under -fsingle-precision-constant, which would round the numbers here; leave that flag out. */
+typedef char petal_needs_no_single_precision_constant_flag[sizeof(0.1) == sizeof(double) ? 1 : -1];
+
 static inline double petal_predict(const petal_input *in)
 {
     if (in->petal_length <= 2.4) {
