@@ -82,3 +82,11 @@ def test_colour_only_on_a_terminal_that_wants_it(folder, no_color):
     os.close(theirs)
     assert ("\x1b[" in shown) == (not no_color)
     assert re.sub("\x1b.*?m", "", shown) == (folder / "golf.txt").read_text(encoding="utf-8")
+
+
+def test_a_category_named_missing_is_no_missing_value():
+    data = {"part": ["missing", "worn (unknown)", "fine", "fine", None], "y": list("aabbb")}
+    model = treegen.build(data)
+    named, bracketed, absent = (model.explain(data, row) for row in (1, 2, 5))
+    assert ['part = "missing"' in named, 'part is "missing"' in str(model), "part = missing" in absent] == [True] * 3
+    assert ["branch for missing" in text for text in (named, bracketed, absent)] == [False, False, True]

@@ -150,7 +150,7 @@ class Model:
         if not isinstance(row, Integral) or row not in range(1, inputs.rows + 1):
             raise DataError(f"there is no row {row}: the data has {counted(inputs.rows, 'row')}, counted from 1")
         values = [column[row - 1 : row] for column in inputs.values]
-        return path_text(self.tree, int(route(self.tree, values, 1)[0]), lambda column: inputs.cell(row - 1, column))
+        return path_text(self.tree, int(route(self.tree, values, 1)[0]), inputs, row - 1)
 
     def evaluate(self, data: Any, **parsing: Any) -> Evaluation:
         """Scores on labelled rows, weighted if they have the column that training was weighted by."""

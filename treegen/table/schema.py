@@ -45,7 +45,7 @@ class Column:
     def show(self, value: float) -> str:
         """A value of this column as a person would write it."""
         if self.kind == "category":
-            return "missing" if value == MISSING else self.categories[int(value)]
+            return "missing" if value == MISSING else category_text(self.categories[int(value)])
         if value != value:  # noqa: PLR0124
             return "missing"
         return date_text(value) if self.kind == "date" else number_text(value)
@@ -76,6 +76,11 @@ class Schema:
     @cached_property
     def class_names(self) -> list[str]:
         return [label_text(label) for label in self.classes]
+
+
+def category_text(category: str) -> str:
+    """A category in a sentence, where one that is named `missing` must not pass for a missing value."""
+    return '"missing"' if category == "missing" else category
 
 
 def number_text(value: float) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from treegen.arrays import Ints
-from treegen.table.schema import Column
+from treegen.table.schema import Column, category_text
 from treegen.tree.tree import Tree
 
 _MOST_CLASSES, _MOST_CATEGORIES = 6, 8
@@ -81,7 +81,9 @@ def outcomes(tree: Tree, nodes: Ints) -> list[str]:
 
 def alternatives(column: Column, codes: Sequence[int], most: int) -> str:
     """`a, b or c`, with at `most` so many names."""
-    names = [column.categories[code] for code in codes[:most]] + [f"{len(codes) - most:,} more"] * (len(codes) > most)
+    names = [category_text(column.categories[code]) for code in codes[:most]]
+    if len(codes) > most:
+        names.append(f"{len(codes) - most:,} more")
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
