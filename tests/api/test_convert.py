@@ -45,3 +45,13 @@ def test_class_weights_do_not_pass_for_rows(class_weight):
     assert f"{model.evaluate({'x0': x[:, 0], 'x1': x[:, 1], 'kind': labels}).precision:.4f}" in model.emit("html")
     peer = DecisionTreeClassifier(class_weight=class_weight).fit(x, labels, np.abs(x[:, 0]))
     assert "from weight" in treegen.from_sklearn(peer).emit("svg")
+
+
+def test_a_monotone_tree_gets_true_counts_or_none():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 2))
+    y = x[:, 0] + np.sin(3 * x[:, 1]) + rng.normal(size=400) > 0
+    with pytest.raises(treegen.ModelError, match="monotonic_cst has changed"):
+        treegen.from_sklearn(DecisionTreeClassifier(monotonic_cst=[1, 0], random_state=0).fit(x, y))
+    stump = treegen.from_sklearn(DecisionTreeClassifier(monotonic_cst=[1, 0], max_depth=1).fit(x, y))
+    assert stump.tree.counts[1].tolist() == np.bincount(y[stump.rows_at(x, 1)]).tolist()

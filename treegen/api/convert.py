@@ -36,6 +36,11 @@ def from_sklearn(estimator: Any, target: str = "y") -> Model:
     ):
         raise ModelError("this tree has categorical splits, which cannot be converted; use treegen.build on its data")
     source = estimator.tree_
+    if hasattr(estimator, "classes_") and _has_clipped_shares(source):
+        raise ModelError(
+            "monotonic_cst has changed this tree's class shares, so they do not tell its examples, which a Model "
+            "counts; fit it without monotonic_cst"
+        )
     left, right = source.children_left, source.children_right
     order, depths = preorder([pair if pair[0] >= 0 else () for pair in zip(left.tolist(), right.tolist(), strict=True)])
     inner, fallback = left >= 0, np.zeros(len(left), np.bool_)
@@ -65,6 +70,15 @@ def from_sklearn(estimator: Any, target: str = "y") -> Model:
     )
     saved = Saved(tree, "model", None, by_class)
     return Model(replace(saved, positive=positive_class(schema, None, saved.examples[0])))
+
+
+def _has_clipped_shares(source: Any) -> bool:
+    """Whether some node's class counts, going by its shares, are not the sum of its children's."""
+    shares = source.value[:, 0] / source.value[:, 0].sum(axis=1, keepdims=True)
+    counts = shares * source.weighted_n_node_samples[:, None]
+    inner = source.children_left >= 0
+    below = counts[source.children_left[inner]] + counts[source.children_right[inner]]
+    return not np.allclose(counts[inner], below, rtol=0, atol=1e-9 * counts[0].sum())
 
 
 def _class_weights(counts: Floats, rows: Floats) -> tuple[float, ...] | None:
