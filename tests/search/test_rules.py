@@ -189,3 +189,27 @@ def test_a_default_alone_fills_a_partial_table(run, write):
     assert treegen.load("m.json").classes == ["3", "5", "7"]
     assert run("predict", "m.json", write("a,b\n1,0\n1,1\n")).stdout == "5\n3\n"
     assert "leave out --max-depth" in run("build", SHIPPING, "--dont-care", "-", "--max-depth", "2", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["<18", ">= 65", "≥ 6.5", "18-65", "18 – 65", "18 to 65", "65+", "[18..65)", "(0, 5]", "$5-$10", "0-5 kg", "not(4)",
+     "under 18", "65 or more", "< 2024-01-01"],
+)  # fmt: skip
+def test_a_range_is_not_taken_for_a_name(run, write, cell):
+    path = write(f'age,member,fare\n7,no,full\n"{cell}",no,child\n-,yes,free\n')
+    message = run("build", path, "--dont-care", "-", "--shortest", status=1).stderr
+    assert f"line 3, column 'age': '{cell}' looks like a range" in message
+    assert treegen.build(path, dont_care="-", category="age").predict({"age": cell, "member": "no"}) == ["child"]
+
+
+@pytest.mark.parametrize("cell", ["2024-01-15", "-5", "1e-3", "A-1", "B+", "1.2.3", "555-12-3456", "overseas"])
+def test_other_cells_with_digits_and_signs_are_names(write, cell):
+    model = treegen.build(write(f"code,member,fare\nx,no,full\n{cell},no,child\n-,yes,free\n"), dont_care="-")
+    assert model.predict({"code": cell, "member": "no"}) == ["child"]
+
+
+def test_examples_keep_ranges_as_categories_and_shortest_says_so(notes):
+    model = treegen.build({"age": ["<18", "18-65"], "fare": ["child", "full"]}, shortest=True)
+    assert model.predict({"age": "<18"}) == ["child"]
+    assert "'18-65' is a name that the input must equal" in notes()

@@ -16,7 +16,7 @@ from treegen.search.rules import tree_for_rules
 from treegen.table.conform import read_examples
 from treegen.table.labels import positive_class
 from treegen.table.read import read_table
-from treegen.table.rules import dash_notes
+from treegen.table.rules import literal_cell_notes
 from treegen.table.source import decode, load_file
 from treegen.table.table import Table
 from treegen.tree.contest import read_contest
@@ -75,7 +75,7 @@ def build(
     if table.rules:
         return _from_rules(table, learning, ruling, name)
     if learning.shortest and not reading.literal:
-        announce(dash_notes(table.schema))
+        announce(literal_cell_notes(table.schema))
     if validation is not None:
         parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None)  # these say where one file's table is
         validation, notes = read_examples(validation, table.schema, range(len(table.values)), parsing)

@@ -11,7 +11,15 @@ from treegen.errors import DataError, OptionError, counted, listing, show
 from treegen.options import Reading, flag
 from treegen.table.grids import integer_bits, parse_scales, to_steps
 from treegen.table.interpret import Interpreter
-from treegen.table.rules import check_answers, is_remark, is_truth_table, refuse_unread_rules, rule_column, wild_cells
+from treegen.table.rules import (
+    check_answers,
+    is_remark,
+    is_truth_table,
+    refuse_conditions,
+    refuse_unread_rules,
+    rule_column,
+    wild_cells,
+)
 from treegen.table.schema import Column, Schema
 from treegen.table.sheet import Finder, Hints, Sheet, row_number, tidy
 from treegen.table.source import File, loaded, open_sheet
@@ -186,6 +194,8 @@ def _rule_findings(
     bits = is_truth_table([sheet.cells[position].texts() for position in positions if not reasons[position]], wild)
     findings = []
     for position, reason in reasons.items():
+        if not reason and position not in roles.category:
+            refuse_conditions(sheet, position)
         ordered = position in roles.numeric or (bits and position not in roles.category)
         column, values = (
             reader.categories(position) if reason else rule_column(reader, position, wild, known, ordered=ordered)

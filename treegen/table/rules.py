@@ -1,7 +1,7 @@
 """Reads the columns of a rule table, in which a cell may stand for any value, and notices such tables."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,20 @@ _PAIRS = {"0": "1", "no": "yes", "n": "y", "false": "true", "f": "t", "off": "on
 _IMPLIED = {one: other for pair in _PAIRS.items() for one, other in (pair, pair[::-1]) if one != "f"}  # F may be female
 _REMARK = re.compile(r"#|rule( (#|id|name|no|number))?|(comment|description|note|remark)s?")
 _NUMBERING = frozenset(["id", "no", "nr", "order", "prio", "priority", "rank"])
-_COMPARISON = re.compile(r"[<>≤≥]=?\s*-?\d")
+_BOUND = r"[-+]?[$€£¥]?\s?(?:\d{4}-\d\d-\d\d|[.,]?\d[\d.,]*)(?:\s?(?:[$€£¥%]|[a-z]{1,6}))?"
+#: A cell that asks for a range of numbers or dates, or for anything but a value.
+_CONDITION = re.compile(
+    "|".join(
+        [
+            rf"(?:[<>≤≥]=?|=[<>]|under|over|below|above|up to|(?:less|more) than|at (?:least|most))\s*{_BOUND}.*",
+            rf"[\[\]()]?\s*{_BOUND}\s*(?:\.{{2,3}}|…|[-\u2010-\u2015~]|\sto\s)\s*{_BOUND}\s*[\[\]()]?",
+            rf"[\[\]()]\s*{_BOUND}\s*[,;]\s*{_BOUND}\s*[\[\]()]",
+            rf"{_BOUND}\s*(?:\+|(?:and|or) (?:more|less|over|under|above|below|up|older|younger))",
+            r"(?:!=|<>|≠).+|not\s*\(.+\)",
+        ]
+    ),
+    re.IGNORECASE,
+)
 
 
 def wild_cells(tokens: Iterable[str], case_sensitive: bool) -> frozenset[str]:
@@ -70,12 +83,14 @@ def _wild_marks(cells: Cells, explained: Collection[str], rules: bool) -> set[st
     )
 
 
-def dash_notes(schema: Schema) -> list[str]:
-    """For a table that is to be honoured exactly, a note on dashes that were too few to stop for."""
-    names = [column.name for column in schema.columns if _WILD & {*column.categories} and "+" not in column.categories]
-    return [f"in {listing(names)}, - or * is a value like any other; give --dont-care if it means any value"] * bool(
-        names
-    )
+def literal_cell_notes(schema: Schema) -> Iterator[str]:
+    """For examples that are to be honoured exactly, notes on cells that may have been meant as parts of rules."""
+    dashed = [column.name for column in schema.columns if _WILD & {*column.categories} and "+" not in column.categories]
+    if dashed:
+        yield f"in {listing(dashed)}, - or * is a value like any other; give --dont-care if it means any value"
+    for column in schema.columns:
+        if ranges := list(filter(_is_condition, column.categories)):
+            yield f"in {show(column.name)}, {show(ranges[0])} is a name that the input must equal, not a range"
 
 
 def is_remark(name: str, cells: Texts | None = None) -> bool:
@@ -110,6 +125,24 @@ def check_answers(sheet: Sheet, position: int, known: Bools, wild: Collection[st
         )
 
 
+def _is_condition(text: str) -> bool:
+    return bool(_CONDITION.fullmatch(text) and np.isnan(as_number(text)))
+
+
+def refuse_conditions(sheet: Sheet, position: int) -> None:
+    """Stop at a cell such as `<18` or `18-65`. As a name, it would give a program that no number matches."""
+    texts = sheet.cells[position].texts()
+    conditions = np.array([_is_condition(tidy(value)) for value in texts.values])[texts.codes]
+    if conditions.any():
+        row = int(conditions.argmax())
+        raise sheet.error(
+            row,
+            position,
+            f"{show(tidy(texts.values[texts.codes[row]]))} looks like a range or a comparison, but a rule can only "
+            f"name exact values; write those, or give --category {show(sheet.names[position])} if inputs are such text",
+        )
+
+
 def rule_column(
     reader: Interpreter, position: int, wild: Collection[str], known: Bools, *, ordered: bool
 ) -> tuple[Column, Array]:
@@ -130,8 +163,6 @@ def rule_column(
         raise sheet.error(int(absent.argmax()), position, "a rule cannot ask for a missing value; name a value, or any")
     if ordered:
         return column, cells
-    if compared := [tidy(value) for value in values if _COMPARISON.match(tidy(value))]:
-        reader.notes.append(f"{show(name)}: {show(compared[0])} is a name that the input must equal, not a comparison")
     return _with_equivalents(column, cells, has_wild="" in values)
 
 
