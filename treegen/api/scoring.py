@@ -9,7 +9,7 @@ from treegen.api.outputs import check_proba
 from treegen.arrays import Array, Ints
 from treegen.options import Parsing
 from treegen.table.conform import Inputs, expected_names
-from treegen.table.schema import number_text
+from treegen.table.numbers import number_text
 from treegen.table.scored import csv_lines, scored_table, with_answers_appended
 from treegen.table.sheet import Hints, Texts
 from treegen.table.source import File, loaded, open_sheet

@@ -15,9 +15,9 @@ from treegen.emit.join import Test, branch_test
 from treegen.emit.language import Emitter, Request
 from treegen.errors import OutputError, show
 from treegen.prune.simplify import without_idle_tests
-from treegen.table.schema import Column, date_text, number_text
+from treegen.table.numbers import as_number, number_text
+from treegen.table.schema import Column, date_text
 from treegen.table.sheet import column_names
-from treegen.table.target import as_number
 from treegen.tree.tree import Tree
 from treegen.tree.words import evidence
 

@@ -11,14 +11,14 @@ from treegen.arrays import Array, Bools, Ints
 from treegen.errors import DataError, counted, listing, show, suggestion
 from treegen.options import Parsing
 from treegen.table.interpret import Interpreter
-from treegen.table.numbers import MISSING_WORDS
+from treegen.table.numbers import MISSING_WORDS, as_number, plain_decimal
 from treegen.table.read import unlabelled_notes
 from treegen.table.schema import MISSING, Column, Label, Schema, label_text
 from treegen.table.sheet import Cells, Finder, Hints, Numbers, Sheet, Texts, tidy
 from treegen.table.source import open_sheet
 from treegen.table.spellings import identity
 from treegen.table.table import Table
-from treegen.table.target import as_number, plain_decimal, read_weights, refuse_infinite
+from treegen.table.target import read_weights, refuse_infinite
 from treegen.table.totals import without_totals
 
 

@@ -16,8 +16,8 @@ from treegen.options import Parsing
 from treegen.table.delimited import read_delimited
 from treegen.table.engine import connect, local_file
 from treegen.table.frames import sheet_of
+from treegen.table.numbers import number_text
 from treegen.table.records import records
-from treegen.table.schema import number_text
 from treegen.table.sheet import Hints, Sheet, Texts, factorize
 
 

@@ -9,10 +9,9 @@ import numpy as np
 from treegen.arrays import Array
 from treegen.errors import DataError, OptionError, show
 from treegen.table.labels import find_class
-from treegen.table.numbers import readings
+from treegen.table.numbers import as_number, readings
 from treegen.table.schema import Label, Schema
 from treegen.table.table import Table
-from treegen.table.target import as_number
 
 
 def with_label(table: Table, label: str) -> tuple[Schema, Array]:

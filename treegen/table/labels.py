@@ -7,10 +7,10 @@ import numpy as np
 
 from treegen.arrays import Floats
 from treegen.errors import DataError, OptionError, show, suggestion
+from treegen.table.numbers import as_number
 from treegen.table.schema import Schema
 from treegen.table.spellings import identity
 from treegen.table.table import Table
-from treegen.table.target import as_number
 
 _YES = frozenset(
     "yes y true t on positive pos + 1 是 对 真 はい 예 네 да так ja oui si sí sì sim tak evet ano igen kyllä".split()  # noqa: SIM905

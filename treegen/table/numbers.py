@@ -34,6 +34,21 @@ _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 
 
+def number_text(value: float) -> str:
+    """The shortest text that reads back as `value`."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def as_number(text: str) -> float:
+    """The value of a plain number, and NaN for any other text."""
+    return float(text) if PLAIN["point"].fullmatch(text) else math.nan
+
+
+def plain_decimal(text: str) -> str:
+    """`2.50` as `2.5` and `2.0` as `2`. Other text, such as the code `007`, stays as it is."""
+    return number_text(value) if "." in text and len(text) < 16 and math.isfinite(value := as_number(text)) else text
+
+
 def readings(text: str) -> tuple[float, float]:
     """The value of tidy `text` if the decimal mark is a point, and if it is a comma. NaN where it is no number.
 

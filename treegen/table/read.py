@@ -11,6 +11,7 @@ from treegen.errors import DataError, OptionError, counted, listing, show
 from treegen.options import Reading, flag
 from treegen.table.grids import integer_bits, parse_scales, to_steps
 from treegen.table.interpret import Interpreter
+from treegen.table.numbers import as_number
 from treegen.table.rules import (
     check_answers,
     is_remark,
@@ -26,7 +27,7 @@ from treegen.table.source import File, loaded, open_sheet
 from treegen.table.survey import Finding, Survey
 from treegen.table.suspects import TIMESTAMP, gives_away, identifies_rows, unit_of
 from treegen.table.table import Table
-from treegen.table.target import as_number, looks_measured, read_target, read_weights
+from treegen.table.target import looks_measured, read_target, read_weights
 from treegen.table.totals import without_totals
 
 _MOST_LOCATED = 5_000_000  # cells; to name a line later, a table must hold on to the text of its file

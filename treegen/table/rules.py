@@ -9,9 +9,9 @@ import numpy as np
 from treegen.arrays import Array, Bools
 from treegen.errors import DataError, listing, show
 from treegen.table.interpret import Interpreter
+from treegen.table.numbers import as_number, plain_decimal
 from treegen.table.schema import Column, Schema
 from treegen.table.sheet import Cells, Sheet, Texts, tidy
-from treegen.table.target import as_number, plain_decimal
 
 _DASHES = frozenset("-\u2010\u2011\u2012\u2013\u2014\u2212")  # editors turn a lone hyphen into any of these
 _WILD = _DASHES | {"*"}

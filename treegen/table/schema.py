@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
+from treegen.table.numbers import number_text
+
 Kind = Literal["number", "category", "date"]
 Label = str | int | float | bool
 
@@ -81,11 +83,6 @@ class Schema:
 def category_text(category: str) -> str:
     """A category in a sentence, where one that is named `missing` must not pass for a missing value."""
     return '"missing"' if category == "missing" else category
-
-
-def number_text(value: float) -> str:
-    """The shortest text that reads back as `value`."""
-    return repr(float(value) + 0.0).removesuffix(".0")
 
 
 def label_text(label: object) -> str:

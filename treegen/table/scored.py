@@ -13,10 +13,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from treegen.errors import OptionError, OutputError, require
-from treegen.table.numbers import readings
-from treegen.table.schema import number_text
+from treegen.table.numbers import as_number, number_text, readings
 from treegen.table.sheet import Sheet, Texts, column_names
-from treegen.table.target import as_number
 
 _FORMULA = re.compile(r"\s*[-=+@].|[\t\r].", re.DOTALL)
 #: Among cells that are joined by zeros, one that may be a formula: it starts like one, and is no plain number.

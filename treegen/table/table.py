@@ -7,7 +7,8 @@ import numpy as np
 
 from treegen.arrays import Array, Floats, Ints
 from treegen.scaling import unit_for
-from treegen.table.schema import Schema, number_text
+from treegen.table.numbers import number_text
+from treegen.table.schema import Schema
 from treegen.table.survey import Survey
 
 

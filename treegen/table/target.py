@@ -8,7 +8,8 @@ from treegen.arrays import Array, Bools, Floats
 from treegen.errors import DataError, show
 from treegen.table import numbers
 from treegen.table.interpret import Interpreter
-from treegen.table.schema import MAX_CLASSES, MISSING, Column, Label, label_text, number_text
+from treegen.table.numbers import as_number, number_text
+from treegen.table.schema import MAX_CLASSES, MISSING, Column, Label, label_text
 from treegen.table.sheet import Numbers, Texts, tidy
 
 _SURELY_CLASSES, _SURELY_NUMBERS = 20, 100
@@ -60,16 +61,6 @@ def read_target(reader: Interpreter, position: int, task: str | None) -> Target:
     classes = _numeric_classes(cells, values, distinct)
     labels = np.where(known, np.searchsorted(distinct, values), MISSING)
     return Target(Column(name, "category", tuple(map(label_text, classes))), classes, labels, known)
-
-
-def as_number(text: str) -> float:
-    """The value of a plain number, and NaN for any other text."""
-    return float(text) if numbers.PLAIN["point"].fullmatch(text) else np.nan
-
-
-def plain_decimal(text: str) -> str:
-    """`2.50` as `2.5` and `2.0` as `2`. Other text, such as the code `007`, stays as it is."""
-    return number_text(value) if "." in text and len(text) < 16 and np.isfinite(value := as_number(text)) else text
 
 
 def _has_codes(column: Column) -> bool:

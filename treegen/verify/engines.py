@@ -13,7 +13,8 @@ from treegen.emit.sql import Sql
 from treegen.errors import ToolchainError, TreegenError, require
 from treegen.table import long_csv
 from treegen.table.engine import connect, local_file
-from treegen.table.schema import Column, date_text, number_text
+from treegen.table.numbers import number_text
+from treegen.table.schema import Column, date_text
 from treegen.verify.probes import Probes
 from treegen.verify.programs import Answer, command_line, execute
 
