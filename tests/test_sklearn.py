@@ -64,3 +64,22 @@ def test_a_bad_option_is_reported_at_fit():
     estimator = TreeClassifier(max_depth=-1)
     with pytest.raises(treegen.OptionError, match="max-depth"):
         estimator.fit(np.eye(2), [0, 1])
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [["01", "1", "001"], ["10115", "20095", "10116"], ["Yes", "yes", " yes"], ["$5", "5", "NA"], ["1/2/24", "2/1/24"]],
+)
+def test_text_is_taken_as_it_is(texts):
+    x = pd.DataFrame({"code": texts * 2})
+    y = list(range(len(texts))) * 2
+    fitted = TreeClassifier().fit(x, y)
+    assert fitted.predict(x).tolist() == y
+    for model in (fitted.model_, treegen.build(x.assign(y=y))):
+        assert model.tree.schema.columns[0].categories == tuple(sorted(texts))
+
+
+def test_a_last_row_named_total_is_a_row():
+    x = pd.DataFrame({"name": ["a", "b", "c", "Total"], "amount": [1, 2, 3, 6]})
+    assert TreeRegressor().fit(x, [1, 2, 3, 4]).predict(x).tolist() == [1, 2, 3, 4]
+    assert len(treegen.read(x)) == 4

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from tests.emit.programs import csv_text
 from tests.support import mixed
+from treegen.table.source import File
 
 TEXTS = [
     '"',
@@ -51,6 +53,11 @@ NAMES = [
 ]
 
 
+def as_file(columns):
+    """Only in a file are spellings merged."""
+    return File("data.csv", "model", csv_text(columns).encode(), None)
+
+
 def awkward():
     rng = np.random.default_rng(0)
     columns = {name: rng.choice(TEXTS, 150) if i % 2 else rng.normal(size=150) for i, name in enumerate(NAMES)}
@@ -72,7 +79,7 @@ def joined():
 
 
 CASES = {
-    "joined": (joined(), {"shortest": True, "effort": 0.02}),
+    "joined": (as_file(joined()), {"shortest": True, "effort": 0.02}),
     "mixed": (mixed(400), {}),
     "multiway": (mixed(400), {"multiway": True}),
     "regression": (mixed(300, classes=0), {}),
@@ -92,7 +99,7 @@ CASES = {
         },
         {},
     ),
-    "spellings": ({"c": ["Rain", "rain", "RAIN", "cafe\u0301", "café", "s\r\nun"], "y": list("aaabbc")}, {}),
+    "spellings": (as_file({"c": ["Rain", "rain", "RAIN", "cafe\u0301", "café", "s\r\nun"], "y": list("aaabbc")}), {}),
     "dates": (
         {"when": ["1969-12-31", "2024-03-01 12:30", None, "2000-02-29", "2024-03-01 12:31"], "y": list("abcde")},
         {},

@@ -128,3 +128,14 @@ def test_the_decimal_option_leaves_the_numbers_of_a_workbook_alone(folder):
 def test_a_nested_column_is_no_obstacle():
     rows = {"nested": [{"a": 1}, {"a": 2}], "text": ["u", None], "y": ["p", "q"]}
     assert treegen.build(pa.table(rows), ignore="nested").predict(pa.table(rows)).tolist() == ["p", "q"]
+
+
+def test_text_in_memory_is_text_unless_it_is_iso_dates_or_all_there_is(notes):
+    columns = {"zip": ["01", "1"] * 6, "size": list(map(str, range(12))), "day": ["2024-03-01", "NA"] * 6}
+    columns["y"] = ["Yes", "yes"] * 6
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    for data, kind in ((columns, "category"), (rows, "number")):
+        assert [column.kind for column in treegen.read(data).schema.columns] == ["category", kind, "date"]
+        assert treegen.build(data).evaluate(data).confusion == [[6, 0], [0, 6]]
+    assert "'size': its numbers are text" in notes()
+    assert treegen.read(columns, numeric="size").schema.columns[1].kind == "number"

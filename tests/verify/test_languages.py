@@ -12,7 +12,9 @@ LARGE = {"deep", "many categories", "wide switch"}
 
 def usable(data, target):
     """Spark cannot name a column with `${` in it."""
-    return {name: cells for name, cells in data.items() if "spark" not in target or "${" not in name}
+    if "spark" not in target or not isinstance(data, dict):
+        return data
+    return {name: cells for name, cells in data.items() if "${" not in name}
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -166,7 +166,7 @@ class _Matcher:
         return codes[texts.codes]
 
     def _identity(self, text: str) -> str:
-        return identity(text, self.schema.case_sensitive)
+        return identity(text, self.schema.case_sensitive) if self.sheet.from_file else text
 
     def labels(self) -> tuple[tuple[Label, ...], Array, Bools]:
         position = self.require(self.schema.target, "the target")
@@ -174,18 +174,22 @@ class _Matcher:
             values = self.reader.ordered(position, "number")
             refuse_infinite(self.reader, position, values)
             return (), values, ~np.isnan(values)
-        texts, classes = self.sheet.cells[position].texts(), list(self.schema.classes)
+        texts = self.sheet.cells[position].texts()
+        classes = list(self.schema.classes)
         names = self.schema.class_names
+        exact = {name: code for code, name in enumerate(names)}
         numeric = not np.isnan([as_number(name) for name in names]).any()
-        codes: dict[str | float, int] = {as_number(name): code for code, name in enumerate(names) if numeric}
-        codes |= {self._identity(name): code for code, name in enumerate(names)}
-        absent, found = self.reader.missing | (MISSING_WORDS if numeric else {""}), []
-        for value in map(tidy, texts.values):
+        codes: dict[str | float, int] = {as_number(name): code for name, code in exact.items() if numeric}
+        codes |= {self._identity(name): code for name, code in exact.items()}
+        absent = self.reader.missing | (MISSING_WORDS if numeric else {""})
+        found = []
+        for value in texts.values:
             key = self._identity(value)
-            if key not in codes and value not in absent:
-                codes[key] = codes.get(as_number(value), len(classes))
-                classes += [value] * (codes[key] == len(classes))
-            found.append(codes.get(key, MISSING))
+            if key not in codes and tidy(value) not in absent:
+                codes[key] = codes.get(as_number(key), len(classes))
+                if codes[key] == len(classes):
+                    classes.append(tidy(value) if self.sheet.from_file else value)
+            found.append(exact.get(value, codes.get(key, MISSING)))
         labels = np.array(found, np.int64)[texts.codes]
         if new := classes[len(names) :]:
             if not ((labels >= 0) & (labels < len(names))).any() or len(new) > 2_000:

@@ -55,6 +55,11 @@ def readings(text: str) -> tuple[float, ...]:
     return (math.nan,) * 3
 
 
+def is_iso(text: str) -> bool:
+    """Whether `text` is a date that starts with its year, month and day as ISO 8601 has them."""
+    return bool(_ISO.match(text)) and not math.isnan(readings(text)[0])
+
+
 def _days(parts: dict[str, str], day: str, month: str) -> float:
     year, hour = int(parts["year"]), int(parts["hour"] or 0)
     if len(parts["year"]) == 2:

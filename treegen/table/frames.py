@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
@@ -21,7 +22,9 @@ def read_frame(data: Any, hints: Hints) -> Sheet:
     if hasattr(data, "iloc") and (unwanted := hints.unwanted(column_names(list(map(str, headings or ()))))):
         unread = Unread.of(len(data))  # pandas is slow to hand out a column
         columns = (unread if position in unwanted else data.iloc[:, position] for position in range(data.shape[1]))
-    return sheet_of(ORIGIN, headings, columns, from_file=False)
+    sheet = sheet_of(ORIGIN, headings, columns, from_file=False)
+    is_text = (isinstance(cells, Texts) and set(map(type, cells.originals or ())) == {str} for cells in sheet.cells)
+    return replace(sheet, untyped=isinstance(data, list | tuple) and all(is_text))
 
 
 def sheet_of(origin: str, headings: Sequence[object] | None, columns: Iterable[Any], *, from_file: bool) -> Sheet:

@@ -12,9 +12,10 @@ from treegen.options import Parsing
 from treegen.table import dates, numbers
 from treegen.table.schema import Column, Kind
 from treegen.table.sheet import Numbers, Sheet, Texts, tidy
-from treegen.table.spellings import vocabulary
+from treegen.table.spellings import exact_vocabulary, vocabulary
 
 _GLANCE = 2_000  # of more distinct values than this, a part is enough to rule a kind out
+_FEW_VALUES = 10  # so few numbers serve as well as categories
 
 
 class _Notation(NamedTuple):
@@ -58,6 +59,8 @@ class Interpreter:
             kind: Kind = "date" if cells.dates else "number"
             return Column(name, kind), self.ordered(position, kind)
         for kind in () if cells.declared else _NOTATIONS:
+            if not self._may_hold(position, cells, kind):
+                continue
             if len(cells.values) > _GLANCE and not self._glance(cells, kind):
                 continue
             each, words = self._read(cells, kind)
@@ -87,10 +90,29 @@ class Interpreter:
         """A column as categories."""
         texts, name = self.sheet.cells[position].texts(), self.sheet.names[position]
         missing = set(map(tidy, self.parsing.missing))
-        found = vocabulary(texts, missing, case_sensitive=self.case_sensitive, padded=not self.sheet.from_file)
-        return Column(name, "category", tuple(found.names), found.spellings), found.positions.astype(np.int32)[
-            texts.codes
-        ]
+        if self.sheet.from_file:
+            found = vocabulary(texts, missing, case_sensitive=self.case_sensitive)
+        else:
+            found = exact_vocabulary(texts, missing)
+        codes = found.positions.astype(np.int32)[texts.codes]
+        return Column(name, "category", tuple(found.names), found.spellings), codes
+
+    def _may_hold(self, position: int, texts: Texts, kind: Kind) -> bool:
+        """Text in memory is text, unless it is ISO dates, an option says how to read it, or the source has no types."""
+        if self.sheet.from_file or getattr(self.parsing, _NOTATIONS[kind].option):
+            return True
+        absent = numbers.MISSING_WORDS | self.missing
+        given = [value for value in texts.originals or texts.values if value not in absent]
+        known = [value for value in given if isinstance(value, str)]
+        if not known:  # whole numbers in a list come as Texts, so that they keep their type
+            return bool(given) or not any(texts.values)
+        if kind == "date":
+            return self.sheet.untyped or all(map(dates.is_iso, known))
+        if self.sheet.untyped:
+            return not any(map(numbers.is_code, known))
+        if len(known) > _FEW_VALUES and all(map(numbers.PLAIN["point"].fullmatch, known)):
+            self._note(position, "its numbers are text, and so categories; convert them to get thresholds")
+        return False
 
     @staticmethod
     def _glance(texts: Texts, kind: Kind) -> bool:
@@ -170,4 +192,4 @@ def _is_category(texts: Texts, each: Floats, words: Bools) -> bool:
     if uses.sum() > cells / 5:
         return not (valid.sum() > 20 and words.sum() <= 3)
     numbered = np.array([any(map(str.isdigit, texts.values[word])) for word in np.flatnonzero(words)])
-    return bool(valid.sum() <= 10 and ((uses > 1) & (numbered | (uses >= cells / 20))).all())
+    return bool(valid.sum() <= _FEW_VALUES and ((uses > 1) & (numbered | (uses >= cells / 20))).all())

@@ -49,6 +49,11 @@ def plain_decimal(text: str) -> str:
     return number_text(value) if "." in text and len(text) < 16 and math.isfinite(value := as_number(text)) else text
 
 
+def is_code(text: str) -> bool:
+    """Whether `text` has a leading zero, like 01 and 001, which are equal only as numbers."""
+    return len(text) > 1 and text[0] == "0" and text[1].isdigit()
+
+
 def readings(text: str) -> tuple[float, float]:
     """The value of tidy `text` if the decimal mark is a point, and if it is a comma. NaN where it is no number.
 

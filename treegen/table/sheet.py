@@ -120,7 +120,8 @@ class Hints(NamedTuple):
 class Sheet:
     """`locate` says where a row is in the source. `decimal` is the mark to assume where a column leaves it open.
 
-    `from_file` tells text that someone typed or saved from values that a program holds.
+    `from_file` tells text that someone typed or saved, which may need repair, from values that a program holds, which
+    are taken as they are. Values that are `untyped` are all text, numbers too, as `csv.DictReader` gives them.
     """
 
     origin: str
@@ -131,6 +132,7 @@ class Sheet:
     notes: Sequence[str] = ()
     decimal: str | None = None
     from_file: bool = True
+    untyped: bool = False
 
     def __post_init__(self) -> None:
         check_size(self.origin, len(self), len(self.cells))

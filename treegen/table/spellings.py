@@ -31,8 +31,8 @@ def identity(text: str, case_sensitive: bool) -> str:
     return lower if text in (text.upper(), text.capitalize(), text.title()) else text
 
 
-def vocabulary(texts: Texts, missing: Collection[str], *, case_sensitive: bool, padded: bool) -> Vocabulary:
-    """Merge the spellings of a column, each under the commonest. With `padded`, ` a` is a spelling to remember."""
+def vocabulary(texts: Texts, missing: Collection[str], *, case_sensitive: bool) -> Vocabulary:
+    """Merge the spellings of a column of a file, each under the commonest."""
     keys = [
         None if not value.strip() or tidy(value) in missing else identity(value, case_sensitive)
         for value in texts.values
@@ -47,7 +47,14 @@ def vocabulary(texts: Texts, missing: Collection[str], *, case_sensitive: bool, 
     spellings = {
         spelling: chosen[key]
         for key, value in zip(keys, texts.values, strict=True)
-        if key in chosen and (spelling := value if padded else value.strip()) != chosen[key]
+        if key in chosen and (spelling := value.strip()) != chosen[key]
     }
     positions = np.array([position[chosen[key]] if key in chosen else MISSING for key in keys], np.int64)
     return Vocabulary(names, dict(sorted(spellings.items())), positions)
+
+
+def exact_vocabulary(texts: Texts, missing: Collection[str]) -> Vocabulary:
+    """Each distinct text is a category of its own, unless it is blank."""
+    names = sorted({value for value in texts.values if value.strip() and value not in missing})
+    position = {name: code for code, name in enumerate(names)}
+    return Vocabulary(names, {}, np.array([position.get(value, MISSING) for value in texts.values], np.int64))

@@ -37,12 +37,9 @@ def read_target(reader: Interpreter, position: int, task: str | None) -> Target:
         column, values = Column(name, "number"), reader.ordered(position, "number")
     elif task == "classify" and isinstance(cells, Texts):
         column, values = reader.categories(position)
-        if all(text in numbers.MISSING_WORDS or numbers.PLAIN["point"].fullmatch(text) for text in column.categories):
+        if sheet.from_file and all(map(_is_plain_label, column.categories)):
+            column = Column(name, "number")
             values = np.array([as_number(tidy(text)) for text in cells.values])[cells.codes]
-            if all(abs(value) < 2**53 for value in np.unique(values[~np.isnan(values)])) and not _has_codes(column):
-                column = Column(name, "number")
-            else:
-                column, values = reader.categories(position)
     else:
         column, values = reader.infer(position, "--task classify")
     if column.kind == "date":
@@ -63,9 +60,9 @@ def read_target(reader: Interpreter, position: int, task: str | None) -> Target:
     return Target(Column(name, "category", tuple(map(label_text, classes))), classes, labels, known)
 
 
-def _has_codes(column: Column) -> bool:
-    """Whether some labels are codes like 01 and 001, which are equal only as numbers."""
-    return any(len(text) > 1 and text[0] == "0" and text[1].isdigit() for text in column.categories)
+def _is_plain_label(text: str) -> bool:
+    """Whether a label is missing, or a number that loses nothing as a float."""
+    return text in numbers.MISSING_WORDS or (abs(as_number(text)) < 2**53 and not numbers.is_code(text))
 
 
 def _task_for(origin: str, name: str, distinct: Floats) -> str:

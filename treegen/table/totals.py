@@ -13,7 +13,9 @@ _MEANS = {"average", "avg", "mean", "mittelwert", "平均"}
 
 
 def without_totals(sheet: Sheet) -> Sheet:
-    """Drop the last rows if each starts with a word like Total or Average, and one holds the sum of a column."""
+    """Drop a file's last rows if each starts with a word like Total or Average, and one holds the sum of a column."""
+    if not sheet.from_file:
+        return sheet
     end = len(sheet)
     while end > 2 and len(sheet) - end < 3 and _first_word(sheet, end - 1) in _TOTALS | _MEANS:
         end -= 1
