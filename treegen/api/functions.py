@@ -11,6 +11,7 @@ from treegen.errors import OptionError
 from treegen.induce.heights import Heights, measure_heights
 from treegen.induce.trace import trace as replay
 from treegen.options import Chance, Emitting, Growth, Learning, Parsing, Reading, Ruling, take_options
+from treegen.prune.unused import without_untested_categories
 from treegen.prune.validation import class_totals, cut_for_f1
 from treegen.search.rules import tree_for_rules
 from treegen.table.conform import read_examples
@@ -86,7 +87,7 @@ def build(
     saved, cv = learned.saved, recipe.cross_validate(counted, learning.cv) if learning.cv else None
     training = score(counted, predict(saved.tree, counted)) if table.schema.regression and not learned.pruning else None
     return Model(
-        replace(saved, record=replace(saved.record, training=training)),
+        replace(saved, tree=without_untested_categories(saved.tree), record=replace(saved.record, training=training)),
         learned.pruning,
         cv,
         trace_text(learned.grown, replay(learned.grown, learned.training, learning), learning) if trace else None,
@@ -101,9 +102,8 @@ def _from_rules(table: Table, learning: Learning, ruling: Ruling, name: str) -> 
         raise OptionError("the tree for rules honours each of them exactly; leave out --weight and --group")
     tree, proof, notes = tree_for_rules(table, ruling, learning.search_effort)
     announce(notes)
-    return Model(
-        Saved(on_scales(tree), name, positive_class(tree.schema, learning.positive, tree.counts[0])), proof=proof
-    )
+    tree = without_untested_categories(on_scales(tree))
+    return Model(Saved(tree, name, positive_class(tree.schema, learning.positive, tree.counts[0])), proof=proof)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

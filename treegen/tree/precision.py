@@ -32,7 +32,7 @@ def crossed_as_floats(low: Floats, thresholds: Floats, high: Floats) -> Bools:
 def with_delicate_tests(tree: Tree, table: Table) -> Tree:
     """Mark the tests at which some row of `table` would turn the other way as a 32-bit float."""
     rounded = [
-        values if column.categories else as_float32(values)
+        values if column.kind == "category" else as_float32(values)
         for column, values in zip(tree.schema.columns, table.values, strict=True)
     ]
     exact, narrow = (route(tree, values, len(table)) for values in (table.values, rounded))

@@ -96,7 +96,8 @@ def derive(tree: Tree, inputs: Inputs | None, number: Number) -> Probes:
     if inputs:
         pairs = zip((inputs.values[column].astype(np.float64) for column in tree.tested), columns, strict=True)
         given = np.array(
-            [values if column.categories else number.nearest(values, column) for values, column in pairs], np.float64
+            [values if column.kind == "category" else number.nearest(values, column) for values, column in pairs],
+            np.float64,
         )
         rows.insert(0, given.reshape(len(columns), inputs.rows).T)
     return Probes(tree, np.concatenate(rows), texts)

@@ -49,9 +49,13 @@ def choose_axes(tree: Tree, x: str | None, y: str | None) -> list[int]:
     named = [None if name is None else finder.column(str(name), f"for --{axis}") for axis, name in (("x", x), ("y", y))]
     if x is not None and named[0] == named[1]:
         raise OptionError(f"--x and --y are both {show(x)}; name two columns")
-    ranked = [
-        column for column in dict.fromkeys([*ranked_columns(tree), *range(len(finder.names))]) if column not in named
-    ]
+    drawable = [i for i, column in enumerate(tree.schema.columns) if column.kind != "category" or column.categories]
+    for column in named:
+        if column is not None and column not in drawable:
+            raise OptionError(
+                f"the tree does not test {show(finder.names[column])}, and lists none of its categories; plot another"
+            )
+    ranked = [column for column in dict.fromkeys([*ranked_columns(tree), *(drawable or [0])]) if column not in named]
     return [ranked.pop(0) if column is None else column for column in named if column is not None or ranked]
 
 

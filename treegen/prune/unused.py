@@ -1,0 +1,20 @@
+"""Keeps the values of columns that no test reads out of a model. This pass preserves predictions."""
+
+from dataclasses import replace
+
+from treegen.tree.tree import Tree
+
+#: A column with more categories than this is likely to hold names, addresses or the like.
+MOST_UNTESTED_CATEGORIES = 30
+
+
+def without_untested_categories(tree: Tree) -> Tree:
+    """An untested column with many categories stays an input, but lists none of them."""
+    tested = set(tree.tested.tolist())
+    columns = tuple(
+        replace(column, categories=(), spellings={})
+        if position not in tested and len(column.categories) > MOST_UNTESTED_CATEGORIES
+        else column
+        for position, column in enumerate(tree.schema.columns)
+    )
+    return replace(tree, schema=replace(tree.schema, columns=columns))
