@@ -34,9 +34,36 @@ def predict(row: Mapping[str, Any]) -> str:
         return "no"  # 4 no
 
 
+# The kind of each input, and whether the tree tests it.
+_COLUMNS = {
+    "outlook": ("category", True),
+    "temperature": ("category", False),
+    "humidity": ("category", True),
+    "wind": ("category", True),
+}
+
+
+def _fold(key: object) -> str:
+    return "".join(str(key).lstrip("\ufeff").lower().split())
+
+
+_FOLDED = {_fold(name) for name, (_, tested) in _COLUMNS.items() if tested}
+
+
+def _refuse_misspelled_keys(row: Mapping[str, Any]) -> None:
+    """A key that differs only by spaces, case or type must not pass for missing."""
+    for key in set(row.keys()).difference(_COLUMNS):
+        if _fold(key) in _FOLDED:
+            for name, (_, tested) in _COLUMNS.items():
+                if tested and name not in row and _fold(name) == _fold(key):
+                    raise ValueError(f"the row has the key {key!r}, but needs {name!r}")
+
+
 def _category(row: Mapping[str, Any], key: str) -> str:
     value = row.get(key)
     if isinstance(value, str):
         return value
+    if key not in row:
+        _refuse_misspelled_keys(row)
     text = "" if value is None else str(value).removesuffix(".0")
     return "" if text in {"nan", "<NA>"} else text

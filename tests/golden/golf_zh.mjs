@@ -35,10 +35,31 @@ export function predict(row) {
   }
 }
 
-/** What every object inherits, such as `constructor`, is no value. @param {Row} row @param {string} key */
+const COLUMNS = new Set([
+  "天气", "温度", "湿度", "风速",
+]);
+
+/** @param {string} key */
+function fold(key) {
+  return key.replace(/\s/g, "").toLowerCase();
+}
+
+/**
+ * What every object inherits, such as `constructor`, is no value.
+ * A key that differs only by spaces or case must not pass for missing.
+ * @param {Row} row @param {string} key
+ */
 function cell(row, key) {
   const value = row[key];
-  return value === /** @type {Row} */ ({})[key] ? undefined : value;
+  if (value !== undefined && value !== /** @type {Row} */ ({})[key]) {
+    return value;
+  }
+  for (const other of Object.prototype.hasOwnProperty.call(row, key) ? [] : Object.keys(row)) {
+    if (!COLUMNS.has(other) && fold(other) === fold(key)) {
+      throw new TypeError(`the row has the key ${JSON.stringify(other)}, but needs ${JSON.stringify(key)}`);
+    }
+  }
+  return undefined;
 }
 
 /** @param {Row} row @param {string} key @returns {string} */

@@ -73,10 +73,33 @@ export function predictProba(row) {
   }
 }
 
-/** What every object inherits, such as `constructor`, is no value. @param {Row} row @param {string} key */
+const COLUMNS = new Set([
+  "island", "bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g", "sex",
+  "year",
+]);
+const MISSING = new Set(["", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL"]);
+
+/** @param {string} key */
+function fold(key) {
+  return key.replace(/\s/g, "").toLowerCase();
+}
+
+/**
+ * What every object inherits, such as `constructor`, is no value.
+ * A key that differs only by spaces or case must not pass for missing.
+ * @param {Row} row @param {string} key
+ */
 function cell(row, key) {
   const value = row[key];
-  return value === /** @type {Row} */ ({})[key] ? undefined : value;
+  if (value !== undefined && value !== /** @type {Row} */ ({})[key]) {
+    return value;
+  }
+  for (const other of Object.prototype.hasOwnProperty.call(row, key) ? [] : Object.keys(row)) {
+    if (!COLUMNS.has(other) && fold(other) === fold(key)) {
+      throw new TypeError(`the row has the key ${JSON.stringify(other)}, but needs ${JSON.stringify(key)}`);
+    }
+  }
+  return undefined;
 }
 
 /** @param {Row} row @param {string} key @returns {number} */
@@ -85,8 +108,7 @@ function number(row, key) {
   if (typeof value === "number") {
     return value;
   }
-  const text = String(value).trim().toUpperCase();
-  if (["", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL"].includes(text)) {
+  if (MISSING.has(String(value).trim().toUpperCase())) {
     return NaN;
   }
   if (typeof value === "object" || Number.isNaN(Number(value))) {

@@ -89,7 +89,37 @@ def _shares(row: Mapping[str, Any]) -> list[float]:
         return _shares(_with_nan_for_missing(row))
 
 
+# The kind of each input, and whether the tree tests it.
+_COLUMNS = {
+    "island": ("category", True),
+    "bill_length_mm": ("number", True),
+    "bill_depth_mm": ("number", False),
+    "flipper_length_mm": ("number", True),
+    "body_mass_g": ("number", False),
+    "sex": ("category", False),
+    "year": ("number", False),
+}
+_MISSING = {"", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL"}
+
+
+def _fold(key: object) -> str:
+    return "".join(str(key).lstrip("\ufeff").lower().split())
+
+
+_FOLDED = {_fold(name) for name, (_, tested) in _COLUMNS.items() if tested}
+
+
+def _refuse_misspelled_keys(row: Mapping[str, Any]) -> None:
+    """A key that differs only by spaces, case or type must not pass for missing."""
+    for key in set(row.keys()).difference(_COLUMNS):
+        if _fold(key) in _FOLDED:
+            for name, (_, tested) in _COLUMNS.items():
+                if tested and name not in row and _fold(name) == _fold(key):
+                    raise ValueError(f"the row has the key {key!r}, but needs {name!r}")
+
+
 def _with_nan_for_missing(row: Mapping[str, Any]) -> dict[str, Any]:
+    _refuse_misspelled_keys(row)
     filled = dict(row)
     for key in (
         "bill_length_mm",
@@ -98,9 +128,7 @@ def _with_nan_for_missing(row: Mapping[str, Any]) -> dict[str, Any]:
         try:
             filled[key] = float(filled.get(key, math.nan))
         except (TypeError, ValueError) as error:
-            if str(row[key]).strip().upper() not in {
-                "", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL",
-            }:
+            if str(row[key]).strip().upper() not in _MISSING:
                 raise ValueError(f"{key}: {row[key]!r} is not a number") from error
             filled[key] = math.nan
     return filled
@@ -110,5 +138,7 @@ def _category(row: Mapping[str, Any], key: str) -> str:
     value = row.get(key)
     if isinstance(value, str):
         return value
+    if key not in row:
+        _refuse_misspelled_keys(row)
     text = "" if value is None else str(value).removesuffix(".0")
     return "" if text in {"nan", "<NA>"} else text

@@ -32,10 +32,32 @@ export function predict(row) {
   }
 }
 
-/** What every object inherits, such as `constructor`, is no value. @param {Row} row @param {string} key */
+const COLUMNS = new Set([
+  "sepal_length", "sepal_width", "petal_length", "species",
+]);
+const MISSING = new Set(["", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL"]);
+
+/** @param {string} key */
+function fold(key) {
+  return key.replace(/\s/g, "").toLowerCase();
+}
+
+/**
+ * What every object inherits, such as `constructor`, is no value.
+ * A key that differs only by spaces or case must not pass for missing.
+ * @param {Row} row @param {string} key
+ */
 function cell(row, key) {
   const value = row[key];
-  return value === /** @type {Row} */ ({})[key] ? undefined : value;
+  if (value !== undefined && value !== /** @type {Row} */ ({})[key]) {
+    return value;
+  }
+  for (const other of Object.prototype.hasOwnProperty.call(row, key) ? [] : Object.keys(row)) {
+    if (!COLUMNS.has(other) && fold(other) === fold(key)) {
+      throw new TypeError(`the row has the key ${JSON.stringify(other)}, but needs ${JSON.stringify(key)}`);
+    }
+  }
+  return undefined;
 }
 
 /** @param {Row} row @param {string} key @returns {number} */
@@ -44,8 +66,7 @@ function number(row, key) {
   if (typeof value === "number") {
     return value;
   }
-  const text = String(value).trim().toUpperCase();
-  if (["", "#N/A", "<NA>", "?", "N/A", "NA", "NAN", "NONE", "NULL"].includes(text)) {
+  if (MISSING.has(String(value).trim().toUpperCase())) {
     return NaN;
   }
   if (typeof value === "object" || Number.isNaN(Number(value))) {

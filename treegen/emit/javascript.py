@@ -4,7 +4,10 @@ import json
 
 from treegen.emit.language import Request, Toolchain
 from treegen.emit.textual import Textual, quoted, utf16_escape
+from treegen.table.numbers import number_text
 from treegen.table.schema import Label, label_text
+
+_READERS = {"number": "number", "date": "days", "category": "category"}
 
 
 class JavaScript(Textual):
@@ -30,7 +33,15 @@ class JavaScript(Textual):
         return f"{'probaP' if proba else 'p'}art{part}" if part else f"predict{'Proba' * proba}"
 
     def value(self, column: int) -> str:
-        return f"{'category' if self.fields[column].is_text else 'number'}(row, {self.keys[column]})"
+        return f"{_READERS[self.schema.columns[column].kind]}(row, {self.keys[column]})"
+
+    def categories_of_numbers(self) -> list[tuple[str, str, str]]:
+        """A key, a number, and the category that it stands for."""
+        return [
+            (self.keys[position], number_text(value), self.string(category))
+            for position in sorted(self.tested)
+            for value, category in self.respelled_numbers(position).items()
+        ]
 
     def literal(self, label: Label) -> str:
         """A whole number that JavaScript cannot hold stays text."""

@@ -12,7 +12,7 @@ from treegen.emit.join import Condition, Operator, Test, tests_in
 from treegen.emit.layout import Function, Line, environment
 from treegen.emit.lower import MOST_LEVELS, Op, Shape, Step, lower
 from treegen.prune.simplify import without_idle_tests
-from treegen.table.numbers import MISSING_WORDS
+from treegen.table.numbers import MISSING_WORDS, number_text
 from treegen.table.schema import date_text
 from treegen.tree.tree import Tree
 from treegen.tree.words import evidence, printable
@@ -85,6 +85,15 @@ class Emitter(ABC):
         """The words, in upper case, that stand for a missing number."""
         return sorted({word.upper() for word in (*MISSING_WORDS, *self.schema.missing)})
 
+    def respelled_numbers(self, position: int) -> dict[float, str]:
+        """The numbers that stand for a category of this column which is not their shortest text: 1 for `1.0`."""
+        column = self.schema.columns[position]
+        return {
+            value: column.categories[code]
+            for value, code in sorted(column.codes_by_number.items())
+            if number_text(value) not in column.codes or "e" in number_text(value)  # exponents differ by language
+        }
+
     def spellings(self, test: Test) -> list[str]:
         """Every text that passes a category test."""
         if test.column not in self._spellings:
@@ -111,7 +120,7 @@ class Language(Emitter):
         super().__init__(request)
         self.relations: set[str] = set()
         self.tested: set[int] = set()
-        self._dated = {position for position, column in enumerate(self.schema.columns) if column.kind == "date"}
+        self.dated = {position for position, column in enumerate(self.schema.columns) if column.kind == "date"}
 
     @abstractmethod
     def function_name(self, proba: bool, part: int) -> str:
@@ -205,8 +214,8 @@ class Language(Emitter):
             )
             dates = [
                 date_text(test.threshold)
-                for test in (tests_in(condition) if self._dated else ())
-                if test.column in self._dated and test.relation != "known"
+                for test in (tests_in(condition) if self.dated else ())
+                if test.column in self.dated and test.relation != "known"
             ]
             return self.laid_out(self._expression(condition, room), room), ", ".join(dates)
         test = self.noted(next(tests_in(condition)))
@@ -218,6 +227,10 @@ class Language(Emitter):
         if isinstance(condition, Test):
             return self.condition(self.noted(condition), room)
         return Phrase(condition.operator, [self._expression(part, room) for part in condition.parts])
+
+    def tests_kind(self, kind: str) -> bool:
+        """Whether the code reads a column of this kind."""
+        return any(self.schema.columns[position].kind == kind for position in self.tested)
 
     def noted(self, test: Test) -> Test:
         """Remember what the code needs for this test."""

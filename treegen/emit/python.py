@@ -10,9 +10,11 @@ from treegen.emit.join import Operator, Test
 from treegen.emit.language import Language, Request, Toolchain
 from treegen.emit.layout import wrapped
 from treegen.emit.lower import Shape
+from treegen.table.numbers import number_text
 from treegen.table.schema import Label
 
 _SET_WIDTH = 68
+_READERS = {"number": "float(row[{}])", "date": "_days(row, {})", "category": "_category(row, {})"}
 
 
 class Python(Language):
@@ -27,7 +29,7 @@ class Python(Language):
         super().__init__(request)
         self.labels = list(map(self.literal, self.schema.classes))
         self.keys = [self.literal(column.name) for column in self.schema.columns]
-        self.missing_words = self._set_of(list(map(self.literal, self.words_for_missing())), 40)
+        self.missing_words = self._set_of(list(map(self.literal, self.words_for_missing())), 76)
         self.result = " | ".join(sorted({type(label).__name__ for label in self.schema.classes})) or "float"
 
     def function_name(self, proba: bool, part: int) -> str:
@@ -36,8 +38,15 @@ class Python(Language):
         return "_shares" if proba else "predict"
 
     def selector(self, column: int) -> str:
-        key = self.keys[column]
-        return f"_category(row, {key})" if self.schema.columns[column].kind == "category" else f"float(row[{key}])"
+        return _READERS[self.schema.columns[column].kind].format(self.keys[column])
+
+    def categories_of_numbers(self) -> list[tuple[str, str, str]]:
+        """A key, a number as `_category` prints it, and the category that it stands for."""
+        return [
+            (self.keys[position], self.literal(number_text(value)), self.literal(category))
+            for position in sorted(self.tested)
+            for value, category in self.respelled_numbers(position).items()
+        ]
 
     def condition(self, test: Test, room: int) -> str:
         value = self.selector(test.column)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Inputs:
 
 def read_inputs(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing) -> Inputs:
     """The columns at positions `needed` of the schema, found by name."""
-    if isinstance(data, Table) and data.schema == schema:
+    if isinstance(data, Table) and _is_read_alike(data.schema, schema, needed):
         return Inputs(schema, data.values, len(data), [])
     matcher = _Matcher(data, schema, parsing, needed, labelled=False)
     values, sheet = matcher.values(needed, narrow=True), matcher.sheet
@@ -55,7 +55,7 @@ def read_inputs(data: Any, schema: Schema, needed: Collection[int], parsing: Par
 
 def read_examples(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing) -> tuple[Table, list[str]]:
     """Labelled rows, and notes on reading them. Classes that the schema lacks are added after its own."""
-    if isinstance(data, Table) and data.schema == schema:
+    if isinstance(data, Table) and _is_read_alike(data.schema, schema, needed):
         return data, []
     matcher = _Matcher(data, schema, parsing, needed, labelled=True)
     sheet, reader = matcher.sheet, matcher.reader
@@ -69,6 +69,13 @@ def read_examples(data: Any, schema: Schema, needed: Collection[int], parsing: P
     table = Table(replace(schema, classes=classes), values, labels, weights)
     notes = [*sheet.notes, *unlabelled_notes(sheet, known), *reader.notes]
     return table if known.all() else table.take(known), notes
+
+
+def _is_read_alike(own: Schema, wanted: Schema, needed: Collection[int]) -> bool:
+    """Whether a table with its `own` schema serves as it is. Columns that are not `needed` may differ."""
+    if len(own.columns) != len(wanted.columns) or replace(own, columns=()) != replace(wanted, columns=()):
+        return False
+    return all(own.columns[position] == wanted.columns[position] for position in needed)
 
 
 def expected_names(schema: Schema) -> list[str]:
@@ -143,13 +150,17 @@ class _Matcher:
         """Values in memory match exactly, as they do in generated code. A file's text is cleaned up as in training."""
         texts, exact = cells.texts(), column.codes
         codes = np.array([exact.get(value, MISSING) for value in texts.values], np.int64)
+        for i in np.flatnonzero(codes == MISSING).tolist():
+            if texts.originals and type(number := texts.originals[i]) in (int, float):
+                codes[i] = column.codes_by_number.get(cast(float, number), MISSING)
         unknown = [
             i for i in np.flatnonzero(codes == MISSING) if tidy(texts.values[i]) not in ("", *self.reader.missing)
         ]
         if unknown and self.sheet.from_file:
-            alike = {self._identity(spelling): code for spelling, code in exact.items()}
+            alike = {plain_decimal(spelling): code for spelling, code in exact.items()}
+            alike |= {self._identity(spelling): code for spelling, code in exact.items()}
             codes[unknown] = [
-                alike.get(self._identity(texts.values[i]), exact.get(plain_decimal(tidy(texts.values[i])), MISSING))
+                alike.get(self._identity(texts.values[i]), alike.get(plain_decimal(tidy(texts.values[i])), MISSING))
                 for i in unknown
             ]
             respelled = [i for i in unknown if codes[i] != MISSING and texts.values[i].strip() not in exact]

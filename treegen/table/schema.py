@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
-from treegen.table.numbers import number_text
+from treegen.table.numbers import as_number, number_text
 
 Kind = Literal["number", "category", "date"]
 Label = str | int | float | bool
@@ -43,6 +43,13 @@ class Column:
         codes = {category: code for code, category in enumerate(self.categories)}
         truths = {text.title(): code for text, code in codes.items() if text.lower() in ("true", "false")}
         return truths | codes | {spelling: codes[category] for spelling, category in self.spellings.items()}
+
+    @cached_property
+    def codes_by_number(self) -> Mapping[float, int]:
+        """The category that a number stands for: the one that is spelled as it prints, or else the shortest."""
+        longest_first = sorted(self.codes, key=lambda text: (len(text), text), reverse=True)
+        codes = {value: self.codes[text] for text in longest_first if abs(value := as_number(text)) < 2**53}
+        return {value: self.codes.get(number_text(value), code) for value, code in codes.items()}
 
     def show(self, value: float) -> str:
         """A value of this column as a person would write it."""
