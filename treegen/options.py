@@ -96,6 +96,9 @@ class Parsing(Options):
     sheet: str | None = option(None, str, "The sheet of a workbook, by name or from 1.", "SHEET")
     decimal: str | None = option(None, str, "The decimal mark, for 1,234 and 1.234.", choices=("point", "comma"))
     dates: str | None = option(None, str, "The order in dates like 01/02/2024.", choices=("dmy", "mdy", "ymd"))
+    percent: str | None = option(
+        None, str, "Whether 7% equals a bare 7, as written, or the fraction 0.07.", choices=("as-written", "fraction")
+    )
     missing: tuple[str, ...] = option((), tuple, "One more word that means a missing value.", "WORD")
 
 

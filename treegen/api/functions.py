@@ -79,7 +79,7 @@ def build(
         announce(literal_cell_notes(table.schema))
     if validation is not None:
         parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None)  # these say where one file's table is
-        validation, notes = read_examples(validation, table.schema, range(len(table.values)), parsing)
+        validation, notes = read_examples(validation, table, range(len(table.values)), parsing)
         announce(f"validation rows: {note}" for note in notes)
     recipe = Recipe.settle(table, learning, name, validation, Emitting(number=number).number)
     counted = table.counted_rows()

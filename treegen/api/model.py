@@ -43,7 +43,7 @@ def announce(notes: Iterable[str]) -> None:
 
 def inputs_for(tree: Tree, data: Any, parsing: Parsing) -> Inputs:
     """The columns of `data` that the tree tests."""
-    inputs = read_inputs(data, tree.schema, tree.tested.tolist(), parsing)
+    inputs = read_inputs(data, tree, tree.tested.tolist(), parsing)
     announce(inputs.notes)
     return inputs
 
@@ -207,6 +207,6 @@ class Model:
         write_all({os.fspath(path): to_json(self.saved).encode()})
 
     def _examples(self, data: Any, parsing: Parsing, also: Iterable[int] = ()) -> Table:
-        table, notes = read_examples(data, self.tree.schema, [*self.tree.tested.tolist(), *also], parsing)
+        table, notes = read_examples(data, self.tree, [*self.tree.tested.tolist(), *also], parsing)
         announce(notes)
         return table

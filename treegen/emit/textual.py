@@ -64,7 +64,7 @@ class Textual(Language):
 
     def _note(self, column: Column, name: str) -> str:
         notes = [self.comment(column.name)] * (name.lower().replace("_", "") != column.name.lower().replace("_", ""))
-        return "column " * len(notes) + ", ".join(notes + ["in days since 1970-01-01"] * (column.kind == "date"))
+        return "column " * len(notes) + ", ".join(notes + ([f"in {column.unit}"] if column.unit else []))
 
     def shape_for(self, proba: bool) -> Shape:
         """A leaf with many probabilities takes the room of several tests."""

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
-from treegen.arrays import Array, Bools, Ints
+from treegen.arrays import Array, Bools, Floats, Ints
 from treegen.errors import DataError, counted, listing, show, suggestion
 from treegen.options import Parsing
 from treegen.table.interpret import Interpreter
 from treegen.table.numbers import MISSING_WORDS, as_number, plain_decimal
+from treegen.table.percent import could_be_fractions, on_scale
 from treegen.table.read import unlabelled_notes
 from treegen.table.schema import MISSING, Column, Label, Schema, label_text
 from treegen.table.sheet import Cells, Finder, Hints, Numbers, Sheet, Texts, tidy
@@ -44,20 +45,32 @@ class Inputs:
         return f"{text} (unknown)" if text else column.show(value)
 
 
-def read_inputs(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing) -> Inputs:
+class Trained(Protocol):
+    """A tree, or the table that one is learned from."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def numbers_of(self, column: int | None) -> Floats:
+        """Numbers that show the scale of an input or, for None, of the target."""
+
+
+def read_inputs(data: Any, trained: Trained, needed: Collection[int], parsing: Parsing) -> Inputs:
     """The columns at positions `needed` of the schema, found by name."""
+    schema = trained.schema
     if isinstance(data, Table) and _is_read_alike(data.schema, schema, needed):
         return Inputs(schema, data.values, len(data), [])
-    matcher = _Matcher(data, schema, parsing, needed, labelled=False)
+    matcher = _Matcher(data, trained, parsing, needed, labelled=False)
     values, sheet = matcher.values(needed, narrow=True), matcher.sheet
     return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], matcher.text, sheet)
 
 
-def read_examples(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing) -> tuple[Table, list[str]]:
+def read_examples(data: Any, trained: Trained, needed: Collection[int], parsing: Parsing) -> tuple[Table, list[str]]:
     """Labelled rows, and notes on reading them. Classes that the schema lacks are added after its own."""
+    schema = trained.schema
     if isinstance(data, Table) and _is_read_alike(data.schema, schema, needed):
         return data, []
-    matcher = _Matcher(data, schema, parsing, needed, labelled=True)
+    matcher = _Matcher(data, trained, parsing, needed, labelled=True)
     sheet, reader = matcher.sheet, matcher.reader
     values, (classes, labels, known) = matcher.values(needed), matcher.labels()
     if not known.any():
@@ -88,7 +101,11 @@ def expected_names(schema: Schema) -> list[str]:
 class _Matcher:
     """Finds a schema's columns in a source, and reads each as the kind that it had in training."""
 
-    def __init__(self, data: Any, schema: Schema, parsing: Parsing, needed: Collection[int], *, labelled: bool) -> None:
+    def __init__(
+        self, data: Any, trained: Trained, parsing: Parsing, needed: Collection[int], *, labelled: bool
+    ) -> None:
+        self.trained = trained
+        schema = trained.schema
         wanted = [*(schema.columns[position].name for position in needed), schema.target, schema.weight or ""]
         self.schema, self.own_names = schema, {schema.target, *(column.name for column in schema.columns)}
         textual = [column.name for column in schema.columns if column.kind == "category"]
@@ -140,11 +157,32 @@ class _Matcher:
             cells = self.sheet.cells[position]
             if column.kind == "category":
                 values.append(self._categories(column, cells))
-            elif narrow and column.kind == "number" and isinstance(cells, Numbers) and not cells.dates:
-                values.append(cells.values)
+            elif column.kind == "date":
+                values.append(self.reader.ordered(position, "date"))
             else:
-                values.append(self.reader.ordered(position, column.kind))
+                values.append(self._numbers(position, index, narrow=narrow))
         return tuple(values)
+
+    def _numbers(self, position: int, index: int | None, *, narrow: bool = False) -> Array:
+        """The input at `index` of the schema or, for None, the target, with percentages on the scale of training."""
+        cells = self.sheet.cells[position]
+        scale = self.schema.target_percent if index is None else self.schema.columns[index].percent
+        signed = cells.percentages()
+        if scale is None and isinstance(cells, Numbers) and not (cells.dates or cells.percent):
+            return cells.values if narrow else cells.floats()
+        values = self.reader.ordered(position, "number")
+        known = self.trained.numbers_of(index)
+        chosen = self.reader.parsing.percent
+        if (
+            scale == "as-written"
+            and not (chosen or self.sheet.from_file)
+            and could_be_fractions(values[~signed], known)
+        ):
+            self.reader.notes.append(
+                f"{show(self.sheet.names[position])}: the column holds percentages, and 7 is taken for 7%, as in "
+                "generated code; if 0.07 means that, give percent='fraction'"
+            )
+        return on_scale(self.sheet, position, values, signed, scale=scale, chosen=chosen, known=known)
 
     def _categories(self, column: Column, cells: Cells) -> Ints:
         """Values in memory match exactly, as they do in generated code. A file's text is cleaned up as in training."""
@@ -182,7 +220,7 @@ class _Matcher:
     def labels(self) -> tuple[tuple[Label, ...], Array, Bools]:
         position = self.require(self.schema.target, "the target")
         if self.schema.regression:
-            values = self.reader.ordered(position, "number")
+            values = self._numbers(position, None)
             refuse_infinite(self.reader, position, values)
             return (), values, ~np.isnan(values)
         texts = self.sheet.cells[position].texts()
@@ -216,7 +254,12 @@ def _sheet_of_table(table: Table) -> Sheet:
     pairs = list(zip(schema.columns, table.values, strict=True))
     pairs.append(
         (
-            Column(schema.target, "category" if schema.classes else "number", tuple(schema.class_names)),
+            Column(
+                schema.target,
+                "category" if schema.classes else "number",
+                tuple(schema.class_names),
+                percent=schema.target_percent,
+            ),
             table.labels,
         )
     )
@@ -227,7 +270,7 @@ def _sheet_of_table(table: Table) -> Sheet:
     cells: list[Cells] = [
         Texts(values.astype(np.int64) + 1, ["", *map(label_text, column.categories)])
         if column.kind == "category"
-        else Numbers(values, dates=column.kind == "date")
+        else Numbers(values, dates=column.kind == "date", percent=column.percent == "as-written")
         for column, values in pairs
     ]
     return Sheet(table.survey.origin, [column.name for column, _ in pairs], cells)

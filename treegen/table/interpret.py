@@ -10,6 +10,7 @@ from treegen.arrays import Array, Bools, Floats
 from treegen.errors import DataError, OptionError, counted, listing, show
 from treegen.options import Parsing
 from treegen.table import dates, numbers
+from treegen.table.percent import on_scale
 from treegen.table.schema import Column, Kind
 from treegen.table.sheet import Numbers, Sheet, Texts, tidy
 from treegen.table.spellings import exact_vocabulary, vocabulary
@@ -66,8 +67,26 @@ class Interpreter:
             each, words = self._read(cells, kind)
             if not _is_category(cells, each, words):
                 self._refuse_words(position, cells, kind, words, f"read the column with {remedy}")
-                return Column(name, kind), self._choose(position, cells, kind, each)
+                values = self._choose(position, cells, kind, each)
+                return self._with_percentages(position, values) if kind == "number" else (Column(name, kind), values)
         return self.categories(position)
+
+    def as_numbers(self, position: int, *, forgiving: bool = False) -> tuple[Column, Floats]:
+        """A column to learn from that must hold numbers."""
+        return self._with_percentages(position, self.ordered(position, "number", forgiving=forgiving))
+
+    def _with_percentages(self, position: int, values: Floats) -> tuple[Column, Floats]:
+        """The number column with these values as written, which says how its percentages were read."""
+        name = self.sheet.names[position]
+        signed = self.sheet.cells[position].percentages()
+        if not signed.any():
+            return Column(name, "number"), values
+        chosen = self.parsing.percent
+        if not chosen:
+            self._note(position, "read percentages as written, so 7% is 7, where a workbook's cell would hold 0.07")
+        scale = chosen or "as-written"
+        values = on_scale(self.sheet, position, values, signed, scale=scale, chosen=chosen, known=values[signed])
+        return Column(name, "number", percent=scale), values
 
     def ordered(self, position: int, kind: Kind, *, forgiving: bool = False) -> Floats:
         """A column that must hold numbers or dates. If `forgiving`, any other word in it is missing."""
@@ -164,8 +183,6 @@ class Interpreter:
         if way == "comma" and (dotted := [text for text in texts.values if "." in text]):
             self.dotted_thousands = True
             self._note(position, f"took the point in {show(tidy(dotted[0]))} for a thousands separator")
-        if kind == "number" and any("%" in text for text in texts.values):
-            self._note(position, "read percentages as written, so 7% is 7, where a workbook's cell would hold 0.07")
         return each[:, ways.index(way)][texts.codes]
 
     def _note(self, position: int, text: str) -> None:

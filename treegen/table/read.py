@@ -21,7 +21,7 @@ from treegen.table.rules import (
     rule_column,
     wild_cells,
 )
-from treegen.table.schema import Column, Schema
+from treegen.table.schema import Schema
 from treegen.table.sheet import Finder, Hints, Sheet, row_number, tidy
 from treegen.table.source import File, loaded, open_sheet
 from treegen.table.survey import Finding, Survey
@@ -137,6 +137,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
         decimal="comma" if reader.dotted_thousands else reading.decimal,
         dates=reading.dates,
         target_scale=scales.get(aim),
+        target_percent=target.column.percent,
     )
     labels = target.labels[rows]
     leaks = [
@@ -207,13 +208,13 @@ def _rule_findings(
 
 def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bools) -> Finding:
     sheet, left_out = reader.sheet, _left_out(roles, position)
-    name, heading = sheet.names[position], sheet.headings[position] if sheet.headings else None
+    heading = sheet.headings[position] if sheet.headings else None
     values: Array
     try:
         if position in roles.category:
             column, values = reader.categories(position)
         elif position in roles.numeric:
-            column, values = Column(name, "number"), reader.ordered(position, "number", forgiving=True)
+            column, values = reader.as_numbers(position, forgiving=True)
         else:
             column, values = reader.infer(position)
     except DataError:

@@ -147,7 +147,8 @@ def rule_column(
     reader: Interpreter, position: int, wild: Collection[str], known: Bools, *, ordered: bool
 ) -> tuple[Column, Array]:
     """A column in which a missing value stands for any. Rules name exact values, so numbers too are categories."""
-    sheet, texts, name = reader.sheet, reader.sheet.cells[position].texts(), reader.sheet.names[position]
+    sheet = reader.sheet
+    texts = sheet.cells[position].texts()
     if "" not in wild and (empty := texts.empty() & known).any():
         problem = (
             "this cell is empty, or merged with one above; fill it in, or give --dont-care '' if it means any value"
@@ -156,9 +157,7 @@ def rule_column(
     values = ["" if tidy(value) in wild else value for value in texts.values]
     blanked = [*sheet.cells[:position], Texts(texts.codes, values), *sheet.cells[position + 1 :]]
     reader = replace(reader, sheet=replace(sheet, cells=blanked))
-    column, cells = (
-        (Column(name, "number"), reader.ordered(position, "number")) if ordered else reader.categories(position)
-    )
+    column, cells = reader.as_numbers(position) if ordered else reader.categories(position)
     if (absent := (np.isnan(cells) if ordered else cells < 0) & known & ~blanked[position].empty()).any():
         raise sheet.error(int(absent.argmax()), position, "a rule cannot ask for a missing value; name a value, or any")
     if ordered:

@@ -28,6 +28,7 @@ class Column:
     Its values are float64 with NaN for missing (a date is days since 1970-01-01) or, for a category, positions in
     `categories`. `spellings` maps each other spelling that was seen in training to its category. A `scale` is the
     number of steps in a unit to which training rounded; `bits` is the size of an integer that holds every example.
+    Where training met percent signs, `percent` says how it read them: `as-written` or as a `fraction`.
     """
 
     name: str
@@ -36,6 +37,14 @@ class Column:
     spellings: Mapping[str, str] = field(default_factory=dict)
     scale: int | None = None
     bits: int | None = None
+    percent: str | None = None
+
+    @property
+    def unit(self) -> str:
+        """What generated code must say of the column's numbers, if anything."""
+        if self.kind == "date":
+            return "days since 1970-01-01"
+        return {"as-written": "percent, so 7% is 7", "fraction": "fractions, so 7% is 0.07"}.get(self.percent or "", "")
 
     @cached_property
     def codes(self) -> Mapping[str, int]:
@@ -77,6 +86,7 @@ class Schema:
     decimal: str | None = None
     dates: str | None = None
     target_scale: int | None = None
+    target_percent: str | None = None
 
     @property
     def regression(self) -> bool:

@@ -4,7 +4,7 @@ import itertools
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -42,28 +42,39 @@ class Texts:
     def empty(self) -> Bools:
         return np.array([not value.strip() for value in self.values], np.bool_)[self.codes]
 
+    def percentages(self) -> Bools:
+        """The cells that have a percent sign."""
+        return np.array(["%" in value or "\uff05" in value for value in self.values], np.bool_)[self.codes]
+
     def texts(self) -> "Texts":
         return self
 
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """Cells that the source holds as numbers or, with `dates`, as days since 1970-01-01. NaN is an empty cell."""
+    """Cells that the source holds as numbers or, with `dates`, as days since 1970-01-01. NaN is an empty cell.
+
+    With `percent`, each stands for so many percent.
+    """
 
     values: Array
     dates: bool = False
+    percent: bool = False
 
     def __len__(self) -> int:
         return len(self.values)
 
     def head(self, rows: int) -> "Numbers":
-        return Numbers(self.values[:rows], self.dates)
+        return replace(self, values=self.values[:rows])
 
     def floats(self) -> Floats:
         return self.values.astype(np.float64, copy=False)
 
     def empty(self) -> Bools:
         return np.isnan(self.values)
+
+    def percentages(self) -> Bools:
+        return np.broadcast_to(self.percent, len(self))
 
     def texts(self) -> Texts:
         distinct = np.unique(self.values)

@@ -60,6 +60,10 @@ class Table:
         label = self.labels[row]
         return number_text(label) if self.schema.regression else self.schema.class_names[label]
 
+    def numbers_of(self, column: int | None) -> Floats:
+        """The values of an input or, for None, of the target."""
+        return self.labels if column is None else self.values[column]
+
     def row_weights(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
 

@@ -34,7 +34,7 @@ def read_target(reader: Interpreter, position: int, task: str | None) -> Target:
     sheet = reader.sheet
     name, cells = sheet.names[position], sheet.cells[position]
     if task == "regress":
-        column, values = Column(name, "number"), reader.ordered(position, "number")
+        column, values = reader.as_numbers(position)
     elif task == "classify" and isinstance(cells, Texts):
         column, values = reader.categories(position)
         if sheet.from_file and all(map(_is_plain_label, column.categories)):
@@ -122,7 +122,7 @@ def refuse_infinite(reader: Interpreter, position: int, values: Floats) -> None:
 
 def read_weights(reader: Interpreter, position: int, known: Bools) -> Floats:
     """The weight of each row. Only rows with a label need one."""
-    weights = reader.ordered(position, "number")
+    weights = reader.as_numbers(position)[1]
     if (bad := known & ~((weights >= 0) & (weights < 1e150))).any():
         row = int(bad.argmax())
         found = "missing" if np.isnan(weights[row]) else number_text(weights[row])

@@ -67,6 +67,7 @@ def _saved(document: dict[str, Any]) -> Saved:
         get(reading, "decimal", str, '"reading"', None),
         get(reading, "dates", str, '"reading"', None),
         None if classes else _scale(target, "the target"),
+        None if classes else _percent(target, "the target"),
     )
     known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
     need(known_ways, '"reading" has an unknown decimal mark or date order')
@@ -94,7 +95,7 @@ def _column(entry: Any, where: str) -> Column:
     if kind != "category":
         bits = get(entry, "bits", int, where, None)
         need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
-        return Column(name, kind, scale=_scale(entry, where), bits=bits)
+        return Column(name, kind, scale=_scale(entry, where), bits=bits, percent=_percent(entry, where))
     categories = tuple(text(category, where) for category in get(entry, "categories", list, where))
     known, spellings = set(categories), get(entry, "spellings", dict, where, {})
     need(
@@ -111,3 +112,9 @@ def _scale(entry: Any, where: str) -> int | None:
     scale: int | None = get(entry, "scale", int, where, None)
     need(scale is None or 1 <= scale <= 10**9, f'"scale" of {where} must be from 1 to 1000000000')
     return scale
+
+
+def _percent(entry: Any, where: str) -> str | None:
+    percent: str | None = get(entry, "percent", str, where, None)
+    need(percent in (None, "as-written", "fraction"), f'"percent" of {where} must be "as-written" or "fraction"')
+    return percent

@@ -55,6 +55,7 @@ def to_json(saved: Saved) -> str:
         positive=None if saved.positive is None else schema.classes[saved.positive],
         class_weights=saved.class_weights,
         scale=schema.target_scale,
+        percent=schema.target_percent,
     )
     reading = _present(
         weight=schema.weight,
@@ -92,6 +93,7 @@ def _column(column: Column) -> str:
             spellings=dict(column.spellings) or None,
             scale=column.scale,
             bits=column.bits,
+            percent=column.percent,
         )
     )
 

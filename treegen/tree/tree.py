@@ -117,6 +117,10 @@ class Tree:
         """The label or number that `node` gives."""
         return float(self.output[node]) if self.schema.regression else self.schema.classes[self.output[node]]
 
+    def numbers_of(self, column: int | None) -> Floats:
+        """The thresholds of an input or, for None, the outputs."""
+        return self.output if column is None else self.threshold[self.column == column]
+
     def ancestry(self, node: int) -> Iterator[int]:
         """`node`, its parent, and so on to the root."""
         while node >= 0:
