@@ -8,6 +8,7 @@ import pytest
 
 import treegen
 from tests.emit.programs import unavailable
+from treegen.emit.dialects import DIALECTS
 from treegen.formats import languages
 
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Werror"
@@ -35,9 +36,11 @@ TARGETS |= {name: (name, {}) for name in languages() if name not in {format for 
 
 
 def pytest_generate_tests(metafunc):
+    names = [name for name in TARGETS if "spark" not in name or metafunc.config.getoption("--spark")]
     if "verify" in metafunc.fixturenames:
-        names = [name for name in TARGETS if "spark" not in name or metafunc.config.getoption("--spark")]
         metafunc.parametrize("target", names)
+    if "dialect" in metafunc.fixturenames:
+        metafunc.parametrize("dialect", [name for name in names if name in DIALECTS])
 
 
 @pytest.fixture(scope="session")

@@ -41,9 +41,9 @@ def announce(notes: Iterable[str]) -> None:
         logging.getLogger("treegen").warning("%s", note)
 
 
-def inputs_for(tree: Tree, data: Any, parsing: Parsing) -> Inputs:
+def inputs_for(tree: Tree, data: Any, parsing: Parsing, *, as_typed: bool = False) -> Inputs:
     """The columns of `data` that the tree tests."""
-    inputs = read_inputs(data, tree, tree.tested.tolist(), parsing)
+    inputs = read_inputs(data, tree, tree.tested.tolist(), parsing, as_typed=as_typed)
     announce(inputs.notes)
     return inputs
 
@@ -198,7 +198,7 @@ class Model:
         emitting, parsing = take_options(options, Emitting, Parsing)
         if emitting.main:
             raise OptionError("verify calls the code from a program of its own; leave out --main")
-        inputs = None if data is None else inputs_for(self.tree, data, parsing)
+        inputs = None if data is None else inputs_for(self.tree, data, parsing, as_typed=bool(emitting.sql_table))
         return verify(format, request_for(self.saved, emitting, [format]), inputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -13,18 +13,16 @@ from typing import NamedTuple
 from treegen.emit.dialects import DIALECTS
 from treegen.emit.join import Test, branch_test
 from treegen.emit.language import Emitter, Request
+from treegen.emit.sql_inputs import CellReader
 from treegen.errors import OutputError, show
 from treegen.prune.simplify import without_idle_tests
-from treegen.table.numbers import as_number, number_text
 from treegen.table.schema import Column, date_text
 from treegen.table.sheet import column_names
 from treegen.tree.tree import Tree
 from treegen.tree.words import evidence
 
 _DEEPEST = 8
-_TRUTHS = dict.fromkeys(("true", "yes", "t", "y"), ("true", "1")) | dict.fromkeys(
-    ("false", "no", "f", "n"), ("false", "0")
-)
+_SUFFIX_BYTES = 6  # room for the number that makes a shortened name distinct
 
 
 class Clause(NamedTuple):
@@ -54,33 +52,54 @@ class Sql(Emitter):
         self.table = request.sql_table and ".".join(map(name, request.sql_table.split(".")))
         self.tested = [self.schema.columns[column] for column in tree.tested]
         self._refuse_twins()
-        self.missing_words = ", ".join(map(self.dialect.string, self.words_for_missing()))
+
+        self.inputs = [self._input(column) for column in self.tested if self._is_read_first(column)]
 
         whole = all(type(label) is int and abs(label) < 2**63 for label in self.schema.classes)
         labels = [text if whole else self.dialect.string(text) for text in self.schema.class_names]
         answer = self.dialect.number if self.schema.regression else lambda output: labels[int(output)]
         wanted = ["prediction", *(f"probability_{label}" for label in self.schema.class_names if request.proba)]
         taken = [self.schema.target, *(column.name for column in self.schema.columns)]
-        self.aliases = list(map(name, column_names([*taken, *wanted])[len(taken) :]))
+        self.aliases = list(
+            map(
+                name,
+                column_names([*map(self._cut, taken), *(self._cut(alias, _SUFFIX_BYTES) for alias in wanted)])[
+                    len(taken) :
+                ],
+            )
+        )
         self.expressions = [self._clauses(tree, answer)]
         for shares in tree.shares().T if request.proba else ():
             self.expressions.append(self._clauses(replace(tree, output=shares.copy()), self.dialect.number))
 
-    def _refuse_twins(self) -> None:
-        seen: dict[str, str] = {}
-        for column in self.tested if self.dialect.folds_case else ():
-            if (twin := seen.setdefault(column.name.lower(), column.name)) != column.name:
-                raise OutputError(f"{self.dialect.name} cannot tell {show(twin)} from {show(column.name)}; rename one")
+    def _cut(self, name: str, spare: int = 0) -> str:
+        """As much of a name as the engine keeps, less some `spare` bytes."""
+        longest = self.dialect.longest_name
+        return name.encode()[: longest - spare].decode(errors="ignore") if longest else name
 
-    def retyped(self, column: Column) -> list[tuple[str, str]]:
-        """How a category reads once an import has made it a boolean or a number, and the category."""
-        known, pairs = column.codes, dict[str, str]()
-        for category in column.categories:
-            printed: tuple[str, ...] = _TRUTHS.get(category.lower(), ())
-            if not printed and math.isfinite(value := as_number(category)):
-                printed = number_text(value), repr(value)
-            pairs |= {text: category for text in printed if text not in known}
-        return [(self.dialect.string(text), self.dialect.string(category)) for text, category in pairs.items()]
+    def _refuse_twins(self) -> None:
+        """Stop if the engine would take a tested column for another column, by its case or its first bytes."""
+        tested = {column.name for column in self.tested}
+        seen: dict[str, str] = {}
+        for column in self.tested if self.dialect.folds_case else self.schema.columns:
+            key = column.name.lower() if self.dialect.folds_case else self._cut(column.name)
+            twin = seen.setdefault(key, column.name)
+            if twin != column.name and {twin, column.name} & tested:
+                longest = self.dialect.longest_name
+                reason = f", since it cuts names at {longest} bytes" if longest else ""
+                raise OutputError(
+                    f"{self.dialect.name} cannot tell {show(twin)} from {show(column.name)}{reason}; rename one"
+                )
+
+    def _is_read_first(self, column: Column) -> bool:
+        """A whole SELECT converts every column before it tests any. So must an engine without dates, for those."""
+        return bool(self.table) or (column.kind == "date" and not self.dialect.timestamp)
+
+    def _input(self, column: Column) -> tuple[list[str], str]:
+        """The lines of the expression that reads a column, and the name of its value."""
+        name = self.dialect.identifier(column.name)
+        reader = CellReader(self.dialect, column, f"source.{name}" if self.table else name, self.words_for_missing())
+        return reader.expression(), name
 
     def comment(self, text: str) -> str:
         """In Spark, `${` starts a variable and a last backslash continues the comment."""
@@ -118,7 +137,12 @@ class Sql(Emitter):
         return clauses
 
     def _condition(self, test: Test) -> str:
-        value = "input." * bool(self.table) + self.dialect.identifier(self.schema.columns[test.column].name)
+        column = self.schema.columns[test.column]
+        value = self.dialect.identifier(column.name)
+        if self._is_read_first(column):
+            value = f"input.{value}"
+        elif column.kind == "date":
+            value = self.dialect.days_of_date.format(cell=value)
         if test.relation == "in":
             texts = [self.dialect.string(text) for text in self.spellings(test) if "\0" not in text] or ["NULL"]
             return f"{value} = {texts[0]}" if len(texts) == 1 else f"{value} IN ({', '.join(texts)})"
@@ -128,9 +152,11 @@ class Sql(Emitter):
             condition = f"{value} {test.against_lowest} {self.dialect.number(-1.7976931348623157e308)}"
         else:
             condition = f"{value} {test.relation} {self.dialect.number(test.threshold)}"
-        if test.relation == "<=" or self.table or not self.dialect.is_nan:
+        if test.relation == "<=" or self.table or column.kind == "date" or not self.dialect.is_nan:
             return condition
-        return f"{condition} AND NOT {self.dialect.is_nan.format(value)}"  # these engines sort NaN above all numbers
+        return (
+            f"{condition} AND NOT {self.dialect.is_nan.format(cell=value)}"  # these engines sort NaN above all numbers
+        )
 
 
 def _nesting(tree: Tree) -> tuple[list[int], list[int]]:

@@ -27,21 +27,26 @@ from treegen.table.totals import without_totals
 class Inputs:
     """Rows to predict. `values` has an array for each column of the schema; those not asked for are all missing.
 
-    `unknown` gives the text of a category cell that the schema does not know, by row and column. `sheet` is
-    what they were read from.
+    `sheet` is what they were read from, and `find` gives the position of a column in it.
     """
 
     schema: Schema
     values: tuple[Array, ...]
     rows: int
     notes: list[str]
-    unknown: Callable[[int, Column], str] = lambda row, column: ""
     sheet: Sheet | None = None
+    find: Callable[[str], int | None] = lambda name: None
+
+    def cells(self, column: Column) -> Texts | None:
+        """A column as its source has it."""
+        position = self.find(column.name)
+        return None if self.sheet is None or position is None else self.sheet.cells[position].texts()
 
     def cell(self, row: int, position: int) -> str:
         """A value in words."""
         column, value = self.schema.columns[position], self.values[position][row]
-        text = self.unknown(row, column) if column.kind == "category" and value == MISSING else ""
+        cells = self.cells(column) if column.kind == "category" and value == MISSING else None
+        text = tidy(cells.values[cells.codes[row]]) if cells else ""
         return f"{text} (unknown)" if text else column.show(value)
 
 
@@ -55,14 +60,16 @@ class Trained(Protocol):
         """Numbers that show the scale of an input or, for None, of the target."""
 
 
-def read_inputs(data: Any, trained: Trained, needed: Collection[int], parsing: Parsing) -> Inputs:
-    """The columns at positions `needed` of the schema, found by name."""
+def read_inputs(
+    data: Any, trained: Trained, needed: Collection[int], parsing: Parsing, *, as_typed: bool = False
+) -> Inputs:
+    """The columns at positions `needed` of the schema, found by name. With `as_typed`, numbers keep their text too."""
     schema = trained.schema
     if isinstance(data, Table) and _is_read_alike(data.schema, schema, needed):
         return Inputs(schema, data.values, len(data), [])
-    matcher = _Matcher(data, trained, parsing, needed, labelled=False)
+    matcher = _Matcher(data, trained, parsing, needed, labelled=False, as_typed=as_typed)
     values, sheet = matcher.values(needed, narrow=True), matcher.sheet
-    return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], matcher.text, sheet)
+    return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], sheet, matcher.find)
 
 
 def read_examples(data: Any, trained: Trained, needed: Collection[int], parsing: Parsing) -> tuple[Table, list[str]]:
@@ -102,13 +109,20 @@ class _Matcher:
     """Finds a schema's columns in a source, and reads each as the kind that it had in training."""
 
     def __init__(
-        self, data: Any, trained: Trained, parsing: Parsing, needed: Collection[int], *, labelled: bool
+        self,
+        data: Any,
+        trained: Trained,
+        parsing: Parsing,
+        needed: Collection[int],
+        *,
+        labelled: bool,
+        as_typed: bool = False,
     ) -> None:
         self.trained = trained
         schema = trained.schema
         wanted = [*(schema.columns[position].name for position in needed), schema.target, schema.weight or ""]
         self.schema, self.own_names = schema, {schema.target, *(column.name for column in schema.columns)}
-        textual = [column.name for column in schema.columns if column.kind == "category"]
+        textual = [column.name for column in schema.columns if as_typed or column.kind == "category"]
         textual += [schema.target] * (not schema.regression)
 
         def verbatim(names: list[str], sample: list[list[str]]) -> list[int]:
@@ -140,10 +154,6 @@ class _Matcher:
                 remedy = "add a header with the names that the model was trained on, or give --header if there is one"
             raise DataError(f"{self.sheet.origin} has no column {show(name)}, {purpose}; {remedy}")
         return position
-
-    def text(self, row: int, column: Column) -> str:
-        texts = self.sheet.cells[self.require(column.name, "an input of the model")].texts()
-        return tidy(texts.values[texts.codes[row]])
 
     def values(self, needed: Collection[int], *, narrow: bool = False) -> tuple[Array, ...]:
         """With `narrow`, numbers keep their type, which routing widens a block at a time."""

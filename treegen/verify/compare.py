@@ -48,8 +48,9 @@ def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable
     tree, probes = request.tree, derive(request.tree, inputs, NUMBERS[request.number])
     if format == "sql":
         sql = Sql(replace(request, sql_table=request.sql_table and "treegen_probes"))
-        probes = _as_text_allows(probes) if request.sql_table else probes
-        format, found = f"sql ({sql.dialect.name})", run_sql(sql, alter(sql.render()), probes)
+        probes = _in_whole_seconds(probes)
+        format = f"sql ({sql.dialect.name})"
+        found = run_sql(sql, alter(sql.render()), probes, _as_typed(sql, inputs))
     else:
         language = find_format(format).load()(request)
         found = run_program(language, alter(language.render()), probes)
@@ -73,8 +74,16 @@ def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable
     return Verdict(format, len(leaves), len(answers), tree.n_leaves, len(wrong), first)
 
 
-def _as_text_allows(probes: Probes) -> Probes:
-    """Dates as text have whole seconds and years of four digits, so use the seconds beside each value."""
+def _as_typed(sql: Sql, inputs: Inputs | None) -> dict[str, list[str]]:
+    """The numbers and dates of a text file as an import would have them, for a SELECT that is to read those."""
+    if not (sql.table and inputs and inputs.sheet and inputs.sheet.dialect.get("format") == "text"):
+        return {}
+    texts = {column.name: inputs.cells(column) for column in sql.tested if column.kind != "category"}
+    return {name: [cells.values[code] for code in cells.codes.tolist()] for name, cells in texts.items() if cells}
+
+
+def _in_whole_seconds(probes: Probes) -> Probes:
+    """Not every float is a date in SQL, so use the seconds beside each value, in years of four digits."""
     dated = np.array([column.kind == "date" for column in probes.columns], np.bool_)
     if not dated.any():
         return probes

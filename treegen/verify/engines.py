@@ -3,9 +3,10 @@
 import io
 import math
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from treegen.emit.dialects import DIALECTS
@@ -31,11 +32,17 @@ class _Job:
     query: str
 
 
-def run_sql(sql: Sql, source: str, probes: Probes) -> list[Answer]:
-    dialect, as_text = sql.dialect, bool(sql.table)
-    name, row = dialect.identifier, dialect.identifier(_ROW)
-    kinds = [dialect.text if as_text or column.kind == "category" else dialect.double for column in probes.columns]
-    cells = [_cells(column, probes.values(place).tolist(), as_text) for place, column in enumerate(probes.columns)]
+def run_sql(sql: Sql, source: str, probes: Probes, as_typed: Mapping[str, list[str]]) -> list[Answer]:
+    """`as_typed` has, for some columns, the text of a file that is to stand in place of their first values."""
+    dialect = sql.dialect
+    name = dialect.identifier
+    row = name(_ROW)
+    types = {"number": dialect.double, "date": dialect.timestamp, "category": dialect.text}
+    kinds = [dialect.text if sql.table else types[column.kind] for column in probes.columns]
+    cells = [_cells(sql, column, probes.values(place).tolist()) for place, column in enumerate(probes.columns)]
+    for column, values in zip(probes.columns, cells, strict=True):
+        texts = as_typed.get(column.name, [])
+        values[: len(texts)] = texts
     table = sql.table or "treegen_probes"
     job = _Job(
         table,
@@ -46,7 +53,7 @@ def run_sql(sql: Sql, source: str, probes: Probes) -> list[Answer]:
             ]
         ),
         list(zip(range(len(probes.cells)), *cells, strict=True)),
-        source if as_text else f"SELECT {row},\n{source} FROM {table}",
+        source if sql.table else f"SELECT {row},\n{source} FROM {table}",
     )
     found = sorted(_ENGINES[dialect.name](job), key=lambda result: int(result[0]))
     first = float if sql.schema.regression else str
@@ -54,15 +61,28 @@ def run_sql(sql: Sql, source: str, probes: Probes) -> list[Answer]:
     return [(first(answer[0]), *map(float, answer[1:])) for answer in answers]
 
 
-def _cells(column: Column, values: list[Any], as_text: bool) -> list[Any]:
-    """A missing number is by turns NULL, and NaN or a blank."""
+def _cells(sql: Sql, column: Column, values: list[Any]) -> list[Any]:
+    """A missing value is by turns NULL, and NaN or a blank. Without a type for dates, one is by turns text and days."""
     if column.kind == "category":
         return values
-    spell: Callable[[float], Any] = float if not as_text else date_text if column.kind == "date" else number_text
+    spellings: tuple[Callable[[float], Any], ...]
+    if sql.table:
+        spellings = (date_text if column.kind == "date" else number_text,)
+        blanks: tuple[object, ...] = (None, "")
+    elif column.kind == "date":
+        spellings = (_moment,) if sql.dialect.timestamp else (date_text, float)
+        blanks = (None,)
+    else:
+        spellings = (float,)
+        blanks = (None, math.nan)
     return [
-        (None, "" if as_text else value)[row % 2] if math.isnan(value) else spell(value)
+        blanks[row % len(blanks)] if math.isnan(value) else spellings[row % len(spellings)](value)
         for row, value in enumerate(values)
     ]
+
+
+def _moment(days: float) -> datetime:
+    return datetime.fromisoformat(date_text(days))
 
 
 def _csv(job: _Job) -> str:
