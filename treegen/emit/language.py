@@ -6,12 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
-import numpy as np
-
 from treegen.emit.join import Condition, Operator, Test, tests_in
 from treegen.emit.layout import Function, Line, environment
 from treegen.emit.lower import MOST_LEVELS, Op, Shape, Step, lower
-from treegen.prune.simplify import without_idle_tests
+from treegen.prune.simplify import by_shares, without_idle_tests
 from treegen.table.numbers import MISSING_WORDS, number_text
 from treegen.table.schema import date_text
 from treegen.tree.tree import Tree
@@ -177,11 +175,9 @@ class Language(Emitter):
         tree = self.request.tree
         self.answers, self.chances, self.shares = self.functions(without_idle_tests(tree), proba=False), [], []
         if self.request.proba:
-            distinct, rows = np.unique(tree.shares()[tree.is_leaf], axis=0, return_inverse=True)
-            output = np.zeros(len(tree), np.int64)
-            output[tree.is_leaf] = rows.ravel()
+            by_row, distinct = by_shares(tree)
             self.shares = [list(map(repr, row)) for row in distinct.tolist()]
-            self.chances = self.functions(without_idle_tests(replace(tree, output=output)), proba=True)
+            self.chances = self.functions(by_row, proba=True)
         return super().render()
 
     def functions(self, tree: Tree, *, proba: bool) -> list[Function]:

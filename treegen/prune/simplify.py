@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from treegen.arrays import Floats
 from treegen.tree.tree import Tree
 
 
@@ -14,3 +15,11 @@ def without_idle_tests(tree: Tree) -> Tree:
     changes = np.append(0, np.cumsum(outputs[1:] != outputs[:-1]))
     idle = changes[first] == changes[first + tree.leaves_below - 1]
     return replace(tree, output=np.where(idle, outputs[first], tree.output)).collapse(idle)
+
+
+def by_shares(tree: Tree) -> tuple[Tree, Floats]:
+    """The distinct class shares of the leaves, and the simplest tree whose outputs are positions among those."""
+    distinct, rows = np.unique(tree.shares()[tree.is_leaf], axis=0, return_inverse=True)
+    output = np.zeros(len(tree), np.int64)
+    output[tree.is_leaf] = rows.ravel()
+    return without_idle_tests(replace(tree, output=output)), distinct

@@ -45,7 +45,8 @@ def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable
     """`alter` may change the source before it is run, which shows that faults are caught."""
     if format not in languages():
         raise OptionError(f"{format!r} is no language to verify; {suggestion(str(format), languages())}")
-    tree, probes = request.tree, derive(request.tree, inputs, NUMBERS[request.number])
+    tree = request.tree
+    probes = derive(tree, inputs, NUMBERS[request.number], proba=request.proba)
     if format == "sql":
         sql = Sql(replace(request, sql_table=request.sql_table and "treegen_probes"))
         probes = _in_whole_seconds(probes)

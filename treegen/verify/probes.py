@@ -1,16 +1,19 @@
 """Inputs derived from a tree: for every node that can be reached, and on every side of its test."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Array, Floats
 from treegen.emit.c_numbers import Number
+from treegen.prune.simplify import by_shares, without_idle_tests
 from treegen.table.conform import Inputs
 from treegen.table.schema import MISSING, Column
-from treegen.tree.tree import Tree
+from treegen.tree.tree import LEAF, Tree
+from treegen.verify.regions import Region, Regions
 
 
 @dataclass(frozen=True)
@@ -46,70 +49,86 @@ class Probes:
         return values
 
 
-class _Room(NamedTuple):
-    """The values of a column that reach a node: numbers from `low` to `high`, or `codes`; and perhaps missing ones."""
-
-    low: float
-    high: float
-    codes: frozenset[int]
-    missing: bool
-
-    def witness(self, column: Column) -> float | None:
-        if column.kind == "category":
-            return min(self.codes) if self.codes else MISSING if self.missing else None
-        return min(max(0.0, self.low), self.high) if self.low <= self.high else math.nan if self.missing else None
-
-
-def derive(tree: Tree, inputs: Inputs | None, number: Number) -> Probes:
-    """Rows that reach every reachable leaf, that try each test at its edges and with odd values, and `inputs`.
+def derive(tree: Tree, inputs: Inputs | None, number: Number, *, proba: bool) -> Probes:
+    """Rows that reach every reachable leaf, that try each test wherever an answer hangs on it, and `inputs`.
 
     All their numbers are ones that `number` can hold.
     """
-    columns = [tree.schema.columns[column] for column in tree.tested]
-    place_of = {column: place for place, column in enumerate(tree.tested.tolist())}
-    texts = list(map(_texts, columns))
-    rooms = [_Room(-math.inf, math.inf, frozenset(range(len(column.categories))), True) for column in columns]
-    rows, introduced = list[Floats](), set[int]()
-    start = np.array([room.witness(column) for room, column in zip(rooms, columns, strict=True)], np.float64)
-    pending = [(0, rooms, start)]
-    while pending:
-        node, rooms, row = pending.pop()
-        if not tree.children[node]:
-            rows.append(row[None])
-            continue
-        place, threshold = place_of[int(tree.column[node])], float(tree.threshold[node])
-        below = above = math.nan
-        if texts[place]:
-            listed = [code for child in tree.children[node] for code in tree.members.get(child, ())]
-            odd = [*listed, -1, -2, -3] if place in introduced else list(range(len(texts[place])))
-            trials: list[float] = list(odd)
-            introduced.add(place)
-        else:
-            below, above, *trials = _edges(threshold, columns[place], number)
-            trials += [below, above]
-        rows.append(np.repeat(row[None], len(trials), axis=0))
-        rows[-1][:, place] = trials
-        for child, room in zip(tree.children[node], _divide(tree, node, rooms[place], below, above), strict=True):
-            if (witness := room.witness(columns[place])) is not None:
-                pending.append((child, [*rooms[:place], room, *rooms[place + 1 :]], row.copy()))
-                pending[-1][2][place] = witness
+    rows = _Rows(tree, number)
+    rows.cover(tree)
+    rows.sensitise(without_idle_tests(tree))
+    if proba:
+        rows.sensitise(by_shares(tree)[0])
+    cells = np.array(list(rows.found), np.float64).reshape(len(rows.found), len(rows.columns))
     if inputs:
-        pairs = zip((inputs.values[column].astype(np.float64) for column in tree.tested), columns, strict=True)
-        given = np.array(
-            [values if column.kind == "category" else number.nearest(values, column) for values, column in pairs],
-            np.float64,
-        )
-        rows.insert(0, given.reshape(len(columns), inputs.rows).T)
-    return Probes(tree, np.concatenate(rows), texts)
+        pairs = zip((inputs.values[column].astype(np.float64) for column in tree.tested), rows.columns, strict=True)
+        given = [values if column.kind == "category" else number.nearest(values, column) for values, column in pairs]
+        cells = np.concatenate([np.array(given, np.float64).reshape(len(rows.columns), inputs.rows).T, cells])
+    return Probes(tree, cells, rows.texts)
 
 
-def _edges(threshold: float, column: Column, number: Number) -> list[float]:
-    """The last value that passes, the first that fails, the one before the last, both extremes, and NaN."""
-    below, negated, highest, lowest, missing = number.floor(
-        np.array([threshold, -math.nextafter(threshold, math.inf), math.inf, -math.inf, math.nan]), column
-    ).tolist()
-    before = float(number.floor(np.array([math.nextafter(below, -math.inf)]), column)[0])
-    return [below, -negated, before, highest, lowest, missing]
+class _Rows:
+    """Gathers distinct rows of cells, as `Probes` has them."""
+
+    def __init__(self, tree: Tree, number: Number) -> None:
+        self.number = number
+        self.columns = [tree.schema.columns[column] for column in tree.tested]
+        self.place_of = {column: place for place, column in enumerate(tree.tested.tolist())}
+        self.texts = list(map(_texts, self.columns))
+        self.extremes = [number.floor(np.array([math.inf, -math.inf]), column).tolist() for column in self.columns]
+        self.found: dict[tuple[float, ...], None] = {}
+        self.plain_row = [0.0 if column.kind != "category" or column.categories else MISSING for column in self.columns]
+        self.empty_row = [MISSING if column.kind == "category" else math.nan for column in self.columns]
+        #: For each column, the cells that stand for each category, and for a missing one.
+        self.cells_of: list[dict[float, list[float]]] = [defaultdict(list) for _ in self.columns]
+        for column, texts, cells in zip(self.columns, self.texts, self.cells_of, strict=True):
+            for cell, text in enumerate(texts):
+                cells[column.codes.get(text or "", MISSING)].append(cell)
+
+    def cover(self, tree: Tree) -> None:
+        """A row for each leaf, and for each text of a category."""
+        regions = Regions(tree, self.number)
+        introduced = set()
+        for node, region in regions.reachable():
+            position = regions.column[node]
+            if position == LEAF:
+                self.found[tuple(self._example(region))] = None
+            elif position not in introduced:
+                introduced.add(position)
+                self._add(region, position, range(len(self.texts[self.place_of[position]])))
+
+    def sensitise(self, tree: Tree) -> None:
+        """Try each test at its edges and with odd values, with the other columns set so that the answer hangs on it."""
+        regions = Regions(tree, self.number)
+        for node, region in regions.reachable():
+            position = regions.column[node]
+            if position == LEAF:
+                continue
+            place = self.place_of[position]
+            edges = [] if regions.is_category(node) else [*regions.edges(node), *self.extremes[place], math.nan]
+            for each in regions.decisive(node, region):
+                if regions.is_category(node):
+                    cells = [cell for code in each.values for cell in self.cells_of[place][code]]
+                    self._add(each.region, position, [*cells, MISSING])
+                else:
+                    self._add(each.region, position, [*each.values, *edges])
+                    self._add(each.region, position, each.values, gappy=True)
+
+    def _example(self, region: Region, *, gappy: bool = False) -> list[float]:
+        """A row of the region. In a `gappy` one all that may be missing is, which shows a test of the wrong column."""
+        row = (self.empty_row if gappy else self.plain_row).copy()
+        for position, values in region.items():
+            place = self.place_of[position]
+            if not (gappy and values.missing):
+                row[place] = values.example(is_category=bool(self.texts[place]))
+        return row
+
+    def _add(self, region: Region, position: int, cells: Iterable[float], *, gappy: bool = False) -> None:
+        row = self._example(region, gappy=gappy)
+        place = self.place_of[position]
+        for cell in cells:
+            row[place] = cell
+            self.found[tuple(row)] = None
 
 
 def _texts(column: Column) -> list[str | None]:
@@ -118,24 +137,3 @@ def _texts(column: Column) -> list[str | None]:
     known = column.codes
     unknown = ["constructor", "never seen", *(text.swapcase() for text in column.categories[:1]), ""]
     return [*column.categories, *sorted(set(known) - set(column.categories)), *unknown, None]
-
-
-def _divide(tree: Tree, node: int, room: _Room, below: float, above: float) -> list[_Room]:
-    children, threshold = tree.children[node], float(tree.threshold[node])
-    if math.isnan(threshold):
-        listed = [frozenset(() if tree.fallback[child] else tree.members[child]) for child in children]
-        rest = room.codes.difference(*listed)
-        parts = [
-            room._replace(codes=rest if tree.fallback[child] else room.codes & own)
-            for child, own in zip(children, listed, strict=True)
-        ]
-    else:
-        higher = room._replace(low=max(room.low, above)) if above > threshold else room._replace(low=1, high=0)
-        parts = [
-            room._replace(high=min(room.high, below)),
-            higher,
-        ]
-    return [
-        part._replace(missing=room.missing and tree.fallback[child])
-        for child, part in zip(children, parts, strict=True)
-    ]

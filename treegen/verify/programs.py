@@ -1,7 +1,8 @@
 """Builds a language's source and driver with the user's toolchain, and runs all rows through one process.
 
 A driver reads a row a line and answers with a line. Each word is `x` and hexadecimal digits: the 64 bits of a number,
-or the UTF-8 of a text. `-` is no text. So no parser or locale stands between the model and the code.
+or the UTF-8 of a text. `-` is no text, and `!` after an answer says that the function for batches failed on that row.
+So no parser or locale stands between the model and the code.
 """
 
 import os
@@ -96,5 +97,7 @@ def _encode(probes: Probes) -> str:
 
 
 def _decode(word: str, is_text: bool) -> str | float:
+    if word == "!":
+        return "but another answer in a batch"
     content = bytes.fromhex(word[1:])
     return content.decode(errors="replace") if is_text else float(struct.unpack(">d", content)[0])
