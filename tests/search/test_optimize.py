@@ -121,9 +121,13 @@ def test_the_estimate_is_for_a_tree_within_the_limit():
     assert model.curve.chosen.score < model.evaluate(data).accuracy + 0.03
 
 
-def test_a_whole_weight_counts_as_rows():
-    data = {"x": [0, 0, 1, 1], "z": [0, 1, 0, 1], "w": [500] * 4, "y": list("abbb")}
-    assert treegen.build(data, optimize=True, weight="w").n_leaves == 3
+@pytest.mark.parametrize("weight", [10, 2.5])
+def test_a_row_and_its_weight_stay_on_one_side_of_a_fold(weight):
+    rng = np.random.default_rng(0)
+    noise = {"a": rng.random(300), "b": rng.random(300), "w": [weight] * 300, "y": rng.integers(2, size=300)}
+    model = treegen.build(noise, optimize=True, weight="w")
+    assert model.n_leaves == treegen.build(noise, optimize=True, ignore="w").n_leaves < 10
+    assert (model.curve.rows, model.curve.chosen.score) == (300, pytest.approx(0.5, abs=0.07))
 
 
 def test_one_outlier_does_not_hide_the_rest():

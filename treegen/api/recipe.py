@@ -24,7 +24,6 @@ from treegen.tree.saved import Saved
 from treegen.tree.tree import Tree
 from treegen.work import report, unwatched
 
-_MOST_REPEATED = 500_000  # -O holds out and invents rows, so a row that counts often must be there as often
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,6 @@ class Recipe:
         if options.prune and validation is None:
             source = self.splitter.describe(table)
             table, validation = self._hold_out(table)
-        table = table.repeated(_MOST_REPEATED) if options.optimize else table
         weights = class_weights(table, options.class_weight)
         table = weighted(table, weights)
         curve = proof = None

@@ -50,12 +50,6 @@ class Table:
         """The table without its rows of weight zero."""
         return self if self.weights is None or self.weights.all() else self.take(self.weights > 0)
 
-    def repeated(self, most: int) -> Self:
-        """Each row as many times as its weight says, if the weights are whole and that makes at `most` so many."""
-        if self.weights is None or self.weights.sum() > most or (self.weights % 1).any():
-            return self
-        return replace(self.take(np.repeat(np.arange(len(self)), self.weights.astype(np.int64))), weights=None)
-
     def label_text(self, row: int) -> str:
         label = self.labels[row]
         return number_text(label) if self.schema.regression else self.schema.class_names[label]
