@@ -1,10 +1,13 @@
 """-O on a folder of CSV files, beside tuned scikit-learn: python benchmarks/optimize.py FOLDER [PART ...]
 
-The parts are accuracy, f1, regression, depth and large; the default is all. The target is each file's last column.
-Optional in the folder: MANIFEST.tsv with each table's `name` and `task`, and PEERS.tsv with others' scores.
+The parts are accuracy, f1, regression, depth, curve, precision and large; the default is all.
+The target is each file's last column. Optional in the folder: MANIFEST.tsv with each table's `name` and `task`, and
+PEERS.tsv with others' scores.
 """
 
+import contextlib
 import hashlib
+import itertools
 import logging
 import sys
 import time
@@ -141,6 +144,31 @@ def depth():
         summarise(rows, "accuracy")
 
 
+def curve():
+    """Each point of the size curve against cross-validating the whole search, on the tables of up to 4,000 rows."""
+    gaps = []
+    for _, table in tables(False):
+        for point in treegen.build(table, optimize=True).curve.points[1:] if len(table) <= 4000 else ():
+            real = treegen.build(table, optimize=True, max_leaves=point.leaves, cv=5).cv.scores.accuracy
+            error = (max(real * (1 - real), 1 / len(table)) / len(table)) ** 0.5
+            gaps.append((point.score - real, abs(point.score - real) / error))
+    gap, errors = np.transpose(gaps)
+    print(f"{len(gap)} points: mean gap {gap.mean():+.4f}; {(errors <= 2).mean():.0%} within two standard errors")
+
+
+def precision():
+    """--min-precision 0.8 on ten samples of each two-class table of over 4,000 rows, scored on its other rows."""
+    large_tables = [table for _, table in tables(False) if len(table.schema.classes) == 2 and len(table) > 4000]
+    for rows in (500, 2000):
+        reached = []
+        for table, seed in itertools.product(large_tables, range(10)):
+            order = np.random.default_rng(seed).permutation(len(table))
+            with contextlib.suppress(treegen.DataError):
+                model = treegen.build(table.take(order[:rows]), optimize=True, min_precision=0.8)
+                reached.append(model.evaluate(table.take(order[rows:])).precision >= 0.8)
+        print(f"{rows} rows: {len(reached)} of {10 * len(large_tables)} builds give a tree; {sum(reached)} reach it")
+
+
 def large():
     x, score = synthetic(1_000_000)
     searching = seconds(lambda: treegen.build(named(x, y=score > 0), optimize=True), 1)
@@ -152,6 +180,6 @@ warnings.filterwarnings("ignore", "Fitting exceeds time limit")
 logging.getLogger("treegen").setLevel(logging.ERROR)
 x, score = synthetic(2000)
 treegen.build(named(x, y=score > 0), optimize=True)  # loads the kernels
-for part in (accuracy, f1, regression, depth, large):
+for part in (accuracy, f1, regression, depth, curve, precision, large):
     if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
         part()

@@ -199,6 +199,9 @@ class Learning(Growth):
             raise OptionError(f"{'--metric' if self.metric else '--min-precision'} says what -O aims for; add -O")
         if self.min_precision is not None and self.metric not in (None, "f1"):
             raise OptionError(f"--min-precision aims for recall; leave out --metric {self.metric}")
+        if self.min_precision is not None and (self.class_weight or self.prune):
+            other = "--prune" if self.prune else "--class-weight"
+            raise OptionError(f"--min-precision decides where the positive class is given; leave out {other}")
         if self.optimize and (self.multiway or self.criterion in ("gain-ratio", "random")):
             raise OptionError("-O chooses its own two-way tests; leave out --multiway and --criterion")
         if self.effort is not None and not self.shortest:

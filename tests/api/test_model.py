@@ -123,7 +123,9 @@ def test_a_table_is_not_read_twice():
         treegen.build(treegen.read(GOLF), target="wind")
 
 
-@pytest.mark.parametrize("options", [{"max_depth": 3, "trace": True}, {"prune": "accuracy", "cv": 3}])
+@pytest.mark.parametrize(
+    "options", [{"max_depth": 3, "trace": True}, {"prune": "accuracy", "cv": 3}, {"optimize": True}]
+)
 @pytest.mark.parametrize(("factor", "weight"), [(2.0**494, 2.0**490), (2.0**-600, 1)])
 def test_the_size_of_targets_and_weights_changes_only_the_unit(options, factor, weight):
     data = mixed(200, classes=0) | {"w": np.arange(200) % 3 + 1.0}

@@ -1,8 +1,10 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
 import treegen
-from tests.support import GOLF, mixed
+from tests.support import GOLF, PENGUINS, mixed
 
 
 def rare(rows, seed):
@@ -17,7 +19,7 @@ def test_smaller_and_better_on_new_rows_than_the_exact_tree_and_its_pruning():
     small, pruned = treegen.build(data, optimize=True), treegen.build(data, prune="accuracy")
     assert small.n_leaves < pruned.n_leaves
     assert small.evaluate(new).accuracy > max(treegen.build(data).evaluate(new).accuracy, pruned.evaluate(new).accuracy)
-    # The estimate is that of greedy trees on fewer rows, so it runs low.
+    # The estimate is that of a quicker search on fewer rows, so it runs low.
     assert -0.05 < small.curve.chosen.score - small.evaluate(new).accuracy < 0.015
 
 
@@ -61,11 +63,50 @@ def test_a_rare_class_is_not_ignored(metric):
 
 def test_min_precision_gives_up_recall_for_it():
     data, new = mixed(6000, classes=2), mixed(30_000, 1, classes=2)
-    loose, strict = (treegen.build(data, optimize=True, min_precision=floor).evaluate(new) for floor in (0.7, 0.95))
-    assert (loose.precision, strict.precision) == pytest.approx((0.71, 0.96), abs=0.025)
+    loose, strict = (treegen.build(data, optimize=True, min_precision=floor).evaluate(new) for floor in (0.7, 0.9))
+    assert 0.7 <= loose.precision < 0.78
+    assert strict.precision >= 0.9
     assert loose.recall > strict.recall > 0.2
     with pytest.raises(treegen.DataError, match=r"no tree .* reaches a precision of 0\.9"):
         treegen.build(rare(6000, 0), optimize=True, min_precision=0.9)
+
+
+def test_min_precision_holds_on_new_rows_nine_times_in_ten():
+    new, reached = treegen.read(mixed(20_000, 99, classes=2)), []
+    for seed in range(30):
+        with suppress(treegen.DataError):
+            reached.append(treegen.build(mixed(500, seed, classes=2), optimize=True, min_precision=0.8))
+    assert len(reached) >= 18
+    assert np.mean([model.evaluate(new).precision >= 0.8 for model in reached]) >= 0.9
+
+
+def test_min_precision_is_not_reached_on_noise():
+    rng = np.random.default_rng(0)
+    with pytest.raises(treegen.DataError, match="with confidence"):
+        treegen.build({"a": rng.random(900), "y": rng.random(900) < 0.5}, optimize=True, min_precision=0.7)
+
+
+def test_each_point_of_the_curve_is_what_a_tree_of_that_size_scores():
+    data = mixed(1500, classes=2)
+    model = treegen.build(data, optimize=True)
+    assert model.curve.chosen.leaves == model.n_leaves
+    assert [point.leaves for point in model.curve.points[:2]] == [1, 2]
+    for point in model.curve.points:
+        measured = treegen.build(data, optimize=True, max_leaves=point.leaves, cv=5).cv.scores.accuracy
+        assert point.score == pytest.approx(measured, abs=0.023), point  # two standard errors
+
+
+@pytest.mark.parametrize("weights", ["balanced", {"False": 0.02}])
+def test_class_weights_enter_no_score(weights):
+    model = treegen.build(rare(6000, 0), optimize=True, class_weight=weights)
+    assert model.curve.metric == "accuracy"
+    assert model.curve.chosen.score == pytest.approx(model.evaluate(rare(30_000, 1)).accuracy, abs=0.03)
+
+
+def test_a_class_of_weight_zero_is_still_scored():
+    model = treegen.build(mixed(600), optimize=True, class_weight={2: 0})
+    assert model.curve.rows == 600
+    assert model.curve.chosen.score == pytest.approx(model.evaluate(mixed(9000, 1)).accuracy, abs=0.06)
 
 
 def test_regression():
@@ -99,7 +140,10 @@ def test_the_summary_gives_the_estimate_and_explains_a_bare_root(run, write):
     noise = write("a,b,y\n" + "".join(f"{a:.3f},{b:.3f},{int(y < 0.3)}\n" for a, b, y in rng.random((2000, 3))))
     summary = run("build", noise, "-O").stderr
     assert all(fact in summary for fact in ("1 leaf", "on new rows", "chosen", "--metric f1"))
-    assert "false alarms" in run("build", GOLF, "-O", "--min-precision", 0.5).stderr
+    assert "false alarms" in run("build", PENGUINS, "-O", "--min-precision", 0.8, "--positive", "Gentoo").stderr
+    for option, value in (("--max-leaves", 8), ("--metric", "accuracy")):
+        assert option not in run("build", noise, "-O", option, value).stderr
+    assert "--max-leaves" not in run("build", PENGUINS, "-O", "--max-leaves", 4).stderr
 
 
 @pytest.mark.parametrize("labels", [["a"], ["a", "a"], ["a", "b"], ["a", "b", "c"], [0.5, 0.5, 1.5]])
@@ -147,3 +191,9 @@ def test_classes_that_part_along_a_diagonal_are_told_apart():
         treegen.build(training, optimize=True).evaluate(new).accuracy
         > treegen.build(training).evaluate(new).accuracy + 0.02
     )
+
+
+@pytest.mark.parametrize("other", [{"prune": "f1"}, {"class_weight": "balanced"}])
+def test_nothing_may_undo_min_precision(other):
+    with pytest.raises(treegen.OptionError, match="--min-precision decides"):
+        treegen.build(GOLF, optimize=True, min_precision=0.9, **other)

@@ -85,9 +85,11 @@ def build(
     counted = table.counted_rows()
     learned = recipe.learn(counted)
     saved, cv = learned.saved, recipe.cross_validate(counted, learning.cv) if learning.cv else None
-    training = score(counted, predict(saved.tree, counted)) if table.schema.regression and not learned.pruning else None
+    record = saved.record.with_estimate("cross_validation", cv, saved.tree) if cv else saved.record
+    if table.schema.regression and not learned.pruning:
+        record = replace(record, training=score(counted, predict(saved.tree, counted)))
     return Model(
-        replace(saved, tree=without_untested_categories(saved.tree), record=replace(saved.record, training=training)),
+        replace(saved, tree=without_untested_categories(saved.tree), record=record),
         learned.pruning,
         cv,
         trace_text(learned.grown, replay(learned.grown, learned.training, learning), learning) if trace else None,

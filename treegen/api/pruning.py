@@ -20,6 +20,7 @@ from treegen.prune.validation import (
 from treegen.scaling import unit_for
 from treegen.table.labels import weighted
 from treegen.table.table import Table
+from treegen.tree.held_out import Estimate, Trial
 from treegen.tree.metrics import Scores, score, score_leaves
 from treegen.tree.record import Curve, Point, Record
 from treegen.tree.route import route
@@ -72,12 +73,15 @@ def prune(saved: Saved, validation: Table, metric: str | None, held_out: str | N
 
     pruned = tree.collapse(cut)
     before = score(validation, tree.output[leaves])
-    after = score(validation, tree.output_under(cut)[leaves])
+    plain_answer = tree.output[0] if tree.schema.regression else saved.examples[0].argmax()
+    pruned_leaves = np.flatnonzero(pruned.is_leaf)[np.cumsum(cut) - 1][leaves]
+    estimate = Estimate.of([Trial(pruned, validation, pruned_leaves, plain_answer)])
     optimal = tree.schema.regression or metric == "accuracy" or positive is not None
     name = "rmse" if tree.schema.regression else metric or "f1"
     name = "weighted-accuracy" if name == "accuracy" and saved.class_weights else name
-    record = Record(validation=after, curve=_curve(name, saved, pruned, cut, totals, validation))
-    pruning = Pruning(goal, optimal, held_out, before, after, tree.n_leaves, pruned.n_leaves)
+    record = Record(curve=_curve(name, saved, pruned, cut, totals, validation))
+    record = record.with_estimate("validation", estimate, pruned)
+    pruning = Pruning(goal, optimal, held_out, before, estimate.scores, tree.n_leaves, pruned.n_leaves)
     return replace(saved, tree=pruned, record=record), pruning
 
 

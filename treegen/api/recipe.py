@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from treegen.api.pruning import Pruning, prune
 from treegen.emit.c import table_bytes
 from treegen.errors import DataError, OptionError, counted, show
@@ -16,14 +14,12 @@ from treegen.search.shortest import Proof
 from treegen.table.labels import class_weights, positive_class, require_classes, weighted
 from treegen.table.splitting import Splitter
 from treegen.table.table import Table
-from treegen.tree.metrics import Scores, score
+from treegen.tree.held_out import Estimate, Trial
 from treegen.tree.precision import on_scales
 from treegen.tree.record import Curve, Record
-from treegen.tree.route import predict
 from treegen.tree.saved import Saved
 from treegen.tree.tree import Tree
 from treegen.work import report, unwatched
-
 
 
 @dataclass(frozen=True)
@@ -38,17 +34,12 @@ class Learned:
     proof: Proof | None = None
 
 
-@dataclass(frozen=True)
-class CrossValidation:
-    """Scores of the pooled answers, each from a model that had not seen its row.
-
-    `baseline` scores always giving the commonest class, or the mean, of the other folds.
-    """
+@dataclass(frozen=True, eq=False)
+class CrossValidation(Estimate):
+    """Scores of the pooled answers, each from a model that had not seen its row."""
 
     folds: int
     manner: str
-    scores: Scores
-    baseline: Scores
     mean_leaves: float
 
 
@@ -73,34 +64,31 @@ class Recipe:
         blocks = options.split == "blocks" if options.split else table.survey.in_time_order
         return cls(options, name, positive, Splitter(blocks, options.seed), validation, number)
 
-    def learn(self, table: Table) -> Learned:
-        """Hold out, weigh, grow or search, prune."""
+    def learn(self, table: Table, *, scored: bool = True) -> Learned:
+        """Hold out, weigh, grow or search, prune. Unless it is to be `scored`, `-O` spares itself the curve."""
         options, validation, source = self.options, self.validation, None
         if options.prune and validation is None:
             source = self.splitter.describe(table)
             table, validation = self._hold_out(table)
         weights = class_weights(table, options.class_weight)
-        table = weighted(table, weights)
-        curve = proof = None
+        training = weighted(table, weights)
+        record = Record()
+        proof = None
         if options.optimize:
-            grown, curve = optimize(
-                table.counted_rows(),
-                options,
-                self._aim(table),
-                self.splitter,
-                self._fits if options.max_bytes else None,
-            )
+            fits = self._fits if options.max_bytes else None
+            found = optimize(table, weights, options, self._aim(table), self.splitter, fits=fits, scored=scored)
+            grown = found.tree
+            if found.estimate:
+                record = Record(curve=found.curve).with_estimate("search", found.estimate, grown)
         elif (effort := options.search_effort) is not None:
-            grown, proof = shortest_for_examples(table.counted_rows(), options, effort)
+            grown, proof = shortest_for_examples(training.counted_rows(), options, effort)
         else:
-            grown = grow(table, options)
+            grown = grow(training, options)
         grown = on_scales(grown)
-        saved = Saved(
-            grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()), Record(curve=curve)
-        )
+        saved = Saved(grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()), record)
         if validation is None:
-            return Learned(saved, None, grown, table, curve, proof)
-        return Learned(*prune(saved, validation, options.prune, source), grown, table, curve)
+            return Learned(saved, None, grown, training, record.curve, proof)
+        return Learned(*prune(saved, validation, options.prune, source), grown, training, record.curve)
 
     def _fits(self, tree: Tree) -> bool:
         size, limit = table_bytes(tree, self.number), self.options.max_bytes or 0
@@ -140,23 +128,19 @@ class Recipe:
 
     def cross_validate(self, table: Table, count: int) -> CrossValidation:
         folds = self.splitter.folds(table, count)
-        answers, plain, leaves = np.empty_like(table.labels), np.empty_like(table.labels), 0
+        trials = []
         for fold in range(count):
             report("cross-validating", fold / count)
-            training, test = table.take(folds != fold), table.take(folds == fold)
             try:
-                with unwatched():
-                    tree = self.learn(training).saved.tree
+                trials.append(self.trial(table.take(folds != fold), table.take(folds == fold)))
             except DataError as error:
                 raise DataError(f"in fold {fold + 1} of {count}, {error}") from None
-            answers[folds == fold] = predict(tree, test)
-            plain[folds == fold] = _commonest(training)
-            leaves += tree.n_leaves
-        manner = self.splitter.describe(table)
-        return CrossValidation(count, manner, score(table, answers), score(table, plain), leaves / count)
+        mean_leaves = sum(trial.tree.n_leaves for trial in trials) / count
+        return CrossValidation(
+            **vars(Estimate.of(trials)), folds=count, manner=self.splitter.describe(table), mean_leaves=mean_leaves
+        )
 
-
-def _commonest(table: Table) -> float:
-    if table.schema.regression:
-        return float(np.average(table.labels, weights=table.weights))
-    return int(table.class_totals().argmax())
+    def trial(self, training: Table, held: Table) -> Trial:
+        with unwatched():
+            tree = self.learn(training, scored=False).saved.tree
+        return Trial.of(tree, held, training.plain_answer())

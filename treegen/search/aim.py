@@ -1,16 +1,14 @@
 """What `-O` maximises, and how much each class must weigh for a tree to pursue it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Array, Floats
-from treegen.errors import DataError
 from treegen.induce.assemble import majority
 from treegen.table.table import Table
 from treegen.tree.metrics import ratio
-from treegen.tree.route import predict
 from treegen.tree.tree import Tree
 
 
@@ -54,15 +52,6 @@ class Aim:
         whole = self.positive is None or self.metric == "balanced-accuracy"
         return float(each[actual > 0].mean() if whole else each[self.positive])
 
-    def precision(self, counts: Tally) -> float:
-        return float(ratio(counts.hits, counts.claimed)[self.positive])
-
-    def out_of_reach(self) -> DataError:
-        return DataError(
-            f"no tree that -O found reaches a precision of {self.floor:g} on both its own and held-out rows; "
-            "lower --min-precision, or add rows or columns"
-        )
-
     def stakes(self, table: Table, chances: Floats) -> Floats:
         """The weight of each class. `chances` are a forest's for rows of `table` that it has not seen.
 
@@ -88,34 +77,11 @@ class Aim:
         factors = 2.0 ** np.arange(-7, 3.1, 0.5) if self.metric == "recall" else [1.0]
         return [np.where(np.arange(classes) == self.positive, factor, 1.0) for factor in factors]
 
-    def retreats(self, bias: Floats) -> list[Floats]:
-        """`bias`, and for a precision ever more cautious ones, in case the final tree falls short of its trials."""
-        return [
-            bias * np.where(np.arange(len(bias)) == self.positive, 0.7**step, 1)
-            for step in range(6 if self.floor else 1)
-        ]
-
-    def is_met(self, tree: Tree, table: Table) -> bool:
-        if not self.floor:
-            return True
-        return self.precision(tally(table, predict(tree, table))) >= self.floor
+    def retreats(self) -> list["Aim"]:
+        """This aim and, for a precision, ever more cautious ones, in case calibration does not confirm it."""
+        shares = (1, 0.6, 0.3) if self.metric == "recall" else (1,)
+        return [replace(self, floor=1 - share * (1 - self.floor)) for share in shares]
 
     def outputs(self, tree: Tree, stakes: Floats) -> Array:
-        """The answer that suits each node's counts.
-
-        For a precision, leaves are claimed from the surest down while it holds. Each is charged a false alarm more than
-        it has, since it was shaped to fit these very rows.
-        """
-        if self.metric == "rmse":
-            return tree.output
-        if self.metric != "recall":
-            return majority(tree.parent, tree.counts * stakes)
-        rates, leaves = tree.shares()[:, self.positive], np.flatnonzero(tree.is_leaf)
-        leaves = leaves[np.argsort(-rates[leaves], kind="stable")]
-        hits, claimed = np.cumsum(tree.counts[leaves, self.positive]), np.cumsum(tree.weight[leaves])
-        doubt = np.arange(1, len(leaves) + 1) * min(tree.weight[leaves].min(), 1)
-        last = np.flatnonzero((hits - doubt >= self.floor * claimed) | (hits == claimed)).max(initial=0)
-        if hits[0] < self.floor * claimed[0]:
-            raise self.out_of_reach()
-        others = np.where(np.arange(len(stakes)) == self.positive, -1, tree.counts).argmax(axis=1)
-        return np.where((rates >= rates[leaves[last]]) & (rates > 0), self.positive or 0, others)
+        """The answer that suits each node's counts."""
+        return tree.output if self.metric == "rmse" else majority(tree.parent, tree.counts * stakes)

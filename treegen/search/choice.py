@@ -8,9 +8,9 @@ import numpy as np
 from treegen.arrays import Bools, Floats, Ints
 from treegen.options import Growth
 from treegen.search.aim import Aim, Tally, tally
+from treegen.search.precision import CALIBRATION_PARTS, precision_bound
 from treegen.search.sizes import PRICES, Ladder
 from treegen.table.table import Table
-from treegen.tree.record import Curve, Point
 from treegen.tree.route import route
 
 _THRIFT, _THRIFT_WITHIN_LIMIT = 0.0095, 0.001
@@ -20,7 +20,7 @@ _BOAST = 0.5  # rows that a leaf gets right only because it has seen them
 _SMOOTHING = np.array([1, 3, 4, 3, 1]) / 12
 
 
-class Trial(NamedTuple):
+class Rehearsal(NamedTuple):
     ladder: Ladder
     held: Table
 
@@ -32,17 +32,14 @@ class Choice(NamedTuple):
 
 
 class _Offer(NamedTuple):
-    """For one bias, and each of `PRICES`: the leaves, the held-out answers, and the score less what the size costs."""
+    """For one bias, and each of `PRICES`: the leaves, and the score less what the size costs."""
 
     bias: Floats
     sizes: Ints
-    tallies: list[Tally]
     utility: Floats
 
 
-def choose(
-    aim: Aim, growth: Growth, whole: Ladder, trials: list[Trial], ceiling: float, examples: int
-) -> tuple[Choice, Curve]:
+def choose(aim: Aim, growth: Growth, whole: Ladder, trials: list[Rehearsal], ceiling: float, examples: int) -> Choice:
     """`whole` learned from all `examples`. `ceiling` is the forest's own score on rows that it had not seen."""
     leaves = [route(trial.ladder.tree, trial.held.values, len(trial.held), jobs=1) for trial in trials]
     rows, most = sum(len(trial.held) for trial in trials), growth.max_leaves
@@ -59,36 +56,34 @@ def choose(
         scores = np.array([aim.score(each) for each in tallies])
         expected = _expected(scores, savings - boast * (sizes - 1), ceiling, rows)
         utility = expected - _thrift(aim, growth, scores) * np.log(sizes)
-        return _Offer(bias, sizes, tallies, np.where(_acceptable(aim, tallies, scores, rows), utility, -math.inf))
+        if aim.metric == "recall":
+            shortfall = aim.floor - _confirmable_precisions(aim, tallies, rows)
+            return _Offer(bias, sizes, np.where(shortfall > 0, -1 - shortfall, utility))
+        return _Offer(bias, sizes, np.where(_acceptable(aim, scores, rows), utility, -math.inf))
 
     best = max(map(offer, aim.biases(whole.tree.counts.shape[1])), key=lambda each: float(each.utility.max()))
     step = int(best.utility.argmax())
-    if best.utility[step] == -math.inf:
-        raise aim.out_of_reach()
     # Many prices give this size. The highest is on the verge of the next smaller one, so go a little below it.
     alike = np.flatnonzero(best.sizes == best.sizes[step])[:7]
     price = math.sqrt(PRICES[alike[0]] * PRICES[alike[-1]])
-    return Choice(price, best.bias, int(best.sizes[step])), _curve(aim, best, step, rows)
+    return Choice(price, best.bias, int(best.sizes[step]))
 
 
-def _acceptable(aim: Aim, tallies: list[Tally], scores: Floats, rows: int) -> Bools:
-    if aim.metric == "recall":  # a precision that was only just reached is partly luck: half a standard error here
-        claimed = np.maximum([each.claimed[aim.positive] for each in tallies], 1)
-        luck = np.sqrt(aim.floor * (1 - aim.floor) / claimed) / 2
-        return np.greater_equal([aim.precision(each) for each in tallies], aim.floor + luck)
+def _confirmable_precisions(aim: Aim, tallies: list[Tally], rows: int) -> Floats:
+    """The bounds that calibration would give for these precisions, since it has fewer rows."""
+    unit = tallies[0].actual.sum() / rows * (CALIBRATION_PARTS - 1)
+    _, claimed, hits = np.array(tallies)[:, :, aim.positive].T / unit
+    return precision_bound(hits, claimed)
+
+
+def _acceptable(aim: Aim, scores: Floats, rows: int) -> Bools:
     if aim.metric == "accuracy":  # a bare root is no answer where some tree clearly beats it
         clear = scores > scores[0] + 4 * math.sqrt(scores[0] * (1 - scores[0]) / rows)
         return np.asarray(clear | ~clear.any())
     return np.ones(len(scores), np.bool_)
 
 
-def _curve(aim: Aim, offer: _Offer, step: int, rows: int) -> Curve:
-    sizes: list[int] = offer.sizes.tolist()
-    points = {sizes[each]: _point(aim, sizes[each], offer.tallies[each]) for each in (*range(len(sizes))[::-1], step)}
-    return Curve(aim.metric, rows, tuple(points[size] for size in sorted(points)), points[sizes[step]])
-
-
-def _tallies(trial: Trial, leaves: Ints, bias: Floats, most: int | None) -> list[Tally]:
+def _tallies(trial: Rehearsal, leaves: Ints, bias: Floats, most: int | None) -> list[Tally]:
     ladder, tallies, last = Ladder.of(trial.ladder.tree, trial.ladder.loss, bias), list[Tally](), 0
     for cut in ladder.rungs(most):
         size = int(cut.sum())
@@ -120,15 +115,3 @@ def _thrift(aim: Aim, growth: Growth, scores: Floats) -> float:
     if aim.metric == "rmse":  # likewise where an outlier makes most of the error, whatever the tree
         return _THRIFT_BY_METRIC["rmse"] * min(max(5 * float(scores.max() - scores[0]), 0.1), 1)
     return _THRIFT_BY_METRIC.get(aim.metric, _THRIFT)
-
-
-def _point(aim: Aim, leaves: int, counts: Tally) -> Point:
-    if aim.metric == "rmse":
-        return Point(leaves, math.sqrt(counts.hits[0] / counts.actual[0]))
-    if aim.positive is None:
-        return Point(leaves, aim.score(counts))
-    actual, claimed, hits = (float(each[aim.positive]) for each in counts)
-    others = float(counts.actual.sum()) - actual
-    return Point(
-        leaves, aim.score(counts), aim.precision(counts), (claimed - hits) / (others or 1), 1 - hits / (actual or 1)
-    )

@@ -2,27 +2,34 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Floats, Ints
+from treegen.arrays import Bools, Floats, Ints
+from treegen.errors import DataError
 from treegen.induce.growth import grow
 from treegen.induce.layout import Columns, lay_out
 from treegen.jit import worthwhile
 from treegen.options import Growth
+from treegen.scaling import unit_for
 from treegen.search.aim import Aim, tally
-from treegen.search.choice import Choice, Trial, choose
+from treegen.search.choice import Choice, Rehearsal, choose
+from treegen.search.curve import size_curve, sizes_to_score
+from treegen.search.draft import recounted
 from treegen.search.finish import clear_of_examples, tidied, with_real_rows
 from treegen.search.lookahead import grow_for_price
+from treegen.search.precision import CALIBRATION_PARTS, calibrated
 from treegen.search.refit import Refitter
 from treegen.search.sizes import PRICES, Ladder
 from treegen.search.teacher import Forest, consult, lesson, plant
 from treegen.table.labels import weighted
 from treegen.table.splitting import Splitter
 from treegen.table.table import Table
+from treegen.tree.held_out import Estimate, Trial
 from treegen.tree.record import Curve
+from treegen.tree.route import route
 from treegen.tree.tree import Tree
 from treegen.work import Crew, R, T, cores, report, unwatched
 
@@ -31,48 +38,61 @@ _INVENTED_A_ROW, _MOST_INVENTED, _MOST_INVENTED_CELLS = 100, 12_000, 4_000_000
 _TRIAL_SHARE = 0.4  # of the made-up rows, for the trees that only choose the size
 _ENOUGH_HELD_OUT, _MOST_HELD_OUT, _MOST_PLANTED = 5_000, 50_000, 30_000
 _DISCOUNTS = (0.5, 0.5, 1, 1)  # on the price of a leaf, for each round of refitting
+_FEW_LEAVES = 16  # within a limit as low as this, a pruned greedy tree is far from the best
 _BREADTH, _LOOKAHEAD_CELLS = 8, 8_000_000
 
 
+class Optimized(NamedTuple):
+    """A tree and, unless its table has one label, what trees of its size and of others score on held-out rows."""
+
+    tree: Tree
+    curve: Curve | None = None
+    estimate: Estimate | None = None
+
+
 def optimize(
-    table: Table, growth: Growth, aim: Aim, splitter: Splitter, fits: Callable[[Tree], bool] | None = None
-) -> tuple[Tree, Curve | None]:
-    """A small tree that does well on new rows, and what other sizes would score. `table` has no weight of zero.
+    examples: Table,
+    class_weights: Floats | None,
+    growth: Growth,
+    aim: Aim,
+    splitter: Splitter,
+    *,
+    fits: Callable[[Tree], bool] | None = None,
+    scored: bool = True,
+) -> Optimized:
+    """A small tree that does well on new rows. The `class_weights` shape the tree, but enter none of its scores.
 
-    `fits` says whether a tree is within a limit on size; a single leaf must be.
+    `fits` says whether a tree is within a limit on size; a single leaf must be. Unless it is to be `scored`, the tree
+    comes alone.
     """
+    table = weighted(examples, class_weights)
+    counted = table.row_weights() > 0
+    table = table.counted_rows()
     if (table.labels == table.labels[0]).all():
-        return grow(table, replace(growth, max_depth=0)), None
+        return Optimized(grow(table, replace(growth, max_depth=0)))
     worthwhile(len(table) * len(table.values) * 2_000)
-    units = len(table) if table.groups is None else len(np.unique(table.groups))
-    folds = splitter.folds(table, min(_FOLDS, max(units, 2)))
+    calibration = None
+    learning = table
+    if aim.metric == "recall":
+        apart = splitter.folds(table, CALIBRATION_PARTS) == CALIBRATION_PARTS - 1
+        calibration = table.take(apart)
+        learning = table.take(~apart)
     with Crew(growth.jobs or cores()) as crew:
-        search = _Search(_tamed(table), growth, aim, crew)
-        parts = search.each("growing forests", lambda fold: search.plant(folds, fold), range(folds.max() + 1))
-        stakes, ceiling = search.assess(parts, table)
-
-        # The final tree is taught by all the forests. Each trial is taught by one that has not seen its held-out rows.
-        tested = parts[: math.ceil(_ENOUGH_HELD_OUT * len(parts) / len(table))]
-        courses = [
-            (search.table, [part.forest for part in parts], 1.0),
-            *((search.table.take(part.training), [part.forest], _TRIAL_SHARE) for part in tested),
-        ]
-        whole, *students = search.each("choosing a size", lambda course: search.study(stakes, *course), courses)
-        trials = [Trial(student.ladder, table.take(part.held)) for student, part in zip(students, tested, strict=True)]
+        search = _Search(learning, calibration, growth, aim, crew, splitter)
         if fits:
-            search.growth = replace(growth, max_leaves=whole.ladder.most_that_fit(growth.max_leaves, fits))
-        choice, curve = choose(aim, search.growth, whole.ladder, trials, ceiling, len(table))
-
-        for bias in aim.retreats(choice.bias):
-            taught = search.improve(whole, choice._replace(bias=bias))
-            if aim.is_met(taught, table):
-                break
-        while True:
-            tree = with_real_rows(taught, table, growth.min_leaf)
-            tree = clear_of_examples(tidied(replace(tree, output=aim.outputs(tree, stakes))), table)
-            if not fits or fits(tree):
-                return tree, curve
-            taught = taught.collapse(Ladder.of(taught, 0).cut_to(taught.n_leaves * 49 // 50, 0))
+            search.limit_to(search.whole.ladder.most_that_fit(growth.max_leaves, fits))
+        elif growth.max_leaves:
+            search.limit_to(growth.max_leaves)
+        choice, tree = search.best_tree(table, fits)
+        if not scored:
+            return Optimized(tree)
+        sizes = sizes_to_score(tree.n_leaves, min(search.growth.max_leaves or len(table), search.largest_size))
+        if calibration:
+            trees = search.of_sizes(search.whole, choice, sizes, learning) | {tree.n_leaves: tree}
+            trials = {size: [Trial.of(trees[size], calibration, learning.plain_answer())] for size in sizes}
+        else:
+            trials = search.trials(choice, sizes, examples, counted)
+    return Optimized(tree, size_curve(aim, trials, tree.n_leaves), Estimate.of(trials[tree.n_leaves]))
 
 
 def _tamed(table: Table) -> Table:
@@ -100,12 +120,98 @@ class _Student(NamedTuple):
     ladder: Ladder
 
 
-@dataclass
 class _Search:
-    table: Table
-    growth: Growth
-    aim: Aim
-    crew: Crew
+    """Grows the forests and a greedy tree on each one's lesson. Until a tree is `finished`, targets are in `unit`."""
+
+    def __init__(
+        self, table: Table, calibration: Table | None, growth: Growth, aim: Aim, crew: Crew, splitter: Splitter
+    ) -> None:
+        self.table = table
+        self.calibration = calibration
+        self.growth = growth
+        self.aim = aim
+        self.crew = crew
+        self.unit = unit_for(table.labels) if table.schema.regression else 1
+        self.scaled = replace(table, labels=table.labels / self.unit) if table.schema.regression else table
+        self.tamed = _tamed(self.scaled)
+
+        units = len(table) if table.groups is None else len(np.unique(table.groups))
+        folds = splitter.folds(table, min(_FOLDS, max(units, 2)))
+        self.parts = self.each("growing forests", lambda fold: self.plant(folds, fold), range(folds.max() + 1))
+        self.stakes, self.ceiling = self.assess()
+
+        # The final tree is taught by all the forests. Each trial is taught by one that has not seen its held-out rows.
+        tested = self.parts[: math.ceil(_ENOUGH_HELD_OUT * len(self.parts) / len(table))]
+        courses = [
+            (self.tamed, [part.forest for part in self.parts], 1.0),
+            *((self.tamed.take(part.training), [part.forest], _TRIAL_SHARE) for part in tested),
+        ]
+        self.whole, *self.students = self.each("choosing a size", lambda course: self.study(*course), courses)
+        self.largest_size = self.whole.ladder.tree.n_leaves
+
+    def limit_to(self, most: int) -> None:
+        """Pruning a greedy tree to a few leaves can leave nothing of its worth, so refit it on the way there."""
+        self.growth = replace(self.growth, max_leaves=most)
+
+        def shrunk(student: _Student) -> _Student:
+            tree = _shrink(student, [most, most + 1, 2 * most + 1])[most]
+            return student._replace(ladder=Ladder.of(tree, student.ladder.loss))
+
+        if 1 < most <= _FEW_LEAVES:
+            self.whole, *self.students = self.each("choosing a size", shrunk, [self.whole, *self.students])
+
+    def best_tree(self, everything: Table, fits: Callable[[Tree], bool] | None) -> tuple[Choice, Tree]:
+        """Choose a size on the rows held out, and search for the best tree of about that size."""
+        pairs = zip(self.students, self.parts, strict=False)
+        rehearsals = [Rehearsal(student.ladder, self.scaled.take(part.held)) for student, part in pairs]
+        for aim in self.aim.retreats():
+            choice = choose(aim, self.growth, self.whole.ladder, rehearsals, self.ceiling, len(self.table))
+            taught = self.improve(self.whole, choice)
+            tree = self.final(taught, everything)
+            while fits and not fits(tree):
+                taught = taught.collapse(Ladder.of(taught, 0).cut_to(taught.n_leaves * 49 // 50, 0))
+                tree = self.final(taught, everything)
+            if not self.calibration or (tree.output[tree.is_leaf] == self.aim.positive).any():
+                return choice, tree
+        raise DataError(
+            f"no tree that -O found reaches a precision of {self.aim.floor:g} with confidence, on the third of the "
+            "rows that it keeps to check that; lower --min-precision, or add rows or columns"
+        )
+
+    def finished(self, taught: Tree, rows: Table) -> Tree:
+        """The tree with the counts of these real rows, and the answers that suit them."""
+        tree = with_real_rows(replace(taught, output=taught.output * self.unit), rows, self.growth.min_leaf)
+        if self.calibration and self.aim.positive is not None:
+            return calibrated(tree, self.calibration, self.aim.positive, self.aim.floor)
+        return replace(tree, output=self.aim.outputs(tree, self.stakes))
+
+    def final(self, taught: Tree, everything: Table) -> Tree:
+        """The `finished` tree, tidied for reading. Its counts take in the rows of calibration too."""
+        tree = self.finished(taught, self.table)
+        if self.calibration:
+            leaves = route(tree, everything.values, len(everything))
+            tree = replace(recounted(tree, everything, leaves), output=tree.output)
+        return clear_of_examples(tidied(tree), everything)
+
+    def of_sizes(self, student: _Student, choice: Choice, sizes: list[int], rows: Table) -> dict[int, Tree]:
+        """A finished tree for each size, by a quicker search than `improve`."""
+        trees = _shrink(_biased(student, choice.bias), sizes)
+        return {size: self.finished(tree, rows) for size, tree in trees.items()}
+
+    def trials(self, choice: Choice, sizes: list[int], examples: Table, counted: Bools) -> dict[int, list[Trial]]:
+        """For each size, a tree for each fold. The search's rows are the `counted` ones of the `examples`."""
+        own = np.flatnonzero(counted)
+        others = np.flatnonzero(~counted)
+
+        def trials_of(fold: int) -> list[Trial]:
+            part = self.parts[fold]
+            held = examples.take(np.concatenate([own[part.held], others[fold :: len(self.parts)]]))
+            answer = replace(examples, values=()).take(own[part.training]).plain_answer()
+            trees = self.of_sizes(self.students[fold], choice, sizes, self.table.take(part.training))
+            return [Trial.of(trees[size], held, answer) for size in sizes]
+
+        by_fold = self.each("scoring other sizes", trials_of, range(len(self.students)))
+        return {size: [trials[place] for trials in by_fold] for place, size in enumerate(sizes)}
 
     def each(self, activity: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         def quietly(item: T) -> R:
@@ -119,25 +225,26 @@ class _Search:
         return results
 
     def plant(self, folds: Ints, fold: int) -> _Part:
-        table, rng = self.table, np.random.default_rng([self.growth.seed, fold])
+        table, rng = self.tamed, np.random.default_rng([self.growth.seed, fold])
         training, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         held = np.sort(rng.permutation(held)[:_MOST_HELD_OUT])
         count = _TREES_A_FOLD * (2 if len(table) * len(table.values) < _SMALL_CELLS else 1)
         forest = plant(table.take(np.sort(rng.permutation(training)[:_MOST_PLANTED])), count, rng)
         return _Part(training, held, forest, consult([forest], [values[held] for values in table.values]))
 
-    def assess(self, parts: list[_Part], table: Table) -> tuple[Floats, float]:
+    def assess(self) -> tuple[Floats, float]:
         """The weight of each class, and the forests' score on the rows that they have not seen."""
-        held = table.take(np.concatenate([part.held for part in parts]))
-        opinions = np.concatenate([part.opinions for part in parts])
+        held = self.scaled.take(np.concatenate([part.held for part in self.parts]))
+        opinions = np.concatenate([part.opinions for part in self.parts])
         stakes = self.aim.stakes(held, opinions)
         answers = opinions[:, 0] if held.schema.regression else (opinions * stakes).argmax(axis=1)
         return stakes, self.aim.score(tally(held, answers))
 
-    def study(self, stakes: Floats, real: Table, forests: list[Forest], share: float) -> _Student:
+    def study(self, real: Table, forests: list[Forest], share: float) -> _Student:
         invented = share * min(_INVENTED_A_ROW * len(real), _MOST_INVENTED, _MOST_INVENTED_CELLS // len(real.values))
-        rows = lesson(real, forests, stakes, math.ceil(invented), np.random.default_rng([self.growth.seed, _FOLDS]))
-        columns = lay_out(rows, Crew(1), all_sorted=real is self.table)
+        rng = np.random.default_rng([self.growth.seed, _FOLDS])
+        rows = lesson(real, forests, self.stakes, math.ceil(invented), rng)
+        columns = lay_out(rows, Crew(1), all_sorted=True)
         tree = grow_for_price(rows, self._growth_for(rows), columns.copy(), Crew(1), PRICES[-1], 1)
         return _Student(rows, columns, Ladder.of(tree, _root_loss(rows)))
 
@@ -148,10 +255,8 @@ class _Search:
 
     def improve(self, student: _Student, choice: Choice) -> Tree:
         """Look ahead, then refit the tests: first those of a somewhat larger tree, which pruning can still use."""
-        rows, columns, greedy = student
+        rows, columns, greedy = _biased(student, choice.bias)
         most, price, loss = self.growth.max_leaves or len(rows), choice.price, greedy.loss
-        if (choice.bias != 1).any():
-            rows, greedy = weighted(rows, choice.bias), Ladder.of(greedy.tree, loss, choice.bias)
         plain = greedy.tree.collapse(greedy.cut_to(most, price))
         if plain.n_leaves == 1:
             return plain
@@ -167,9 +272,33 @@ class _Search:
         for step, discount in enumerate(discounts):
             report("refining", step / len(discounts))
             tree = tree.collapse(Ladder.of(tree, loss).cut_to(int(most / discount), price * discount))
+            if discount == 1 and most <= _FEW_LEAVES:  # the tree that `limit_to` made is a rival
+                tree = max(tree, plain, key=lambda each: Ladder.of(each, loss).worth(price))
             tree = refitter.refit(tree, price * discount * loss)
         tree = tree.collapse(Ladder.of(tree, loss).cut(price))
         return tree if tree.n_leaves > 1 else plain
+
+
+def _biased(student: _Student, bias: Floats) -> _Student:
+    """The student with its classes weighed anew."""
+    if (bias == 1).all():
+        return student
+    ladder = Ladder.of(student.ladder.tree, student.ladder.loss, bias)
+    return _Student(weighted(student.rows, bias), student.columns, ladder)
+
+
+def _shrink(student: _Student, sizes: list[int]) -> dict[int, Tree]:
+    """Trees of at most these ascending sizes: the better pruning of the greedy tree or the next larger, refitted."""
+    refitter = Refitter(student.rows, student.columns, Crew(1))
+    loss = student.ladder.loss
+    sources = [student.ladder]
+    trees = {}
+    for size in reversed(sizes):
+        tree = max((source.pruned_to(size) for source in sources), key=lambda pruning: pruning.worth(0)).tree
+        price = student.ladder.price_for(2 * size)  # low enough to keep the tests, but not to list useless categories
+        trees[size] = refitter.refit(tree, price * loss) if tree.n_leaves > 1 else tree
+        sources[1:] = [Ladder.of(trees[size], loss)]
+    return trees
 
 
 def _root_loss(rows: Table) -> float:

@@ -35,6 +35,10 @@ class Ladder:
     def cut(self, price: float) -> Bools:
         return best_cut(self.tree, self.saving - price * self.loss)
 
+    def worth(self, price: float) -> float:
+        """What the whole tree saves on the root's answer, less the price of its leaves."""
+        return float((self.saving - price * self.loss)[self.tree.is_leaf].sum())
+
     def rungs(self, most: int | None) -> list[Bools]:
         """The pruning at each of `PRICES`, within `most` leaves."""
         cuts: list[Bools] = []
@@ -70,6 +74,17 @@ class Ladder:
                 first = int(firsts[node][k - 1])
                 pending += zip(children[node], (first, k - 1 - first), strict=True)
         return chosen
+
+    def price_for(self, leaves: int) -> float:
+        """The highest of `PRICES` that leaves so many, or else the lowest."""
+        step = bisect(PRICES.tolist(), False, key=lambda price: bool(self.cut(price).sum() >= leaves))
+        return float(PRICES[min(step, len(PRICES) - 1)])
+
+    def pruned_to(self, most: int) -> "Ladder":
+        """The pruning with at most this many leaves that saves the most, sought within one of about twice the size."""
+        wider = self.cut(self.price_for(2 * most))
+        ladder = Ladder.of(self.tree.collapse(wider), self.loss)
+        return Ladder.of(ladder.tree.collapse(ladder.cut_to(most, PRICES[-1])), self.loss)
 
     def most_that_fit(self, most: int | None, fits: Callable[[Tree], bool]) -> int:
         """About how many leaves a tree like this one can have, under a limit on its size."""

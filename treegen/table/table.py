@@ -68,6 +68,12 @@ class Table:
     def total_weight(self) -> float:
         return len(self) if self.weights is None else float(self.weights.sum())
 
+    def plain_answer(self) -> float:
+        """The best answer without a test: the commonest class, or the mean."""
+        if self.schema.regression:
+            return float(np.average(self.labels, weights=self.relative_weights()))
+        return int(self.class_totals().argmax())
+
     def class_totals(self) -> Floats:
         """The weight of each class."""
         return np.bincount(self.labels, self.weights, len(self.schema.classes)).astype(np.float64)

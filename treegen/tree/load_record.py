@@ -7,14 +7,22 @@ import numpy as np
 from treegen.table.schema import MAX_CLASSES, Schema
 from treegen.tree.checks import are_counts, are_labels, finite, get, need
 from treegen.tree.metrics import ClassScores, NumberScores, Scores
-from treegen.tree.record import METRICS, Curve, Point, Record
+from treegen.tree.record import HELD_OUT, METRICS, Curve, Point, Record
 
 
 def read_record(entry: dict[str, Any], schema: Schema) -> Record:
-    training, validation = (
-        _scores(entry[name], schema, f'"{name}"') if name in entry else None for name in ("training", "validation")
+    names = ("training", "baseline", *HELD_OUT)
+    scores = {name: _scores(entry[name], schema, f'"{name}"') for name in names if name in entry}
+    importances = get(entry, "importances", list, "the record", None)
+    need(
+        importances is None or are_counts(importances, len(schema.columns)),
+        '"importances" must have a share for each column',
     )
-    return Record(training, validation, _curve(entry["curve"]) if "curve" in entry else None)
+    return Record(
+        **scores,
+        curve=_curve(entry["curve"]) if "curve" in entry else None,
+        importances=None if importances is None else tuple(importances),
+    )
 
 
 def _rows(entry: Any, where: str) -> int:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treegen.arrays import Array, Floats
+from treegen.arrays import Array, Floats, Ints
 from treegen.scaling import unit_for
 from treegen.table.schema import Label
 from treegen.table.table import Table
-from treegen.tree.tree import Tree
+from treegen.tree.tree import Tree, count_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +99,29 @@ def importances(tree: Tree) -> Floats:
     removed = ratio(tree.weight[1:], tree.weight[0]) * ((means[1:] - means[parent]) ** 2).sum(axis=1)
     totals = np.bincount(tree.column[parent], removed, len(tree.schema.columns))
     return ratio(totals, totals.sum())
+
+
+def column_gains(tree: Tree, table: Table, leaves: Ints) -> Floats:
+    """How much of a row's confusion, or squared error, each column's tests remove, as these rows bear it out.
+
+    A branch counts how far training moved its mean, times how far the rows here do. On the training rows that is the
+    usual decrease in impurity; on others it is zero on average for a column of noise (Li et al., "A Debiased MDI
+    Feature Importance Measure for Random Forests", 2019). Regression is in units of the largest label.
+    """
+    weights = table.row_weights() / table.total_weight()
+    if tree.schema.regression:
+        unit = unit_for(tree.output, table.labels)
+        means = tree.output[:, None] / unit
+        centred = table.labels / unit - means[0, 0]
+        sums = count_up(tree.parent, leaves, table.labels, weights * centred, 0)
+    else:
+        means = tree.shares()
+        sums = count_up(tree.parent, leaves, table.labels, weights, len(table.schema.classes))[:, : means.shape[1]]
+    reached = count_up(tree.parent, leaves, table.labels, weights, 0)
+    parent = tree.parent[1:]
+    surplus = sums[1:] - reached[1:] * ratio(sums[parent], reached[parent])
+    gains = ((means[1:] - means[parent]) * surplus).sum(axis=1)
+    return np.bincount(tree.column[parent], gains, len(tree.schema.columns)).astype(np.float64)
 
 
 def ranked_columns(tree: Tree) -> list[int]:

@@ -1,11 +1,16 @@
 """What was measured of a tree while it was made. A saved model keeps this, for its report."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from treegen.tree.held_out import Estimate
 from treegen.tree.metrics import ClassScores, NumberScores, Scores
+from treegen.tree.tree import Tree
+
+#: The scores on rows that a tree did not grow on, the most trustworthy first.
+HELD_OUT = ("cross_validation", "search", "validation")
 
 METRICS = {
     "accuracy": "accuracy",
@@ -49,11 +54,24 @@ class Curve:
 
 @dataclass(frozen=True)
 class Record:
-    """`training` is kept for regression only, since a classifier's follows from the counts at its leaves."""
+    """`training` is kept for regression only, since a classifier's follows from the counts at its leaves.
+
+    `search` scores the trees of the final size that `-O` tried. `baseline` and `importances` are measured on the rows
+    of the first of `HELD_OUT` that there is.
+    """
 
     training: Scores | None = None
     validation: Scores | None = None
     curve: Curve | None = None
+    search: Scores | None = None
+    cross_validation: Scores | None = None
+    baseline: Scores | None = None
+    importances: tuple[float, ...] | None = None
+
+    def with_estimate(self, name: str, estimate: Estimate, tree: Tree) -> "Record":
+        """The record of the final `tree`, with one of `HELD_OUT`."""
+        scores: dict[str, Any] = {name: estimate.scores}
+        return replace(self, **scores, baseline=estimate.baseline, importances=estimate.importances(tree))
 
     def scores(self) -> dict[str, Scores]:
         """The scores that there are, by the name of their field."""
@@ -62,6 +80,8 @@ class Record:
     def plain(self) -> dict[str, Any]:
         """As values for JSON. Figures are rounded, so that the order of a sum does not show in a diff."""
         plain: dict[str, Any] = {name: _plain_scores(scores) for name, scores in self.scores().items()}
+        if self.importances is not None:
+            plain["importances"] = self.importances
         if curve := self.curve:
             points = [[point.leaves, _rounded(point.score)] for point in curve.points]
             plain["curve"] = {
