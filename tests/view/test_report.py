@@ -1,5 +1,7 @@
 """The report in a real browser."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -130,7 +132,38 @@ def test_scores_say_which_rows_they_are_from(show):
             list(map(int, section.locator(".right, .wrong").all_inner_texts())) == np.ravel(scores.confusion).tolist()
         )
     assert f"chosen, {model.n_leaves} leaves" in page.text_content("#curve")
-    assert page.locator("#importances th").first.inner_text() == max(model.importances, key=model.importances.get)
+    importances = model.evaluate(validation).importances
+    assert page.locator("#importances th").first.inner_text() == max(importances, key=importances.get)
+
+
+@pytest.mark.parametrize("how", [{"cv": 5}, {"optimize": True}, {"prune": "accuracy"}])
+def test_it_leads_with_the_score_on_new_rows_and_the_baseline(show, how):
+    data = mixed(2000, classes=2)
+    model = treegen.build(data, **how)
+    page = show(model.emit("html"))
+    score, baseline = map(float, re.findall(r"accuracy (\d\.\d+)", page.inner_text("#headline")))
+    assert score == pytest.approx(model.evaluate(mixed(9000, 1, classes=2)).accuracy, abs=0.05)
+    assert baseline == pytest.approx(np.bincount(data["y"]).max() / 2000, abs=0.002)
+    assert page.locator(".scores dd").first.inner_text() == f"{score:.4f}"
+    assert not model.cv or score == round(model.cv.scores.accuracy, 4)
+
+
+def test_without_held_out_rows_it_says_so(show):
+    page = show(treegen.build(mixed(300)).emit("html"))
+    assert page.inner_text("#headline").startswith("There is no score on new rows")
+    assert "the training rows" in page.inner_text("#importances .note")
+
+
+@pytest.mark.parametrize("classes", [2, 0])
+def test_held_out_rows_give_a_column_of_noise_no_importance(show, classes):
+    data, new = (
+        {"noise": np.random.default_rng(seed + 7).random(4000)} | mixed(4000, seed, classes) for seed in (0, 1)
+    )
+    model = treegen.build(data, cv=5)
+    shown = show(model.emit("html")).locator("#importances tr", has_text="noise").locator("td").first.inner_text()
+    assert model.importances["noise"] > 0.04
+    assert max(float(shown[:-1]) / 100, model.evaluate(new).importances["noise"]) < 0.02
+    assert model.evaluate(data).importances == pytest.approx(model.importances)
 
 
 @pytest.mark.parametrize("target", ["sex", "bill_depth_mm"])

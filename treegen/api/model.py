@@ -19,12 +19,12 @@ from treegen.files import refuse_overlap, write_all
 from treegen.options import Emitting, Parsing, Repruning, take_options
 from treegen.search.shortest import Proof
 from treegen.table.conform import Inputs, read_examples, read_inputs
-from treegen.table.labels import find_class
+from treegen.table.labels import find_class, weighted
 from treegen.table.schema import Label
 from treegen.table.table import Table
-from treegen.tree.metrics import importances, score
+from treegen.tree.metrics import column_gains, importances, ratio, score
 from treegen.tree.record import Curve
-from treegen.tree.route import predict, route
+from treegen.tree.route import route
 from treegen.tree.saved import Saved, to_json
 from treegen.tree.tree import Tree
 from treegen.view.explain import path_text
@@ -155,8 +155,11 @@ class Model:
     def evaluate(self, data: Any, **parsing: Any) -> Evaluation:
         """Scores on labelled rows, weighted if they have the column that training was weighted by."""
         table = self._examples(data, *take_options(parsing, Parsing))
-        scores = score(table, predict(self.tree, table))
-        size = {"leaves": self.n_leaves, "depth": self.depth, "importances": self.importances}
+        leaves = route(self.tree, table.values, len(table))
+        scores = score(table, self.tree.output[leaves])
+        gains = np.maximum(column_gains(self.tree, weighted(table, self.saved.class_weights), leaves), 0)
+        shares = dict(zip(self.columns, ratio(gains, gains.sum()).tolist(), strict=True))
+        size = {"leaves": self.n_leaves, "depth": self.depth, "importances": shares}
         return Evaluation(figures(scores, self.saved.positive) | size)
 
     def prune(self, data: Any, metric: str | None = None, **options: Any) -> "Model":

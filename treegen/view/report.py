@@ -13,19 +13,22 @@ from treegen.errors import OutputError, counted
 from treegen.formats import FORMATS, languages
 from treegen.table.schema import label_text
 from treegen.tree.metrics import ClassScores, Scores, importances, ranked_columns, ratio, score_leaves
+from treegen.tree.record import HELD_OUT
 from treegen.tree.saved import Saved
 from treegen.tree.tree import Tree
 from treegen.tree.words import amount, printable
 from treegen.view.cards import Card, Room, deck, fitting_depth, size_text
 from treegen.view.chart import chart
 from treegen.view.lettering import shortened, text_width
-from treegen.view.scores import LARGEST_MATRIX, MOST_COLUMNS, score_texts
+from treegen.view.scores import LARGEST_MATRIX, MOST_COLUMNS, baseline_text, score_texts
 from treegen.view.subject import Subject
 
 _AT_FIRST, _DEEPEST_AT_FIRST = Room(16, 12), 7
 _ALL_LANGUAGES_UP_TO = 2_000
 _MOST_CHOICES, _WIDEST_TITLE = 2_000, 210
 _BASES = {
+    "cross_validation": ("Cross-validation", "each scored by a tree that was made in the same way without it."),
+    "search": ("Held-out", "which trees of this size did not learn from. They also chose the size."),
     "validation": ("Validation", "which also chose the pruning, so these scores flatter the tree."),
     "training": ("Training", "which the tree learned from. This is no measure of how it does on new rows."),
 }
@@ -42,8 +45,9 @@ class Section(NamedTuple):
 
 def report_html(subject: Subject) -> str:
     saved, tree = subject.saved, subject.saved.tree
-    cards, shares = deck(saved), importances(tree)
-    ranked = ranked_columns(tree)
+    cards = deck(saved)
+    shares = saved.record.importances or importances(tree).tolist()
+    ranked = sorted(ranked_columns(tree), key=lambda column: -shares[column])
     sources = dict(_sources(subject.code))
     positive = None if saved.positive is None else printable(tree.schema.class_names[saved.positive])
     first_depth = min(fitting_depth(tree, _AT_FIRST), _DEEPEST_AT_FIRST)
@@ -79,6 +83,8 @@ def report_html(subject: Subject) -> str:
             languages=list(sources),
             more_languages=tree.n_leaves > _ALL_LANGUAGES_UP_TO,
             positive=positive,
+            headline=_headline(saved),
+            held_out_importances=saved.record.importances is not None,
             sections=list(_sections(saved)),
             importances=[(printable(tree.schema.columns[each].name), shares[each]) for each in ranked[:MOST_COLUMNS]],
             more_columns=len(ranked) - MOST_COLUMNS,
@@ -88,6 +94,19 @@ def report_html(subject: Subject) -> str:
             chart=saved.record.curve and chart(saved.record.curve, positive),
         )
     )
+
+
+def _headline(saved: Saved) -> str:
+    """The best evidence of how the tree does on new rows."""
+    found = saved.record.scores()
+    basis = next((name for name in HELD_OUT if name in found), None)
+    if basis is None:
+        return "There is no score on new rows. For a table of examples, treegen build --cv 5 measures one."
+    name, value = next(iter(score_texts(found[basis], saved.positive).items()))
+    text = f"On new rows: {name} {value}"
+    if basis == "validation":
+        text += ", or somewhat worse, since these rows chose the pruning"
+    return f"{text}. Baseline: {baseline_text(found['baseline'])}." if "baseline" in found else f"{text}."
 
 
 def _card_width(cards: list[Card]) -> int:

@@ -26,6 +26,13 @@ def score_texts(scores: Scores, positive: int | None) -> dict[str, str]:
     }
 
 
+def baseline_text(baseline: Scores) -> str:
+    """What needs no tree: `accuracy 0.8830, by always giving the commonest answer`."""
+    name, value = next(iter(score_texts(baseline, None).items()))
+    answer = "the mean" if isinstance(baseline, NumberScores) else "the commonest answer"
+    return f"{name} {value}, by always giving {answer}"
+
+
 def evaluation_text(result: Mapping[str, Any]) -> str:
     """What `Model.evaluate` returned."""
     head = [
@@ -39,7 +46,7 @@ def evaluation_text(result: Mapping[str, Any]) -> str:
     if ranked:
         rows = [(name, f"{share:.1%}", "█" * round(share * _BAR)) for name, share in ranked[:MOST_COLUMNS]]
         rest = [f"and {len(ranked) - MOST_COLUMNS:,} more, which --json lists"] * (len(ranked) > MOST_COLUMNS)
-        parts.append([*grid([("column", "importance", ""), *rows], "<><"), *rest])
+        parts.append([*grid([("column", "importance on these rows", ""), *rows], "<><"), *rest])
     return "\n\n".join("\n".join(part) for part in parts) + "\n"
 
 
