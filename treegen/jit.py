@@ -9,8 +9,9 @@ import hashlib
 import logging
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -26,6 +27,7 @@ _HELPER = {"no_cpython_wrapper": True}
 _options: dict[Callable[..., Any], dict[str, bool]] = {}
 _lock = threading.Lock()
 _steps = 0
+_counting = ContextVar("counting", default=True)
 
 
 def kernel(function: F) -> F:
@@ -49,8 +51,19 @@ def inline(function: F) -> F:
 def worthwhile(steps: float) -> bool:
     """Count `steps` of coming work, and say whether this process has now had enough to repay loading Numba."""
     global _steps
-    _steps += int(steps)
+    if _counting.get():
+        _steps += int(steps)
     return _steps > PATIENCE
+
+
+@contextmanager
+def without_loading_numba() -> Iterator[None]:
+    """For work that is too slight to be the reason to load Numba. Kernels stay compiled if they already are."""
+    token = _counting.set(False)
+    try:
+        yield
+    finally:
+        _counting.reset(token)
 
 
 def pick(function: F, steps: float = 0) -> F:

@@ -6,7 +6,16 @@ import click
 
 import treegen
 from treegen.cli.destination import Destination
-from treegen.cli.parameters import Command, Option, json_option, only, options, output_options, quiet_option
+from treegen.cli.parameters import (
+    TYPED_ARGUMENTS,
+    Command,
+    Option,
+    json_option,
+    only,
+    options,
+    output_options,
+    quiet_option,
+)
 from treegen.cli.session import json_text, session
 from treegen.errors import OptionError
 from treegen.files import refuse_overlap, refuse_replacing_model, write_all
@@ -77,7 +86,8 @@ def build(data: str, validation: str | None, trace: bool, quiet: bool, **values:
             Destination.plan(values, [data, validation]),
             Learning(**only(Learning, values)),
         )
-        table = table_for(data, Reading(**only(Reading, values)), Ruling(**only(Ruling, values)))
+        reading = Reading(**only(Reading, values))
+        table = table_for(data, reading, Ruling(**only(Ruling, values)))
         model = treegen.build(
             table,
             validation=validation,
@@ -91,13 +101,11 @@ def build(data: str, validation: str | None, trace: bool, quiet: bool, **values:
             run.say(model.trace, always=True)
         destination.deliver(model, run)
         if not quiet:
-            from treegen.cli.summary import build_summary
+            from treegen.cli.summary import Invocation, build_summary
 
-            run.say(
-                build_summary(
-                    model, table, values["number"] if learning.max_bytes or values["layout"] == "table" else None
-                )
-            )
+            arguments = click.get_current_context().meta[TYPED_ARGUMENTS]
+            table_number = values["number"] if learning.max_bytes or values["layout"] == "table" else None
+            run.say(build_summary(model, table, Invocation(arguments, learning, reading, trace, table_number)))
 
 
 @cli.command("compile", epilog=examples("compile golf.json --emit python", "compile golf.json --main -o golf.c"))

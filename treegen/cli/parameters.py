@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+#: Where a context has the arguments of its command, as they were typed.
+TYPED_ARGUMENTS = "treegen.arguments"
+
 
 class Option(click.Option):
     def __init__(self, *args: Any, heading: str = "Options", **keywords: Any) -> None:
@@ -40,10 +43,10 @@ class Command(click.Command):
                 each.type = _PathName()
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        typed = list(args)
+        ctx.meta[TYPED_ARGUMENTS] = tuple(args)  # parsing empties the list
         rest = super().parse_args(ctx, args)
         if not ctx.resilient_parsing:
-            self._refuse_repeats(ctx, typed)
+            self._refuse_repeats(ctx, list(ctx.meta[TYPED_ARGUMENTS]))
         return rest
 
     def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:

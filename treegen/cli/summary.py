@@ -1,41 +1,58 @@
 """What `build` and `prune` say on stderr."""
 
+import shlex
+import subprocess
+import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from treegen.api.model import Model
 from treegen.api.pruning import Pruning
-from treegen.api.recipe import CrossValidation
+from treegen.api.quick_check import quick_check
+from treegen.api.recipe import CrossValidation, Recipe
 from treegen.emit.c import table_bytes
 from treegen.errors import counted
+from treegen.options import Learning, Reading
 from treegen.table.contradictions import contradicting_rows
 from treegen.table.schema import label_text
 from treegen.table.table import Table
-from treegen.tree.metrics import NumberScores, Scores, score
-from treegen.tree.record import Curve, Point
+from treegen.tree.metrics import Scores, score
+from treegen.tree.record import Curve
 from treegen.tree.route import predict
 from treegen.tree.words import printable
 from treegen.view.grid import grid
-from treegen.view.scores import score_texts
+from treegen.view.scores import baseline_text, score_texts
 
 Entry = tuple[str, str]
 
-_LARGE = 50
 _MOST_NAMES = 8
+#: Below this share of the rows, accuracy says little about a class.
+_RARE = 0.2
 
 
-def build_summary(model: Model, table: Table, number: str | None) -> str:
-    """With a `number` type, the size of the C table is given too."""
+@dataclass(frozen=True)
+class Invocation:
+    """How `build` was run: its `arguments` as typed, and what they said."""
+
+    arguments: tuple[str, ...]
+    learning: Learning
+    reading: Reading
+    trace: bool
+    table_number: str | None  # the number type of the C table whose size is wanted
+
+
+def build_summary(model: Model, table: Table, run: Invocation) -> str:
     entries = [
-        *_data(model, table),
+        *_data(model, table, run.reading),
         _size(model),
-        *_proof(model),
+        *_proof(model, run.learning),
         *_fit(model, table),
-        *_search(model),
+        *_search(model, run.learning),
         *_pruning(model),
     ]
-    if number:
+    if number := run.table_number:
         size = table_bytes(model.tree, number)
         entries.append(
             (
@@ -45,9 +62,41 @@ def build_summary(model: Model, table: Table, number: str | None) -> str:
         )
     if model.cv:
         entries += _cross_validation(model.cv, model.saved.positive)
-    if model.n_leaves > _LARGE and not (model.curve or model.proof or table.rules):
-        entries.append(("hint", "-O searches for a small tree that does well on new rows"))
+    if not (table.rules or run.learning.shortest or run.learning.optimize or run.learning.prune):
+        entries += _new_rows(model, table, run)
     return _lines(entries)
+
+
+def _new_rows(model: Model, table: Table, run: Invocation) -> Iterator[Entry]:
+    """How a greedy tree does on rows that it has not seen, and the command for a better one."""
+    learning = run.learning
+    check = quick_check(Recipe.settle(table, learning, model.name, None, "double"), table)
+    if check and not model.cv:
+        yield "new rows", _scores(check.estimate.scores, model.saved.positive)
+        yield "  baseline", baseline_text(check.estimate.baseline)
+        rows = f"on {counted(check.estimate.scores.rows, 'row')} held out"
+        if check.sample:
+            rows += f" from a tree for a sample of {check.sample:,}; one for all rows may do better, as --cv 5 measures"
+        yield "", rows
+    suits_optimize = not (learning.multiway or run.trace) and learning.criterion in ("confusion", "gini")
+    if check and check.overfits and suits_optimize:
+        yield "hint", "the tree has memorised noise; this finds a smaller one that does better on new rows:"
+        end = run.arguments.index("--") if "--" in run.arguments else len(run.arguments)
+        added = ["-O", *_rare_class_options(model, table, learning)]
+        words = ["treegen", "build", *run.arguments[:end], *added, *run.arguments[end:]]
+        yield "", subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def _rare_class_options(model: Model, table: Table, learning: Learning) -> list[str]:
+    if len(model.classes) != 2 or learning.class_weight:
+        return []
+    totals = table.class_totals()
+    rarer = int(totals.argmin())
+    if totals[rarer] >= _RARE * totals.sum():
+        return []
+    if rarer == model.saved.positive:
+        return ["--metric", "f1"]
+    return [] if learning.positive else ["--metric", "f1", f"--positive={label_text(model.classes[rarer])}"]
 
 
 def prune_summary(model: Model) -> str:
@@ -63,7 +112,7 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:_MOST_NAMES]) + f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
 
 
-def _data(model: Model, table: Table) -> Iterator[Entry]:
+def _data(model: Model, table: Table, reading: Reading) -> Iterator[Entry]:
     schema = table.schema
     source = f" from {table.survey.origin}"
     yield (
@@ -73,7 +122,8 @@ def _data(model: Model, table: Table) -> Iterator[Entry]:
         + (f", weighted by {schema.weight}" if schema.weight else ""),
     )
     if schema.regression:
-        yield "target", f"{schema.target}, regression (--task classify would take its values as classes)"
+        other_way = "" if reading.task else " (--task classify would take its values as classes)"
+        yield "target", f"{schema.target}, regression{other_way}"
     else:
         sizes = np.bincount(table.labels, minlength=len(schema.classes))
         classes = _some([f"{name} ({size:,})" for name, size in zip(schema.class_names, sizes, strict=True)])
@@ -88,7 +138,7 @@ def _size(model: Model) -> Entry:
     return "tree", f"{counted(model.n_leaves, 'leaf')}, depth {model.depth:,}"
 
 
-def _proof(model: Model) -> Iterator[Entry]:
+def _proof(model: Model, learning: Learning) -> Iterator[Entry]:
     if proof := model.proof:
         greedy = f"the greedy tree has {counted(proof.greedy_leaves, 'leaf')}"
         if proof.proved:
@@ -97,7 +147,8 @@ def _proof(model: Model) -> Iterator[Entry]:
         floor = f"none has fewer than {proof.least_leaves:,}"
         if proof.least_leaves == model.n_leaves:
             floor = "none has fewer leaves, but one may have less depth"
-        yield "search", f"best found within the effort limit; {floor}, and {greedy}; a higher --effort searches longer"
+        longer = "; a higher --effort searches longer" if learning.effort is None else ""
+        yield "search", f"best found within the effort limit; {floor}, and {greedy}{longer}"
 
 
 def _fit(model: Model, table: Table) -> Iterator[Entry]:
@@ -133,55 +184,50 @@ def _pruning(model: Model) -> Iterator[Entry]:
             ("after", pruning.after, pruning.leaves_after),
         ):
             yield f"  {when}", f"{counted(leaves, 'leaf')}, {_scores(scores, model.saved.positive)}"
+        if model.saved.record.baseline and not model.cv:
+            yield "  baseline", baseline_text(model.saved.record.baseline)
         yield "", "these are validation scores, which flatter the tree, since the same rows chose the pruning"
 
 
-def _search(model: Model) -> Iterator[Entry]:
+def _search(model: Model, learning: Learning) -> Iterator[Entry]:
     if not (curve := model.curve):
         return
     name = curve.title(None if model.positive is None else label_text(model.positive))
     style = ".6g" if curve.metric == "rmse" else ".4f"
-    yield (
-        "estimate",
-        f"{name} about {curve.chosen.score:{style}} on new rows, from {counted(curve.rows, 'row')} held out in turn",
-    )
     alarms = curve.metric == "recall"
+    source = f"{counted(curve.rows, 'row')} {'kept to check the precision' if alarms else 'held out in turn'}"
+    yield "estimate", f"{name} about {curve.chosen.score:{style}} on new rows, from {source}"
+    if model.saved.record.baseline and not (model.cv or model.pruning):
+        yield "  baseline", baseline_text(model.saved.record.baseline)
     rows = [["leaves", name, *["precision", "false alarms", "misses"] * alarms, ""]]
-    for point in _around_the_choice(curve):
+    mark = "<- chosen, then pruned" if model.pruning else "<- chosen"
+    for point in curve.points:
         more = [f"{point.precision:.4f}", f"{point.false_alarms:.2%}", f"{point.misses:.2%}"] if alarms else []
-        rows.append(
-            [f"{point.leaves:,}", f"{point.score:{style}}", *more, "<- chosen, then refined" * (point == curve.chosen)]
-        )
+        rows.append([f"{point.leaves:,}", f"{point.score:{style}}", *more, mark if point == curve.chosen else ""])
     for number, line in enumerate(grid(rows, ">" * (len(rows[0]) - 1) + "<")):
         yield "sizes" * (not number), line
-    if model.n_leaves > 1:
-        yield "", "add --max-leaves N for another size"
-    elif alarms:
-        yield "no test", "always giving the positive class is precise enough already; raise --min-precision"
-    else:
-        rare = "for a rare class try --metric f1; otherwise " * (curve.metric == "accuracy")
-        yield (
-            "no test",
-            (
-                f"none gained enough on held-out rows to earn its place, so the tree always gives one answer; "
-                f"{rare}add rows or columns, or try --max-leaves 8"
-            ),
-        )
+    yield from _size_advice(model, curve, learning)
 
 
-def _around_the_choice(curve: Curve) -> list[Point]:
-    """The root, the chosen size, and a few sizes on both sides of it."""
-    size = curve.chosen.leaves
-    nearby = [
-        min(curve.points, key=lambda point: abs(np.log(point.leaves / (size * factor))))
-        for factor in ((0.25, 0.5, 2, 4) if size > 3 else (2, 4, 16, 64))
-    ]
-    return [point for point in curve.points if point in (curve.points[0], curve.chosen, *nearby)]
+def _size_advice(model: Model, curve: Curve, learning: Learning) -> Iterator[Entry]:
+    """It names no option that was given."""
+    limited = learning.max_leaves or learning.max_bytes or learning.max_depth is not None
+    if curve.chosen.leaves > 1:
+        if not limited:
+            yield "", "add --max-leaves N for another size"
+    elif curve.metric == "recall":
+        yield "no test", "always giving the positive class is precise enough already"
+    elif len(curve.points) > 1 and learning.max_depth != 0:
+        remedies = ["add rows or columns"]
+        if model.classes and not learning.metric:
+            remedies.append("for a rare class try --metric f1")
+        if not limited:
+            remedies.append("try --max-leaves 8")
+        reason = "none gained enough on held-out rows to earn its place, so the tree always gives one answer"
+        yield "no test", f"{reason}; {', or '.join(remedies)}"
 
 
 def _cross_validation(cv: CrossValidation, positive: int | None) -> Iterator[Entry]:
     yield "cv", f"{cv.folds}-fold cross-validation ({cv.manner}), {cv.mean_leaves:,.1f} leaves on average"
     yield "  tree", _scores(cv.scores, positive)
-    answer = "the mean" if isinstance(cv.baseline, NumberScores) else "the commonest answer"
-    name, value = next(iter(score_texts(cv.baseline, positive).items()))
-    yield "  baseline", f"{name} {value}, by always giving {answer}"
+    yield "  baseline", baseline_text(cv.baseline)

@@ -32,7 +32,7 @@ def grow(table: Table, growth: Growth) -> Tree:
     table = table.counted_rows()
     cells = len(table) * len(table.values)
     require_memory(sum(map(_least_bytes, table.values)), f"a tree on {cells:,} cells", "use fewer rows or columns")
-    fast = worthwhile(cells * (1 + min(growth.max_depth or math.inf, len(table).bit_length())))
+    fast = worthwhile(expected_steps(table, growth))
     with Crew((growth.jobs or cores()) if fast and cells > _THREADED_CELLS else 1) as crew:
         grower = Grower(table, growth, lay_out(table, crew), crew)
         if growth.max_leaves is None:
@@ -40,6 +40,11 @@ def grow(table: Table, growth: Growth) -> Tree:
         else:
             grower.grow_best_first(growth.max_leaves)
     return grower.tree()
+
+
+def expected_steps(table: Table, growth: Growth) -> float:
+    """About how many cells growth reads."""
+    return len(table) * len(table.values) * (1 + min(growth.max_depth or math.inf, len(table).bit_length()))
 
 
 def _least_bytes(values: Array) -> int:
