@@ -1,4 +1,4 @@
-const LONGEST_MENU = 100, MOST_LINES = 1500, DAY = 86400000;
+const LONGEST_MENU = 100, MOST_CHOICES = 2000, MOST_LINES = 1500;
 const byId = (id) => document.getElementById(id);
 const tree = new TreeView(byId("tree"), data.nodes, data.depth);
 
@@ -8,36 +8,48 @@ byId("fit").addEventListener("click", () => tree.fit());
 byId("fold").addEventListener("click", () => tree.foldBelow(1));
 byId("unfold").addEventListener("click", () => tree.foldBelow(Infinity));
 
-const inputs = data.fields.map(({ label, kind, choices }, position) => {
+const fields = data.form.fields.map((field, position) => {
+  const { label, kind, choices } = field;
   const menu = kind === "category" && choices.length <= LONGEST_MENU, id = `field-${position}`;
   const input = Object.assign(element(menu ? "select" : "input"), { id });
-  const options = choices.map(([value, text]) => new Option(text, value));
-  byId("form").append(Object.assign(element("label", "", label), { htmlFor: id }), input);
+  const understood = Object.assign(element("div", "note understood"), { id: `${id}-understood` });
+  const options = choices.slice(0, MOST_CHOICES).map(([value, text]) => new Option(text, value));
+  byId("form").append(Object.assign(element("label", "", label), { htmlFor: id }), input, understood);
+  input.setAttribute("aria-describedby", understood.id);
   if (menu) {
     input.append(new Option("", ""), ...options);
   } else if (kind === "category") {
     const list = byId("form").appendChild(Object.assign(element("datalist"), { id: `${id}-choices` }));
     list.append(...options);
     input.setAttribute("list", list.id);
-  } else if (kind !== "number") {
-    Object.assign(input, { type: kind === "date" ? "date" : "datetime-local", step: 1 });
+  } else if (kind === "date") {
+    input.placeholder = "YYYY-MM-DD hh:mm";
   }
-  return input;
+  return { ...field, input, understood };
 });
 
 function answer() {
-  const row = Object.fromEntries(data.fields.map(({ key, kind }, position) => (
-    [key, kind === "date" || kind === "time" ? inputs[position].valueAsNumber / DAY : inputs[position].value])));
-  let path = [], text, basis;
-  try {
-    text = String(globalThis.treegenAnswer(row));
-    path = tree.highlight(globalThis.treegenLeaf(row));
-    basis = `leaf ${path.at(-1).leaf}: ${path.at(-1).counts}`;
-  } catch (error) {
-    [text, basis] = ["No answer", error.message];
-    tree.highlight();
+  const cells = [], problems = [];
+  for (const field of fields) {
+    const { input, understood } = field;
+    try {
+      const { value, shown } = understand(field, input.value);
+      cells.push([field.key, value]);
+      understood.textContent = `read as ${shown}`;
+      input.ariaInvalid = false;
+    } catch (error) {
+      understood.textContent = `${input.value} ${error.message}`;
+      input.ariaInvalid = true;
+      problems.push(`${field.label}: ${understood.textContent}`);
+    }
   }
-  show(text, basis, path);
+  if (problems.length) {
+    tree.highlight();
+    show("No answer", problems[0], []);
+    return;
+  }
+  const row = Object.fromEntries(cells), path = tree.highlight(globalThis.treegenLeaf(row));
+  show(String(globalThis.treegenAnswer(row)), `leaf ${path.at(-1).leaf}: ${path.at(-1).counts}`, path);
 }
 
 function show(text, basis, path) {
@@ -49,7 +61,11 @@ function show(text, basis, path) {
 
 function clear() {
   tree.highlight();
-  if (inputs.length) show("?", "Fill in a field to see the path.", []);
+  for (const { input, understood } of fields) {
+    understood.textContent = "";
+    input.ariaInvalid = false;
+  }
+  if (fields.length) show("?", "Fill in a field to see the path.", []);
   else answer();
 }
 

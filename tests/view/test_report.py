@@ -43,8 +43,8 @@ def test_dates_and_a_word_in_place_of_a_number(show):
         page.get_by_label("when", exact=True).fill(moment)
         assert page.inner_text("#answer") == label
     page = show(treegen.build({"x": [1, 2], "y": ["a", "b"]}).emit("html"))
-    page.get_by_label("x", exact=True).fill("1,5")
-    assert (page.inner_text("#basis"), lit(page)) == ("x: 1,5 is not a number", [])
+    page.get_by_label("x", exact=True).fill("many")
+    assert (page.inner_text("#basis"), lit(page)) == ("x: many is not a number", [])
 
 
 def test_the_mouse_folds_pans_and_zooms(show):

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from treegen.table.schema import EPOCH
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH_NUMBER = {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
+MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
 
 _TIME = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?\s?(?P<half>[AP]M)?"
@@ -19,7 +19,7 @@ _YEAR, _DAY, _NAME = (
     r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?",
     r"(?P<month>[a-z]{3,9})\.?",
 )
-_FORMS = [
+FORMS = [
     _WEEKDAY + form + _TIME
     for form in (
         r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
@@ -43,7 +43,7 @@ def readings(text: str) -> tuple[float, ...]:
             return ((datetime.fromisoformat(text) - EPOCH).total_seconds() / 86_400,) * 3
     except ValueError:
         return (math.nan,) * 3
-    for form in _FORMS if _STARTS_LIKE_ONE.match(text) else ():
+    for form in FORMS if _STARTS_LIKE_ONE.match(text) else ():
         if found := re.fullmatch(form, text, re.IGNORECASE):
             parts = found.groupdict()
             if "one" not in parts:
@@ -65,7 +65,7 @@ def _days(parts: dict[str, str], day: str, month: str) -> float:
     if len(parts["year"]) == 2:
         year += 1900 if year >= 69 else 2000
     try:
-        number = int(month) if month.isdecimal() else _MONTH_NUMBER.get(month.lower(), 0)
+        number = int(month) if month.isdecimal() else MONTH_NUMBERS.get(month.lower(), 0)
         days = (date(year, number, int(day)) - EPOCH.date()).days
     except ValueError:
         return math.nan

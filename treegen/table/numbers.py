@@ -18,12 +18,12 @@ PLAIN = {
 }
 
 _CURRENCY = r"(?:(?:US|R|A|C|HK|NZ)?\$|[€£¥₹₩₽₺₪₫฿¢元￥]|zł|kr\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
-_DRESSED = re.compile(
+DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?)\s?(?:{_CURRENCY}\s*)?(?P<late>[-+(]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'\u2019\s]{0,400}?[0-9])?[.,]?)(?P<power>[eE][-+]?[0-9]{1,4})?"
     rf"(?:\s*(?:{_CURRENCY}|%))?(?P<close>[-)]?)"
 )
-_GROUPED = {
+GROUPED = {
     mark: re.compile(
         rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}'\u2019\s][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
         rf"(?:[{sign}](?P<part>[0-9]*))?"
@@ -62,7 +62,7 @@ def readings(text: str) -> tuple[float, float]:
     if text.isascii() and text.isdigit():
         return float(text), float(text)
     text = text if text.isascii() else text.translate(_NARROW)
-    found = _DRESSED.fullmatch(text.replace(",-", ",0").replace(".-", ".0") if text.endswith("-") else text)  # 5,- is 5
+    found = DRESSED.fullmatch(text.replace(",-", ",0").replace(".-", ".0") if text.endswith("-") else text)  # 5,- is 5
     if not found:
         value = float(text) if _INFINITY.fullmatch(text) else math.nan
         return value, value
@@ -70,7 +70,7 @@ def readings(text: str) -> tuple[float, float]:
     if marks not in ("", "+", "-", "()"):
         return math.nan, math.nan
     values = []
-    for pattern in _GROUPED.values():
+    for pattern in GROUPED.values():
         if parts := pattern.fullmatch(found["digits"]):
             whole = parts["whole"] if parts["whole"].isdigit() else re.sub(r"\D", "", parts["whole"])
             value = float(f"0{whole}.{parts['part'] or ''}{found['power'] or ''}")
@@ -88,7 +88,7 @@ def evident_marks(column: Iterable[str]) -> set[str]:
     plain = all(map(PLAIN["point"].fullmatch, cells))
     possible = {
         mark
-        for way, mark in enumerate(_GROUPED)
+        for way, mark in enumerate(GROUPED)
         if (plain and mark == "point") or not any(math.isnan(readings(cell)[way]) for cell in cells)
     }
     return possible if len(possible) == 1 else set()

@@ -10,14 +10,19 @@ from treegen.table.numbers import number_text
 from treegen.table.sheet import Sheet
 
 #: Bare numbers this many times smaller than the largest percentage would be at most twice as large, as fractions.
-_SUSPICIOUS_RATIO = 50
+SUSPICIOUS_RATIO = 50
+
+
+def typical_size(values: Floats) -> float:
+    """The median magnitude, leaving out zeros, which are alike on both scales. It is 0 if there are no others."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    return float(np.median(sizes)) if len(sizes) else 0.0
 
 
 def could_be_fractions(bare: Floats, percentages: Floats) -> bool:
-    """Whether numbers without a sign could stand for a hundred times as many percent. Zero is alike on both scales."""
-    sizes = np.abs(bare[np.isfinite(bare) & (bare != 0)])
-    largest = np.abs(percentages[np.isfinite(percentages)]).max(initial=0)
-    return bool(len(sizes) and np.median(sizes) <= max(1, largest / _SUSPICIOUS_RATIO))
+    """Whether numbers without a sign could stand for a hundred times as many percent."""
+    largest = float(np.abs(percentages[np.isfinite(percentages)]).max(initial=0))
+    return 0 < typical_size(bare) <= max(1, largest / SUSPICIOUS_RATIO)
 
 
 def on_scale(

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,17 +15,17 @@ from treegen.table.schema import label_text
 from treegen.tree.metrics import ClassScores, Scores, importances, ranked_columns, ratio, score_leaves
 from treegen.tree.record import HELD_OUT
 from treegen.tree.saved import Saved
-from treegen.tree.tree import Tree
 from treegen.tree.words import amount, printable
 from treegen.view.cards import Card, Room, deck, fitting_depth, size_text
 from treegen.view.chart import chart
+from treegen.view.form import form_data
 from treegen.view.lettering import shortened, text_width
 from treegen.view.scores import LARGEST_MATRIX, MOST_COLUMNS, baseline_text, score_texts
 from treegen.view.subject import Subject
 
 _AT_FIRST, _DEEPEST_AT_FIRST = Room(16, 12), 7
 _ALL_LANGUAGES_UP_TO = 2_000
-_MOST_CHOICES, _WIDEST_TITLE = 2_000, 210
+_WIDEST_TITLE = 210
 _BASES = {
     "cross_validation": ("Cross-validation", "each scored by a tree that was made in the same way without it."),
     "search": ("Held-out", "which trees of this size did not learn from. They also chose the size."),
@@ -68,7 +68,7 @@ def report_html(subject: Subject) -> str:
             if (short := shortened(title, _WIDEST_TITLE, 12.5)) != title
         },
         "depth": first_depth if subject.depth is None else subject.depth,
-        "fields": [_field(tree, column) for column in ranked],
+        "form": form_data(tree, ranked),
         "sources": sources,
     }
     numbered = replace(tree, schema=replace(tree.schema, classes=()), output=np.arange(len(tree), dtype=np.float64))
@@ -128,14 +128,6 @@ def _sources(request: Request) -> Iterator[tuple[str, str]]:
             yield language, _emit(language, request)
         except OutputError as error:
             yield language, f"There is no code in this language: {error}."
-
-
-def _field(tree: Tree, position: int) -> dict[str, Any]:
-    column = tree.schema.columns[position]
-    kind = "time" if column.kind == "date" and (not column.bits or column.scale) else column.kind
-    return {"key": column.name, "label": printable(column.name), "kind": kind} | {
-        "choices": [[category, printable(category)] for category in column.categories[:_MOST_CHOICES]]
-    }
 
 
 def _sections(saved: Saved) -> Iterator[Section]:
