@@ -65,3 +65,10 @@ def test_the_target_is_held_to_its_scale(text, workbook):
 def test_one_column_cannot_mix_the_scales(write):
     with pytest.raises(treegen.DataError, match=r"line 3, column 'rate'.* 0\.5 has no % sign"):
         treegen.build(write("rate,y\n7%,a\n0.5,b\n9%,a\n"))
+
+
+def test_a_workbook_of_large_percentages_stops_too(write, folder):
+    with xlsxwriter.Workbook("data.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["rate", 3, 4], book.add_format({"num_format": "0%"}))
+    with pytest.raises(treegen.DataError, match="holds percentages"):
+        treegen.build(write("rate,y\n30%,low\n40%,high\n300%,high\n")).predict("data.xlsx")

@@ -36,7 +36,10 @@ def on_scale(
     if scale == "as-written":
         if chosen == "fraction":
             return np.where(signed, values, _shifted(values, 2))
-        if not chosen and sheet.from_file and could_be_fractions(values[~signed], known):
+        bare = values[~signed]
+        # A workbook's cell of any size may be shown as a percentage.
+        in_doubt = typical_size(bare) > 0 if "sheet" in sheet.dialect else could_be_fractions(bare, known)
+        if not chosen and sheet.from_file and in_doubt:
             row = int((~signed & (np.abs(values) > 0)).argmax())
             raise sheet.error(
                 row,
