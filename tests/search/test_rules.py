@@ -194,7 +194,7 @@ def test_a_default_alone_fills_a_partial_table(run, write):
 @pytest.mark.parametrize(
     "cell",
     ["<18", ">= 65", "≥ 6.5", "18-65", "18 – 65", "18 to 65", "65+", "[18..65)", "(0, 5]", "$5-$10", "0-5 kg", "not(4)",
-     "under 18", "65 or more", "< 2024-01-01"],
+     "under 18", "65 or more", "< 2024-01-01", "age>=18", "1 000-2 000"],
 )  # fmt: skip
 def test_a_range_is_not_taken_for_a_name(run, write, cell):
     path = write(f'age,member,fare\n7,no,full\n"{cell}",no,child\n-,yes,free\n')
@@ -209,7 +209,8 @@ def test_other_cells_with_digits_and_signs_are_names(write, cell):
     assert model.predict({"code": cell, "member": "no"}) == ["child"]
 
 
-def test_examples_keep_ranges_as_categories_and_shortest_says_so(notes):
-    model = treegen.build({"age": ["<18", "18-65"], "fare": ["child", "full"]}, shortest=True)
-    assert model.predict({"age": "<18"}) == ["child"]
-    assert "'18-65' is a name that the input must equal" in notes()
+def test_examples_keep_ranges_as_categories_unless_they_are_to_be_proved(run, write):
+    path = write("age,fare\n<18,child\n18-65,full\n")
+    assert treegen.build(path).predict({"age": "<18"}) == ["child"]
+    assert "'<18' looks like a range" in run("build", path, "--shortest", status=1).stderr
+    assert "proved" in run("build", path, "--shortest", "--category", "age").stderr

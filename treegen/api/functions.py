@@ -7,7 +7,7 @@ from typing import Any
 
 from treegen.api.model import Model, announce
 from treegen.api.recipe import Recipe
-from treegen.errors import OptionError
+from treegen.errors import DataError, OptionError
 from treegen.induce.heights import Heights, measure_heights
 from treegen.induce.trace import trace as replay
 from treegen.options import Chance, Emitting, Growth, Learning, Parsing, Reading, Ruling, take_options
@@ -17,7 +17,7 @@ from treegen.search.rules import tree_for_rules
 from treegen.table.conform import read_examples
 from treegen.table.labels import positive_class
 from treegen.table.read import read_table
-from treegen.table.rules import literal_cell_notes
+from treegen.table.rules import dash_notes
 from treegen.table.source import decode, load_file
 from treegen.table.table import Table
 from treegen.tree.contest import read_contest
@@ -75,8 +75,10 @@ def build(
     name = str(name or table.survey.stem)
     if table.rules:
         return _from_rules(table, learning, ruling, name)
+    if learning.shortest and table.survey.condition:
+        raise DataError(table.survey.condition)
     if learning.shortest and not reading.literal:
-        announce(literal_cell_notes(table.schema))
+        announce(dash_notes(table.schema))
     if validation is not None:
         parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None)  # these say where one file's table is
         validation, notes = read_examples(validation, table, range(len(table.values)), parsing)

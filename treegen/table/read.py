@@ -13,10 +13,11 @@ from treegen.table.grids import integer_bits, parse_scales, to_steps
 from treegen.table.interpret import Interpreter
 from treegen.table.numbers import as_number
 from treegen.table.rules import (
+    FEW_ROWS,
     check_answers,
+    find_condition,
     is_remark,
     is_truth_table,
-    refuse_conditions,
     refuse_unread_rules,
     rule_column,
     wild_cells,
@@ -155,7 +156,11 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     stem = data.stem if isinstance(data, File) else "model"
     locator = sheet.locate if len(sheet) * len(sheet.cells) <= _MOST_LOCATED else row_number
     kept = None if target.known.all() else np.flatnonzero(target.known)
-    survey = Survey(sheet.origin, stem, sheet.dialect, tuple(findings), notes, in_time_order, locator, kept)
+    could_be_rules = wild is None and len(sheet) <= FEW_ROWS and not reading.literal
+    named = [i for i, each in enumerate(findings) if not each.left_out and each.column.kind == "category"]
+    errors = (find_condition(sheet, i) for i in named if could_be_rules and i not in roles.category)
+    condition = str(next(filter(None, errors), ""))
+    survey = Survey(sheet.origin, stem, sheet.dialect, tuple(findings), notes, in_time_order, locator, kept, condition)
     return Table(schema, tuple(finding.values for finding in inputs), labels, weights, groups, survey, wild is not None)
 
 
@@ -196,8 +201,8 @@ def _rule_findings(
     bits = is_truth_table([sheet.cells[position].texts() for position in positions if not reasons[position]], wild)
     findings = []
     for position, reason in reasons.items():
-        if not reason and position not in roles.category:
-            refuse_conditions(sheet, position)
+        if not reason and position not in roles.category and (error := find_condition(sheet, position)):
+            raise error
         ordered = position in roles.numeric or (bits and position not in roles.category)
         column, values = (
             reader.categories(position) if reason else rule_column(reader, position, wild, known, ordered=ordered)

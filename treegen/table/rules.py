@@ -15,17 +15,19 @@ from treegen.table.sheet import Cells, Sheet, Texts, tidy
 
 _DASHES = frozenset("-\u2010\u2011\u2012\u2013\u2014\u2212")  # editors turn a lone hyphen into any of these
 _WILD = _DASHES | {"*"}
-_FEW_ROWS = 1_000
+#: A table of more rows than this was not typed as rules.
+FEW_ROWS = 1_000
 _PAIRS = {"0": "1", "no": "yes", "n": "y", "false": "true", "f": "t", "off": "on"}
 _IMPLIED = {one: other for pair in _PAIRS.items() for one, other in (pair, pair[::-1]) if one != "f"}  # F may be female
 _REMARK = re.compile(r"#|rule( (#|id|name|no|number))?|(comment|description|note|remark)s?")
 _NUMBERING = frozenset(["id", "no", "nr", "order", "prio", "priority", "rank"])
-_BOUND = r"[-+]?[$€£¥]?\s?(?:\d{4}-\d\d-\d\d|[.,]?\d[\d.,]*)(?:\s?(?:[$€£¥%]|[a-z]{1,6}))?"
+_LONGEST_CONDITION = 80  # characters; the pattern takes more than linear time
+_BOUND = r"[-+]?[$€£¥]?\s?(?:\d{4}-\d\d-\d\d|[.,]?\d[\d.,]*(?:\s\d{3})*)(?:\s?(?:[$€£¥%]|[a-z]{1,6}))?"
 #: A cell that asks for a range of numbers or dates, or for anything but a value.
 _CONDITION = re.compile(
     "|".join(
         [
-            rf"(?:[<>≤≥]=?|=[<>]|under|over|below|above|up to|(?:less|more) than|at (?:least|most))\s*{_BOUND}.*",
+            rf"(?:[\w ]*[<>≤≥]=?|=[<>]|under|over|below|above|up to|(?:less|more) than|at (?:least|most))\s*{_BOUND}.*",
             rf"[\[\]()]?\s*{_BOUND}\s*(?:\.{{2,3}}|…|[-\u2010-\u2015~]|\sto\s)\s*{_BOUND}\s*[\[\]()]?",
             rf"[\[\]()]\s*{_BOUND}\s*[,;]\s*{_BOUND}\s*[\[\]()]",
             rf"{_BOUND}\s*(?:\+|(?:and|or) (?:more|less|over|under|above|below|up|older|younger))",
@@ -55,7 +57,7 @@ def refuse_unread_rules(sheet: Sheet, positions: Iterable[int], explained: Colle
     """
     found = {
         position: marks
-        for position in (positions if rules or len(sheet) <= _FEW_ROWS else ())
+        for position in (positions if rules or len(sheet) <= FEW_ROWS else ())
         if (marks := _wild_marks(sheet.cells[position], explained, rules))
     }
     if len(found) < (1 if rules else 2):
@@ -83,14 +85,11 @@ def _wild_marks(cells: Cells, explained: Collection[str], rules: bool) -> set[st
     )
 
 
-def literal_cell_notes(schema: Schema) -> Iterator[str]:
-    """For examples that are to be honoured exactly, notes on cells that may have been meant as parts of rules."""
+def dash_notes(schema: Schema) -> Iterator[str]:
+    """For a table that is to be honoured exactly, a note on dashes that were too few to stop for."""
     dashed = [column.name for column in schema.columns if _WILD & {*column.categories} and "+" not in column.categories]
     if dashed:
         yield f"in {listing(dashed)}, - or * is a value like any other; give --dont-care if it means any value"
-    for column in schema.columns:
-        if ranges := list(filter(_is_condition, column.categories)):
-            yield f"in {show(column.name)}, {show(ranges[0])} is a name that the input must equal, not a range"
 
 
 def is_remark(name: str, cells: Texts | None = None) -> bool:
@@ -126,21 +125,24 @@ def check_answers(sheet: Sheet, position: int, known: Bools, wild: Collection[st
 
 
 def _is_condition(text: str) -> bool:
-    return bool(_CONDITION.fullmatch(text) and np.isnan(as_number(text)))
+    return bool(len(text) < _LONGEST_CONDITION and _CONDITION.fullmatch(text) and np.isnan(as_number(text)))
 
 
-def refuse_conditions(sheet: Sheet, position: int) -> None:
-    """Stop at a cell such as `<18` or `18-65`. As a name, it would give a program that no number matches."""
-    texts = sheet.cells[position].texts()
+def find_condition(sheet: Sheet, position: int) -> DataError | None:
+    """The error for a cell such as `<18` or `18-65`. As a name, it would give a program that no number matches."""
+    texts = sheet.cells[position]
+    if not isinstance(texts, Texts):
+        return None
     conditions = np.array([_is_condition(tidy(value)) for value in texts.values])[texts.codes]
-    if conditions.any():
-        row = int(conditions.argmax())
-        raise sheet.error(
-            row,
-            position,
-            f"{show(tidy(texts.values[texts.codes[row]]))} looks like a range or a comparison, but a rule can only "
-            f"name exact values; write those, or give --category {show(sheet.names[position])} if inputs are such text",
-        )
+    if not conditions.any():
+        return None
+    row = int(conditions.argmax())
+    return sheet.error(
+        row,
+        position,
+        f"{show(tidy(texts.values[texts.codes[row]]))} looks like a range or a comparison, but a rule can only "
+        f"name exact values; write those, or give --category {show(sheet.names[position])} if inputs are such text",
+    )
 
 
 def rule_column(

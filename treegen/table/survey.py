@@ -24,6 +24,7 @@ class Survey:
     """`notes` are the decisions that a user should hear of; `in_time_order` marks a log.
 
     `locator` says where a row of the source is. `rows` are the source's rows that the table has, unless it has all.
+    `condition` is the error for a cell such as `<18`, should the rows be taken for a specification.
     """
 
     origin: str = "the data"
@@ -34,6 +35,7 @@ class Survey:
     in_time_order: bool = False
     locator: Callable[[int], str] = row_number
     rows: Ints | None = None
+    condition: str = ""
 
     def locate(self, row: int) -> str:
         """Where a row of the table is in the source: `line 12`."""
