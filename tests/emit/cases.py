@@ -88,6 +88,7 @@ CASES = {
         {name: [0, i % 2] for i, name in enumerate(["type", "Type", "type_02", "type_2", "TYPE", "y"])},
         {},
     ),
+    "padded": ({"c": ["a", "a ", " a", None], "y": list("abcd")}, {}),
     "one class": ({"x": [1, 2], "c": ["a", "b"], "y": ["only"] * 2}, {}),
     "missing left": ({"x": [1, None, 5, 6, 7], "y": list("aabbb")}, {}),
     "missing right": ({"x": [1, 2, 3, None, 7], "y": list("aaabb")}, {}),

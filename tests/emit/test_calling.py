@@ -83,7 +83,7 @@ def test_python_takes_dates_in_every_form(more):
         (pd.NaT, "e"),
         (np.datetime64("NaT", "ns"), "e"),
     ):
-        assert predict({"when": value, "n": 0}) == label, value
+        assert predict({"when": value, "n": 0}) == model.predict([{"when": value, "n": 0}])[0] == label, value
     for text in ("20240101", "2024-02-30", "soon"):
         with pytest.raises(ValueError, match=r"not a date|day"):
             predict({"when": text, "n": 0})

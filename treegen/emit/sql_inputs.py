@@ -22,7 +22,9 @@ class CellReader:
         self.column = column
         self.cell = cell
         self.missing_words = ", ".join(map(dialect.string, missing_words))
-        self.text = f"trim(CAST({cell} AS {dialect.text}))"
+        self.text = f"CAST({cell} AS {dialect.text})"
+        if all(category == category.strip(" ") for category in column.categories):  # in a frame, spaces may count
+            self.text = f"trim({self.text})"
         if column.kind == "date":
             self.text = self._line(dialect.date_text)
 

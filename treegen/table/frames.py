@@ -123,9 +123,7 @@ def _from_objects(array: Array, declared: bool) -> Cells:
 def _from_distinct(codes: Ints, distinct: list[Any], declared: bool) -> Cells:
     if set(map(type, distinct)) == {str}:
         return Texts(codes, distinct, distinct, declared)
-    values = [
-        None if _is_null(value) else value.item() if isinstance(value, np.generic) else value for value in distinct
-    ]
+    values = list(map(_plain_value, distinct))
     kinds = {type(value) for value in values if value is not None}
     if not declared and bool not in kinds and all(issubclass(kind, numbers.Real | Decimal) for kind in kinds):
         if kinds != {int}:
@@ -136,6 +134,15 @@ def _from_distinct(codes: Ints, distinct: list[Any], declared: bool) -> Cells:
     texts = ["" if value is None else label_text(value) for value in values]
     originals = [value if isinstance(value, int | float) else text for value, text in zip(values, texts, strict=True)]
     return Texts(codes, texts, originals, declared or bool in kinds)
+
+
+def _plain_value(value: Any) -> Any:
+    """A NumPy scalar as Python's own type. Left to itself, a date in nanoseconds would become a whole number."""
+    if _is_null(value):
+        return None
+    if isinstance(value, np.datetime64):
+        return value.astype("datetime64[us]").item()
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _is_null(value: object) -> bool:

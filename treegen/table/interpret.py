@@ -95,6 +95,8 @@ class Interpreter:
         if isinstance(cells, Numbers) and (cells.dates == (kind == "date") or as_days):
             return cells.floats()
         texts = cells.texts()
+        if as_days and texts.originals and all(type(value) is int or value == "" for value in texts.originals):
+            kind = "number"
         each, words = self._read(texts, kind)
         if forgiving and words.any():
             found = [tidy(texts.values[word]) for word in np.flatnonzero(words)]
