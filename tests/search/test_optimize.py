@@ -103,6 +103,11 @@ def test_class_weights_enter_no_score(weights):
     assert model.curve.chosen.score == pytest.approx(model.evaluate(rare(30_000, 1)).accuracy, abs=0.03)
 
 
+def test_the_root_is_scored_by_its_own_answer():
+    model = treegen.build(data := rare(3001, 0), optimize=True, class_weight="balanced", max_leaves=1)
+    assert model.curve.chosen.score == pytest.approx(model.evaluate(data).accuracy)
+
+
 def test_a_class_of_weight_zero_is_still_scored():
     model = treegen.build(mixed(600), optimize=True, class_weight={2: 0})
     assert model.curve.rows == 600

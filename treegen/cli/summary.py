@@ -78,7 +78,7 @@ def _new_rows(model: Model, table: Table, run: Invocation) -> Iterator[Entry]:
         if check.sample:
             rows += f" from a tree for a sample of {check.sample:,}; one for all rows may do better, as --cv 5 measures"
         yield "", rows
-    suits_optimize = not (learning.multiway or run.trace) and learning.criterion in ("confusion", "gini")
+    suits_optimize = not (learning.multiway or run.trace) and learning.criterion not in ("gain-ratio", "random")
     if check and check.overfits and suits_optimize:
         yield "hint", "the tree has memorised noise; this finds a smaller one that does better on new rows:"
         end = run.arguments.index("--") if "--" in run.arguments else len(run.arguments)
@@ -197,7 +197,7 @@ def _search(model: Model, learning: Learning) -> Iterator[Entry]:
     alarms = curve.metric == "recall"
     source = f"{counted(curve.rows, 'row')} {'kept to check the precision' if alarms else 'held out in turn'}"
     yield "estimate", f"{name} about {curve.chosen.score:{style}} on new rows, from {source}"
-    if model.saved.record.baseline and not (model.cv or model.pruning):
+    if model.saved.record.baseline and curve.metric in ("accuracy", "rmse") and not (model.cv or model.pruning):
         yield "  baseline", baseline_text(model.saved.record.baseline)
     rows = [["leaves", name, *["precision", "false alarms", "misses"] * alarms, ""]]
     mark = "<- chosen, then pruned" if model.pruning else "<- chosen"

@@ -92,6 +92,8 @@ def optimize(
             trials = {size: [Trial.of(trees[size], calibration, learning.plain_answer())] for size in sizes}
         else:
             trials = search.trials(choice, sizes, examples, counted)
+    if class_weights is not None:  # balanced weights tie at the root, and a fold may settle the tie otherwise
+        trials[1] = [trial._replace(tree=replace(trial.tree, output=tree.output[:1])) for trial in trials[1]]
     return Optimized(tree, size_curve(aim, trials, tree.n_leaves), Estimate.of(trials[tree.n_leaves]))
 
 
