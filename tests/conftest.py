@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
-from treegen import jit
+from treegen._util import jit
 from treegen.cli.commands import cli
 
 settings.register_profile(

@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 from itertools import combinations, pairwise
 
-from treegen.induce.thresholds import threshold_between
+from treegen.grow.thresholds import threshold_between
 
 
 class Oracle:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
-from treegen.table.schema import Column, Schema
-from treegen.table.table import Table
+from treegen.data.schema import Column, Schema
+from treegen.data.table import Table
 
 ROOT = Path(__file__).parent.parent
 GOLF, GOLF_ZH, IRIS, PENGUINS = (ROOT / "datasets" / f"{name}.csv" for name in ("golf", "golf_zh", "iris", "penguins"))

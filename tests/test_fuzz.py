@@ -10,10 +10,10 @@ import pytest
 from hypothesis import settings
 
 import treegen
-from tests.emit.programs import program
+from tests.codegen.programs import program
+from tests.model.importers.test_contest import EXAMPLE
+from tests.model.serialize.test_released import MODELS
 from tests.support import ROOT
-from tests.tree.test_contest import EXAMPLE
-from tests.tree.test_released import MODELS
 from treegen.formats import FORMATS
 
 ROUNDS = settings().max_examples

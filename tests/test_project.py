@@ -11,7 +11,7 @@ import treegen
 from tests.support import GOLF, PENGUINS, ROOT
 from treegen.cli.commands import cli
 
-STAGES = ["table", "tree", "induce", "prune", "search", "emit", "view", "verify", "api", "sklearn", "cli"]
+STAGES = "_util options formats data io model grow prune optimize exact codegen view verify api sklearn cli".split()  # noqa: SIM905
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -25,9 +25,10 @@ def imports_of(path):
 
 
 def rank(name):
-    """The base modules come before every stage, and what the package itself exports belongs to the API."""
-    name = "api" if name in treegen.__all__ and not name.endswith("Error") else name
-    return STAGES.index(name) if name in STAGES else -1
+    """What the package itself exports belongs to the API."""
+    if name == "__version__":
+        return -1
+    return STAGES.index("api" if name in treegen.__all__ else name)
 
 
 def test_a_stage_imports_only_earlier_ones():

@@ -7,13 +7,12 @@ print(model.emit("c"))
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from treegen.errors import DataError, ModelError, OptionError, OutputError, ToolchainError, TreegenError
+from treegen._util.errors import DataError, ModelError, OptionError, OutputError, ToolchainError, TreegenError
 
 if TYPE_CHECKING:
-    from treegen.api.convert import from_sklearn
-    from treegen.api.functions import best_f1, build, heights, load, read
+    from treegen.api.functions import best_f1, build, from_sklearn, heights, load, read
     from treegen.api.model import Model
-    from treegen.table.table import Table
+    from treegen.data.table import Table
 
 __version__ = "0.2.0"
 __all__ = [
@@ -40,9 +39,7 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("treegen.sklearn")
     if name not in __all__:
         raise AttributeError(f"module 'treegen' has no attribute {name!r}")
-    return getattr(
-        importlib.import_module("treegen.api." + ("convert" if name == "from_sklearn" else "functions")), name
-    )
+    return getattr(importlib.import_module("treegen.api.functions"), name)
 
 
 def __dir__() -> list[str]:

@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import Any, NamedTuple
 
-from treegen.errors import OptionError, show, suggestion
+from treegen._util.errors import OptionError, show, suggestion
 
 
 class Format(NamedTuple):
@@ -19,22 +19,22 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "c": Format((".c",), "emit.c.C"),
-    "h": Format((".h",), "emit.c.CHeader"),
-    "python": Format((".py",), "emit.python.Python"),
-    "csharp": Format((".cs",), "emit.csharp.CSharp"),
-    "java": Format((".java",), "emit.java.Java"),
-    "javascript": Format((".mjs", ".js"), "emit.javascript.JavaScript"),
-    "go": Format((".go",), "emit.go.Go"),
-    "rust": Format((".rs",), "emit.rust.Rust"),
-    "sql": Format((".sql",), "emit.sql.Sql"),
-    "json": Format((".json",), "view.subject.json_text"),
-    "text": Format((".txt",), "view.text.tree_text"),
-    "rules": Format((".rules",), "view.rules.rules_text"),
-    "dot": Format((".dot", ".gv"), "view.diagrams.dot_text"),
-    "mermaid": Format((".mmd", ".mermaid"), "view.diagrams.mermaid_text"),
-    "svg": Format((".svg",), "view.svg.svg_text"),
-    "html": Format((".html", ".htm"), "view.report.report_html"),
+    "c": Format((".c",), "codegen.c.emitter.C"),
+    "h": Format((".h",), "codegen.c.emitter.CHeader"),
+    "python": Format((".py",), "codegen.python.Python"),
+    "csharp": Format((".cs",), "codegen.csharp.CSharp"),
+    "java": Format((".java",), "codegen.java.Java"),
+    "javascript": Format((".mjs", ".js"), "codegen.javascript.JavaScript"),
+    "go": Format((".go",), "codegen.go.Go"),
+    "rust": Format((".rs",), "codegen.rust.Rust"),
+    "sql": Format((".sql",), "codegen.sql.emitter.Sql"),
+    "json": Format((".json",), "view.context.json_text"),
+    "text": Format((".txt",), "view.text.outline.tree_text"),
+    "rules": Format((".rules",), "view.text.rules.rules_text"),
+    "dot": Format((".dot", ".gv"), "view.diagram.graph_source.dot_text"),
+    "mermaid": Format((".mmd", ".mermaid"), "view.diagram.graph_source.mermaid_text"),
+    "svg": Format((".svg",), "view.diagram.svg.svg_text"),
+    "html": Format((".html", ".htm"), "view.report.page.report_html"),
 }
 
 
@@ -56,4 +56,4 @@ def format_for(path: str) -> str:
 
 def languages() -> list[str]:
     """The formats that are source code."""
-    return [name for name, each in FORMATS.items() if each.maker.startswith("emit.")]
+    return [name for name, each in FORMATS.items() if each.maker.startswith("codegen.")]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from treegen.errors import OptionError, legible, show, suggestion
+from treegen._util.errors import OptionError, legible, show, suggestion
 
 T = TypeVar("T", bound="Options")
 

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from treegen._util.arrays import Array, Floats, Ints
+from treegen._util.errors import DataError, OptionError, require, show
 from treegen.api.functions import build, read
 from treegen.api.model import Model, announce
-from treegen.arrays import Array, Floats, Ints
-from treegen.errors import DataError, OptionError, require, show
+from treegen.data.classes import class_weights, weighted
+from treegen.data.schema import Label, label_text
+from treegen.data.table import Table
+from treegen.io.frames import frame_columns
+from treegen.io.infer.leakage import identifies_rows
+from treegen.io.infer.target import refuse_many
+from treegen.io.raw_table import column_names
 from treegen.options import Learning
-from treegen.table.frames import frame_columns
-from treegen.table.labels import class_weights, weighted
-from treegen.table.schema import Label, label_text
-from treegen.table.sheet import column_names
-from treegen.table.suspects import identifies_rows
-from treegen.table.table import Table
-from treegen.table.target import refuse_many
 
 require("sklearn", "sklearn", "treegen.sklearn")
 

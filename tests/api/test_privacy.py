@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import treegen
-from tests.emit.programs import check, csv_text, program
+from tests.codegen.programs import check, csv_text, program
 from treegen.formats import FORMATS
 
 pytestmark = pytest.mark.usefixtures("folder")

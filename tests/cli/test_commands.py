@@ -10,7 +10,7 @@ from click.shell_completion import BashComplete
 from tests.support import GOLF, GOLF_ZH, PENGUINS
 from treegen.cli.commands import cli
 from treegen.formats import FORMATS
-from treegen.view.grid import width
+from treegen.view.text.grid import width
 
 LABELS = [line.split(",")[-1] for line in GOLF.read_text().splitlines()[1:]]
 

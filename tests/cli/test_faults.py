@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 import treegen
-from tests.emit.programs import csv_text
+from tests.codegen.programs import csv_text
 from tests.support import GOLF, GOLF_ZH, ROOT, mixed
-from treegen import memory, work
+from treegen._util import memory
+from treegen._util import threads as work
 
 pytestmark = [
     pytest.mark.skipif(os.name != "posix", reason="needs signals and a shell"),

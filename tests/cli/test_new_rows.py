@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import treegen
-from tests.emit.programs import csv_text
+from tests.codegen.programs import csv_text
 from tests.support import GOLF, PENGUINS, ROOT, mixed
 
 

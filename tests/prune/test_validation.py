@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import treegen
 from tests.support import examples, mixed, table_of
+from treegen.model.route import route
 from treegen.prune.simplify import without_idle_tests
-from treegen.tree.route import route
 
 
 def prunings(tree, node=0):

@@ -7,8 +7,8 @@ from glob import glob
 import pytest
 
 import treegen
-from tests.emit.programs import unavailable
-from treegen.emit.dialects import DIALECTS
+from tests.codegen.programs import unavailable
+from treegen.codegen.sql.dialects import DIALECTS
 from treegen.formats import languages
 
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Werror"

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import treegen
-from tests.emit.cases import CASES
-from tests.emit.programs import check, csv_text, need, program
+from tests.codegen.cases import CASES
+from tests.codegen.programs import check, csv_text, need, program
 from tests.support import GOLF, IRIS, PENGUINS, mixed
 from tests.verify.conftest import TARGETS
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import treegen
-from tests.emit.cases import CASES, NAMES, TEXTS
+from tests.codegen.cases import CASES, NAMES, TEXTS
 from tests.support import GOLF_ZH, PENGUINS
 
 LARGE = {"deep", "many categories", "wide switch"}

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import treegen
-from tests.emit.programs import need
+from tests.codegen.programs import need
 from tests.support import GOLF
-from treegen.emit.language import Request
+from treegen.codegen.language import Request
+from treegen.io.conform import read_inputs
 from treegen.options import Parsing
-from treegen.table.conform import read_inputs
 from treegen.verify.compare import verify
 
 SWAPS = {

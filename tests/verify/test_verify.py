@@ -10,9 +10,9 @@ import duckdb
 import pytest
 
 import treegen
-from tests.emit.programs import GCC, check
+from tests.codegen.programs import GCC, check
 from tests.support import GOLF, IRIS, PENGUINS
-from treegen.emit.language import Request
+from treegen.codegen.language import Request
 from treegen.verify.compare import verify
 from treegen.verify.programs import command_line
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.emit.programs import need
+from tests.codegen.programs import need
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from treegen.tree.metrics import ClassScores, Scores
+from treegen.model.metrics import ClassScores, Scores
 
 
 def figures(scores: Scores, positive: int | None) -> dict[str, Any]:

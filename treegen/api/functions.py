@@ -5,28 +5,29 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from treegen._util.errors import DataError, OptionError
 from treegen.api.model import Model, announce
 from treegen.api.recipe import Recipe
-from treegen.errors import DataError, OptionError
-from treegen.induce.heights import Heights, measure_heights
-from treegen.induce.trace import trace as replay
+from treegen.data.classes import positive_class
+from treegen.data.table import Table
+from treegen.exact.from_rules import tree_for_rules
+from treegen.grow.heights import Heights, measure_heights
+from treegen.grow.trace import trace as replay
+from treegen.io.conform import read_examples
+from treegen.io.infer.rule_cells import dash_notes
+from treegen.io.read import read_table
+from treegen.io.source import decode, load_file
+from treegen.model.importers.contest import read_contest
+from treegen.model.importers.sklearn import import_tree
+from treegen.model.metrics import score
+from treegen.model.rounding import on_scales
+from treegen.model.route import predict, route
+from treegen.model.serialize.read import from_json
+from treegen.model.serialize.write import Saved
 from treegen.options import Chance, Emitting, Growth, Learning, Parsing, Reading, Ruling, take_options
 from treegen.prune.unused import without_untested_categories
 from treegen.prune.validation import class_totals, cut_for_f1
-from treegen.search.rules import tree_for_rules
-from treegen.table.conform import read_examples
-from treegen.table.labels import positive_class
-from treegen.table.read import read_table
-from treegen.table.rules import dash_notes
-from treegen.table.source import decode, load_file
-from treegen.table.table import Table
-from treegen.tree.contest import read_contest
-from treegen.tree.load import from_json
-from treegen.tree.metrics import score
-from treegen.tree.precision import on_scales
-from treegen.tree.route import predict, route
-from treegen.tree.saved import Saved
-from treegen.view.trace import trace_text
+from treegen.view.text.trace import trace_text
 
 
 def read(data: Any, **options: Any) -> Table:
@@ -114,6 +115,16 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. It is checked in full, and nothing in it is executed."""
     file = load_file(path)
     return Model(from_json(file.origin, file.content()))
+
+
+def from_sklearn(estimator: Any, target: str = "y") -> Model:
+    """A Model that gives what a fitted `DecisionTreeClassifier` or `DecisionTreeRegressor` predicts, for every input.
+
+    The columns have the estimator's feature names or, without any, are `x0`, `x1` and so on. `target` names the
+    column of labels in the rows that it will be scored or pruned on.
+    """
+    own = getattr(estimator, "model_", None)
+    return own if isinstance(own, Model) else Model(import_tree(estimator, target))
 
 
 def heights(data: Any, **options: Any) -> Heights:

@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treegen._util.arrays import Array, Floats, Ints
+from treegen._util.errors import DataError, OptionError, counted, require
+from treegen._util.files import refuse_overlap, write_all
 from treegen.api.evaluation import Evaluation, figures
 from treegen.api.outputs import check_proba, render, request_for
 from treegen.api.pruning import Pruning, prune
 from treegen.api.recipe import CrossValidation
-from treegen.arrays import Array, Floats, Ints
-from treegen.errors import DataError, OptionError, counted, require
-from treegen.files import refuse_overlap, write_all
+from treegen.data.classes import find_class, weighted
+from treegen.data.schema import Label
+from treegen.data.table import Table
+from treegen.exact.shortest import Proof
+from treegen.io.conform import Inputs, read_examples, read_inputs
+from treegen.model.metrics import column_gains, importances, ratio, score
+from treegen.model.record import Curve
+from treegen.model.route import route
+from treegen.model.serialize.write import Saved, to_json
+from treegen.model.tree import Tree
 from treegen.options import Emitting, Parsing, Repruning, take_options
-from treegen.search.shortest import Proof
-from treegen.table.conform import Inputs, read_examples, read_inputs
-from treegen.table.labels import find_class, weighted
-from treegen.table.schema import Label
-from treegen.table.table import Table
-from treegen.tree.metrics import column_gains, importances, ratio, score
-from treegen.tree.record import Curve
-from treegen.tree.route import route
-from treegen.tree.saved import Saved, to_json
-from treegen.tree.tree import Tree
-from treegen.view.explain import path_text
+from treegen.view.text.explain import path_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -184,8 +184,8 @@ class Model:
         The columns are by default the two most important. The caption says where the others are held.
         """
         require("matplotlib", "plot", "plotting")
-        from treegen.view.plane import choose_axes, plane
-        from treegen.view.plot import figure
+        from treegen.view.plot.figure import figure
+        from treegen.view.plot.plane import choose_axes, plane
 
         axes = choose_axes(self.tree, x, y)
         table = self._examples(data, take_options(parsing, Parsing)[0], axes)

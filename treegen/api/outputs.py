@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from treegen.emit.language import Request
-from treegen.errors import OptionError, legible
+from treegen._util.errors import OptionError, legible
+from treegen._util.threads import uncollected
+from treegen.codegen.language import Request
 from treegen.formats import find_format, languages
+from treegen.model.serialize.write import Saved
 from treegen.options import Emitting
-from treegen.tree.saved import Saved
-from treegen.view.subject import Subject
-from treegen.work import uncollected
+from treegen.view.context import Subject
 
 
 @uncollected()

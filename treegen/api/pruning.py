@@ -5,8 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from treegen.arrays import Array, Bools
-from treegen.errors import DataError, show
+from treegen._util.arrays import Array, Bools
+from treegen._util.errors import DataError, show
+from treegen._util.scaling import unit_for
+from treegen.data.classes import weighted
+from treegen.data.table import Table
+from treegen.model.held_out import Estimate, Trial
+from treegen.model.metrics import Scores, score, score_leaves
+from treegen.model.record import Curve, Point, Record
+from treegen.model.route import route
+from treegen.model.serialize.write import Saved
+from treegen.model.tree import Tree
 from treegen.prune.sizes import smaller_cuts
 from treegen.prune.validation import (
     class_totals,
@@ -17,15 +26,6 @@ from treegen.prune.validation import (
     hits_at,
     squared_errors,
 )
-from treegen.scaling import unit_for
-from treegen.table.labels import weighted
-from treegen.table.table import Table
-from treegen.tree.held_out import Estimate, Trial
-from treegen.tree.metrics import Scores, score, score_leaves
-from treegen.tree.record import Curve, Point, Record
-from treegen.tree.route import route
-from treegen.tree.saved import Saved
-from treegen.tree.tree import Tree
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from treegen._util.arrays import Bools, Floats
+from treegen._util.errors import DataError
+from treegen._util.jit import PATIENCE, without_loading_numba
+from treegen._util.scaling import unit_for
 from treegen.api.recipe import Recipe
-from treegen.arrays import Bools, Floats
-from treegen.errors import DataError
-from treegen.induce.growth import expected_steps
-from treegen.jit import PATIENCE, without_loading_numba
-from treegen.scaling import unit_for
-from treegen.table.labels import class_weights, weighted
-from treegen.table.table import Table
-from treegen.tree.held_out import Estimate, Trial
-from treegen.tree.tree import Tree
+from treegen.data.classes import class_weights, weighted
+from treegen.data.table import Table
+from treegen.grow.growth import expected_steps
+from treegen.model.held_out import Estimate, Trial
+from treegen.model.tree import Tree
 
 _FOLDS = 5
 #: Fewer rows than this tell too little.

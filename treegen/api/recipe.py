@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 
+from treegen._util.errors import DataError, OptionError, counted, show
+from treegen._util.threads import report, unwatched
 from treegen.api.pruning import Pruning, prune
-from treegen.emit.c import table_bytes
-from treegen.errors import DataError, OptionError, counted, show
-from treegen.induce.growth import grow
+from treegen.codegen.c.emitter import table_bytes
+from treegen.data.classes import class_weights, positive_class, require_classes, weighted
+from treegen.data.folds import Splitter
+from treegen.data.table import Table
+from treegen.exact.examples import shortest_for_examples
+from treegen.exact.shortest import Proof
+from treegen.grow.growth import grow
+from treegen.model.held_out import Estimate, Trial
+from treegen.model.record import Curve, Record
+from treegen.model.rounding import on_scales
+from treegen.model.serialize.write import Saved
+from treegen.model.tree import Tree
+from treegen.optimize.objective import Aim
+from treegen.optimize.search import optimize
 from treegen.options import Learning
-from treegen.search.aim import Aim
-from treegen.search.examples import shortest_for_examples
-from treegen.search.optimize import optimize
-from treegen.search.shortest import Proof
-from treegen.table.labels import class_weights, positive_class, require_classes, weighted
-from treegen.table.splitting import Splitter
-from treegen.table.table import Table
-from treegen.tree.held_out import Estimate, Trial
-from treegen.tree.precision import on_scales
-from treegen.tree.record import Curve, Record
-from treegen.tree.saved import Saved
-from treegen.tree.tree import Tree
-from treegen.work import report, unwatched
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from treegen._util.arrays import Array, Ints
 from treegen.api.model import Model, inputs_for
 from treegen.api.outputs import check_proba
-from treegen.arrays import Array, Ints
+from treegen.io.conform import Inputs, expected_names
+from treegen.io.infer.numbers import number_text
+from treegen.io.raw_table import Hints, Texts
+from treegen.io.scored import csv_lines, scored_table, with_answers_appended
+from treegen.io.source import File, loaded, open_sheet
+from treegen.model.route import route
+from treegen.model.tree import Tree
 from treegen.options import Parsing
-from treegen.table.conform import Inputs, expected_names
-from treegen.table.numbers import number_text
-from treegen.table.scored import csv_lines, scored_table, with_answers_appended
-from treegen.table.sheet import Hints, Texts
-from treegen.table.source import File, loaded, open_sheet
-from treegen.tree.route import route
-from treegen.tree.tree import Tree
 
 
 def answer_lines(model: Model, data: Any, parsing: Parsing, *, proba: bool) -> str:

@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 import treegen
+from treegen._util.errors import OptionError
+from treegen._util.files import refuse_overlap, refuse_replacing_model, write_all
 from treegen.cli.destination import Destination
 from treegen.cli.parameters import (
     TYPED_ARGUMENTS,
@@ -17,8 +19,6 @@ from treegen.cli.parameters import (
     quiet_option,
 )
 from treegen.cli.session import json_text, session
-from treegen.errors import OptionError
-from treegen.files import refuse_overlap, refuse_replacing_model, write_all
 from treegen.formats import languages
 from treegen.options import Chance, Emitting, Learning, Parsing, Reading, Repruning, Ruling
 
@@ -117,7 +117,7 @@ def build(data: str, validation: str | None, trace: bool, quiet: bool, **values:
 @quiet_option
 def compile_model(model: str, scale: tuple[str, ...], quiet: bool, **values: Any) -> None:
     """Emit a saved MODEL, exactly as `build` would have."""
-    from treegen.table.grids import require_scales
+    from treegen.data.fixed_point import require_scales
 
     with session(quiet) as run:
         destination, loaded = Destination.plan(values, [model]), treegen.load(model)
@@ -167,7 +167,7 @@ def predict(model: str, data: str, proba: bool, path: str | None, quiet: bool, *
 @options(Parsing, "Reading")
 def evaluate(model: str, data: str, as_json: bool, quiet: bool, **values: Any) -> None:
     """Score MODEL on the labelled rows of DATA."""
-    from treegen.view.scores import evaluation_text
+    from treegen.view.text.scores import evaluation_text
 
     with session(quiet) as run:
         refuse_overlap([], [model, data])
@@ -249,7 +249,7 @@ def plot(model: str, data: str, path: str, quiet: bool, **values: Any) -> None:
         if (kind := path.rpartition(".")[2].lower()) not in ("png", "svg"):
             raise OptionError(f"cannot tell the format of {path}; end its name with .png or .svg")
         figure = treegen.load(model).plot(data, **values)
-        from treegen.view.plot import encoded
+        from treegen.view.plot.figure import encoded
 
         write_all({path: encoded(figure, kind)})
         run.say(str(figure.get_label()))
@@ -262,8 +262,8 @@ def plot(model: str, data: str, path: str, quiet: bool, **values: Any) -> None:
 @options(Reading, "Reading")
 def inspect(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
     """Show how DATA is read: its dialect, and each column's kind and use."""
-    from treegen.table.read import read_table
-    from treegen.view.inspection import inspection, inspection_text
+    from treegen.io.read import read_table
+    from treegen.view.text.inspection import inspection, inspection_text
 
     with session(quiet) as run:
         table = read_table(data, Reading(**values))
@@ -302,7 +302,7 @@ def verify(model: str, data: str | None, emit: str, quiet: bool, **values: Any) 
 @options(Reading, "Reading")
 def heights(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
     """Compare the least-confusion tree's height with random trees'."""
-    from treegen.view.scores import heights_text
+    from treegen.view.text.scores import heights_text
 
     with session(quiet) as run:
         found = treegen.heights(data, **values)

@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from treegen._util.diff import difference
+from treegen._util.errors import OptionError, OutputError
+from treegen._util.files import is_stream, refuse_overlap, refuse_replacing_model, write_all
 from treegen.cli.parameters import only
 from treegen.cli.session import Session
-from treegen.difference import difference
-from treegen.errors import OptionError, OutputError
-from treegen.files import is_stream, refuse_overlap, refuse_replacing_model, write_all
 from treegen.formats import format_for
 from treegen.options import Emitting
 

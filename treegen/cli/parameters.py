@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from treegen.errors import listing
+from treegen._util.errors import listing
 from treegen.formats import FORMATS
 from treegen.options import Emitting, Options, Spec, flag
 

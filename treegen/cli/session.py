@@ -11,8 +11,8 @@ from typing import Any, TextIO
 
 import click
 
-from treegen.errors import OutputError, TreegenError, legible
-from treegen.work import watcher
+from treegen._util.errors import OutputError, TreegenError, legible
+from treegen._util.threads import watcher
 
 _PATIENCE = 0.5  # seconds before a bar is worth drawing
 _MOST_NOTES = 40

@@ -8,22 +8,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from treegen._util.errors import counted
 from treegen.api.model import Model
 from treegen.api.pruning import Pruning
 from treegen.api.quick_check import quick_check
 from treegen.api.recipe import CrossValidation, Recipe
-from treegen.emit.c import table_bytes
-from treegen.errors import counted
+from treegen.codegen.c.emitter import table_bytes
+from treegen.data.contradictions import contradicting_rows
+from treegen.data.schema import label_text
+from treegen.data.table import Table
+from treegen.model.metrics import Scores, score
+from treegen.model.record import Curve
+from treegen.model.route import predict
+from treegen.model.words import printable
 from treegen.options import Learning, Reading
-from treegen.table.contradictions import contradicting_rows
-from treegen.table.schema import label_text
-from treegen.table.table import Table
-from treegen.tree.metrics import Scores, score
-from treegen.tree.record import Curve
-from treegen.tree.route import predict
-from treegen.tree.words import printable
-from treegen.view.grid import grid
-from treegen.view.scores import baseline_text, score_texts
+from treegen.view.text.grid import grid
+from treegen.view.text.scores import baseline_text, score_texts
 
 Entry = tuple[str, str]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from treegen.arrays import Array, Bools, Ints
-from treegen.jit import kernel, pick
-from treegen.tree.tree import Tree
+from treegen._util.arrays import Array, Bools, Ints
+from treegen._util.jit import kernel, pick
+from treegen.model.tree import Tree
 
 
 def best_cut(tree: Tree, worth: Array) -> Bools:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.arrays import Floats
-from treegen.tree.tree import Tree
+from treegen._util.arrays import Floats
+from treegen.model.tree import Tree
 
 
 def without_idle_tests(tree: Tree) -> Tree:

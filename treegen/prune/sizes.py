@@ -2,9 +2,9 @@
 
 from itertools import pairwise
 
-from treegen.arrays import Array, Bools
+from treegen._util.arrays import Array, Bools
+from treegen.model.tree import Tree
 from treegen.prune.cut import best_cut
-from treegen.tree.tree import Tree
 
 _MOST_ROUNDS = 8
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from treegen.tree.tree import Tree
+from treegen.model.tree import Tree
 
 #: A column with more categories than this is likely to hold names, addresses or the like.
 MOST_UNTESTED_CATEGORIES = 30

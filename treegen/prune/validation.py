@@ -5,13 +5,13 @@ Rows are routed once. From then on a node is a few totals, so memory does not de
 
 import numpy as np
 
-from treegen.arrays import Array, Bools, Floats, Ints
-from treegen.jit import kernel, pick
+from treegen._util.arrays import Array, Bools, Floats, Ints
+from treegen._util.jit import kernel, pick
+from treegen._util.scaling import unit_for
+from treegen.data.table import Table
+from treegen.model.metrics import ratio
+from treegen.model.tree import Tree, count_up
 from treegen.prune.cut import best_cut
-from treegen.scaling import unit_for
-from treegen.table.table import Table
-from treegen.tree.metrics import ratio
-from treegen.tree.tree import Tree, count_up
 
 _WHOLE = 1 << 30  # totals up to this can be multiplied in int64
 _MACRO_ROUNDS = 20

@@ -6,13 +6,13 @@ from itertools import zip_longest
 
 import numpy as np
 
-from treegen.emit.c_numbers import NUMBERS
-from treegen.emit.language import Request
-from treegen.emit.sql import Sql
-from treegen.errors import OptionError, counted, suggestion
+from treegen._util.errors import OptionError, counted, suggestion
+from treegen.codegen.c.numbers import NUMBERS
+from treegen.codegen.language import Request
+from treegen.codegen.sql.emitter import Sql
 from treegen.formats import find_format, languages
-from treegen.table.conform import Inputs
-from treegen.tree.route import route
+from treegen.io.conform import Inputs
+from treegen.model.route import route
 from treegen.verify.engines import run_sql
 from treegen.verify.probes import Probes, derive
 from treegen.verify.programs import Answer, run_program

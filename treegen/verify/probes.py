@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treegen.arrays import Array, Floats
-from treegen.emit.c_numbers import Number
+from treegen._util.arrays import Array, Floats
+from treegen.codegen.c.numbers import Number
+from treegen.data.schema import MISSING, Column
+from treegen.io.conform import Inputs
+from treegen.model.tree import LEAF, Tree
 from treegen.prune.simplify import by_shares, without_idle_tests
-from treegen.table.conform import Inputs
-from treegen.table.schema import MISSING, Column
-from treegen.tree.tree import LEAF, Tree
 from treegen.verify.regions import Region, Regions
 
 

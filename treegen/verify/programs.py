@@ -16,9 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from treegen.emit.language import Language
-from treegen.errors import ToolchainError, TreegenError
-from treegen.temporary import scratch_folder
+from treegen._util.errors import ToolchainError, TreegenError
+from treegen._util.temporary import scratch_folder
+from treegen.codegen.language import Language
 from treegen.verify.probes import Probes
 
 Answer = tuple[str | float, ...]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Floats
-from treegen.emit.c_numbers import Number
-from treegen.table.schema import MISSING
-from treegen.tree.tree import MOST_OTHERS, Tree
+from treegen._util.arrays import Floats
+from treegen.codegen.c.numbers import Number
+from treegen.data.schema import MISSING
+from treegen.model.tree import MOST_OTHERS, Tree
 
 
 class Values(NamedTuple):

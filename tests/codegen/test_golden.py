@@ -1,0 +1,67 @@
+"""Real source files, which `pytest tests/emit/test_golden.py --update-golden` writes anew."""
+
+import sys
+
+import pytest
+
+import treegen
+from tests.codegen.cases import CASES as CASES_OF_FAULTS
+from tests.codegen.cases import awkward
+from tests.codegen.programs import check, need
+from tests.support import GOLF, GOLF_ZH, IRIS, PENGUINS, ROOT
+from treegen.formats import FORMATS, format_for
+
+GOLDEN = ROOT / "tests" / "golden"
+CASES = {
+    "golf": (GOLF, {}, {}),
+    "golf_zh": (GOLF_ZH, {"criterion": "entropy", "multiway": True}, {}),
+    "penguins": (PENGUINS, {"max_depth": 3}, {"proba": True}),
+    "petal": (IRIS, {"target": "petal_width", "max_leaves": 5}, {}),
+}
+
+
+@pytest.mark.parametrize(
+    "name", [case + each.suffixes[0] for case in CASES for name, each in FORMATS.items() if name != "html"]
+)
+def test_golden(request, name):
+    case = name.split(".")[0]
+    data, learning, emitting = CASES[case]
+    text = treegen.build(data, name=case, **learning).emit(format_for(name), **emitting).encode()
+    if request.config.getoption("--update-golden"):
+        (GOLDEN / name).write_bytes(text)
+    assert text == (GOLDEN / name).read_bytes()
+
+
+def test_generated_python_passes_ruff_and_mypy(folder):
+    dated = {
+        "when": ["2024-01-05", "2024-01-01", None, "2024-02-01"],
+        "n": [1, 1, 2, None],
+        "y": [1, "b", 2.5, 1],
+    }
+    models = [treegen.build(data, **learning) for data, learning, _ in CASES.values()]
+    models += [
+        treegen.build(dated),
+        treegen.build(dated, max_depth=0),
+        treegen.build(GOLF, criterion="random"),
+    ]
+    models += [
+        treegen.build(PENGUINS, multiway=multiway, target=target)
+        for multiway in (False, True)
+        for target in ("sex", "year")
+    ]
+    models += [treegen.build(awkward()), treegen.build({"x": [1, 2], "y": [True, False]})]
+    for number, model in enumerate(models):
+        for extras in (False, True):
+            source = model.emit("python", main=extras, proba=extras and bool(model.classes))
+            (folder / f"model_{number}_{extras:d}.py").write_bytes(source.encode())
+    check(sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", ".")
+    check(sys.executable, "-m", "mypy", "--strict", ".")
+
+
+@pytest.mark.parametrize(("suffix", "command"), [("go", ["gofmt", "-d"]), ("rs", ["rustfmt", "--check"])])
+def test_small_trees_are_formatted_already(folder, suffix, command):
+    need(command[0])
+    for case in ("dates", "spellings", "joined", "labels", "one class", "only missingness"):
+        model = treegen.build(CASES_OF_FAULTS[case][0], **CASES_OF_FAULTS[case][1])
+        (folder / f"{case}.{suffix}").write_bytes(model.emit(format_for(f"a.{suffix}"), proba=True).encode())
+    assert check(*command, *GOLDEN.glob(f"*.{suffix}"), *folder.iterdir()) == ""

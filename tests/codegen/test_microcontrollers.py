@@ -1,0 +1,112 @@
+"""Freestanding builds for a Cortex-M4 and an AVR, their sizes, and a run on a simulated AVR."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import treegen
+from tests.codegen.programs import GCC, check, need
+from tests.support import GOLF, IRIS, PENGUINS, ROOT, mixed
+from tests.verify.test_c_options import SCALES, TREES
+from treegen.codegen.c.emitter import table_bytes
+
+pytestmark = pytest.mark.usefixtures("folder")
+SMALL = [*GCC[1:], "-Os", "-ffreestanding", "-ffunction-sections", "-fdata-sections"]
+ARM, AVR = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb", *SMALL], ["avr-gcc", "-mmcu=atmega328p", *SMALL]
+FPU = ["-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
+
+
+def sizes(compiler, source):
+    """The flash and RAM of the prediction and all that it needs of this file."""
+    need(compiler[0])
+    Path("model.c").write_text(source, encoding="utf-8")
+    check(*compiler, "-nostdlib", "-r", "-Wl,--gc-sections,-u,model_predict", "model.c", "-o", "model.o")
+    return tuple(map(int, check(compiler[0].replace("gcc", "size"), "model.o").split()[6:9]))
+
+
+@pytest.mark.parametrize("tree", TREES)
+@pytest.mark.parametrize("number", ["double", "float", "int", "int16"])
+def test_the_stated_size_is_a_close_upper_bound(tree, number):
+    model = treegen.build(TREES[tree][0], name="model", **TREES[tree][1])
+    for flags in ([], FPU):
+        flash, *ram = sizes([*ARM, *flags], model.emit("c", number=number, layout="table"))
+        assert flash <= table_bytes(model.tree, number) <= flash + 200
+        assert ram == [0, 0]
+
+
+@pytest.mark.parametrize("limit", [200, 400, 700])
+def test_max_bytes(run, write, limit):
+    x = np.random.default_rng(0).normal(size=(4000, 3)).round(3)
+    path = write("a,b,c,y\n" + "".join(f"{a},{b},{c},{int(a * b + c > 0)}\n" for a, b, c in x), "model.csv")
+    result = run("build", path, "--max-bytes", limit, "--number", "float", "--emit", "c")
+    stated = int(re.search(r"at most (\d+) bytes", result.stderr)[1])
+    assert 0.6 * limit - 60 <= sizes([*ARM, *FPU], result.stdout)[0] <= stated <= limit
+
+
+@pytest.mark.parametrize("layout", ["branches", "table"])
+def test_integers_need_no_floating_point_and_no_ram(layout):
+    source = treegen.build(mixed(200, classes=0), scale=SCALES | {"y": 10}).emit("c", number="int", layout=layout)
+    assert not re.search(r"\b(float|double)\b", source)
+    sizes(ARM, source)
+    assert check("arm-none-eabi-nm", "-u", "model.o").replace("U __gnu_thumb1_case_uqi", "").strip() == ""
+    sizes(AVR, source)
+    assert not re.search(r"^\.(rodata|data|bss)\S* +[1-9]", check("avr-size", "-A", "model.o"), re.MULTILINE)
+
+
+def test_a_short_double_is_refused_with_the_remedy():
+    need("avr-gcc")
+    Path("m.c").write_text(treegen.build(IRIS).emit("c"))
+    assert "--number float" in subprocess.run([*AVR, "-c", "m.c"], capture_output=True, text=True, check=False).stderr
+
+
+@pytest.mark.parametrize(("number", "layout"), [("float", "table"), ("int16", "table"), ("int", "branches")])
+def test_a_simulated_avr_gives_the_answers_of_the_model(number, layout):
+    need("avr-gcc", "simavr")
+    table = treegen.read(PENGUINS, scale={"bill_length_mm": 10, "bill_depth_mm": 10})
+    model, rows = treegen.build(table, name="model"), table.take(np.arange(3, 344, 8))
+
+    def literal(column, value):
+        if column.categories:
+            return str(value + 1)
+        if number == "float":
+            return "NAN" if np.isnan(value) else f"{value}f"
+        return "MODEL_MISSING" if np.isnan(value) else str(round(value * (column.scale or 1)))
+
+    inputs = ",".join(
+        "{" + ",".join(map(literal, rows.schema.columns, row)) + "}" for row in zip(*rows.values, strict=True)
+    )
+    Path("model.h").write_text(model.emit("h", number=number, layout=layout))
+    Path("run.c").write_text(
+        "#include <avr/io.h>\n#include <avr/interrupt.h>\n#include <avr/sleep.h>\n"
+        '#include <math.h>\n#include "model.h"\n'
+        f"static model_input rows[] = {{{inputs}}};\n"
+        "static void put(int c) { while (!(UCSR0A & _BV(UDRE0))) {} UDR0 = c; }\n"
+        "int main(void) { unsigned i; UCSR0B = _BV(TXEN0); put('=');\n"
+        "for (i = 0; i < sizeof rows / sizeof *rows; i++) put('0' + model_predict(&rows[i]));\n"
+        "put('\\n'); cli(); sleep_mode(); return 0; }\n"
+    )
+    check("avr-gcc", "-mmcu=atmega328p", "-std=gnu99", "-Os", "run.c", "-o", "run.elf")
+    ran = subprocess.run(
+        ["simavr", "-m", "atmega328p", "-f", "16000000", "run.elf"],
+        capture_output=True,
+        text=True,
+        timeout=60,
+        check=True,
+    )
+    assert re.search(r"=(\d+)", ran.stdout + ran.stderr)[1] == "".join(map(str, model.tree.output[model.apply(rows)]))
+
+
+def test_the_arduino_sketch_compiles(run):
+    """Against declarations of the few Arduino calls that it makes."""
+    need("avr-g++")
+    page = (ROOT / "docs" / "microcontrollers.md").read_text(encoding="utf-8")
+    command = re.search(r"^\$ treegen (.*-o iris\.h)$", page, re.MULTILINE)[1]
+    run(*command.replace("datasets", str(GOLF.parent)).split())
+    core = (
+        "enum { A0, A1, LED_BUILTIN, OUTPUT }; int analogRead(int); void pinMode(int, int), digitalWrite(int, int);\n"
+    )
+    Path("sketch.cpp").write_text(core + re.search(r"```cpp\n(.*?)```", page, re.DOTALL)[1])
+    check("avr-g++", "-mmcu=atmega328p", "-std=gnu++11", "-Os", "-Wall", "-Werror", "-c", "sketch.cpp")

@@ -1,0 +1,34 @@
+"""Refuses work that is sure to need more memory than there is, before the system would kill the process for it."""
+
+import functools
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from treegen._util.errors import DataError
+
+_SURELY_FITS = 100_000_000
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+@functools.cache
+def capacity() -> float:
+    """The bytes of the machine, or the least limit on this process."""
+    limits = [math.inf]
+    with suppress(AttributeError, ImportError, ValueError):  # not on Windows
+        import resource
+
+        limits += os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), resource.getrlimit(resource.RLIMIT_AS)[0]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_bytes()))
+    return min(limit for limit in limits if limit > 0)
+
+
+def require_memory(size: float, work: str, remedy: str) -> None:
+    """`size` is the least that the `work` can take, in bytes."""
+    if size > _SURELY_FITS and size > capacity():
+        raise DataError(
+            f"{work} needs at least {size / 1e9:,.1f} GB of memory, and there is {capacity() / 1e9:,.1f} GB; {remedy}"
+        )

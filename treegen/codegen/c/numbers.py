@@ -1,0 +1,110 @@
+"""The C types for numbers. With each, every value that the type can hold gets the model's answer for that value."""
+
+import math
+
+import numpy as np
+
+from treegen._util.arrays import Floats
+from treegen._util.errors import OutputError, show
+from treegen.data.fixed_point import integer_bits, to_steps
+from treegen.data.schema import Column
+from treegen.model.rounding import as_float32, float32_floor
+from treegen.model.tree import Tree
+
+
+class Number:
+    """`double`, which is what the model has. `lowest` is the lowest finite value, and `result` a regression's type."""
+
+    type, size, lowest, result, whole = "double", 8, "-DBL_MAX", "double", False
+
+    def check(self, tree: Tree) -> None:
+        """Refuse a tree whose decisions on its own examples this type cannot keep."""
+
+    def floor(self, values: Floats, column: Column) -> Floats:
+        """The largest values of this type, in the model's units, that are not above `values`."""
+        return values
+
+    def nearest(self, values: Floats, column: Column) -> Floats:
+        return values
+
+    def threshold(self, value: float, column: Column) -> float:
+        """What to compare with in place of the model's threshold."""
+        return value
+
+    def literal(self, value: float) -> str:
+        return repr(float(value))
+
+    def answer(self, value: float, scale: int | None) -> str:
+        return repr(value)
+
+
+class Float(Number):
+    type, size, lowest = "float", 4, "-FLT_MAX"
+
+    def check(self, tree: Tree) -> None:
+        for column in tree.column[tree.delicate & ~tree.is_leaf]:
+            raise OutputError(
+                f"as floats, examples in the column {show(tree.schema.columns[column].name)} would cross a threshold; "
+                "use --number double, or build a smaller tree, or round the column with --scale"
+            )
+
+    def floor(self, values: Floats, column: Column) -> Floats:
+        return float32_floor(values)
+
+    def nearest(self, values: Floats, column: Column) -> Floats:
+        return as_float32(values)
+
+    def threshold(self, value: float, column: Column) -> float:
+        return float(float32_floor(np.array(value)))
+
+    def literal(self, value: float) -> str:
+        return f"{np.float32(value)!s}f"
+
+
+class Integer(Number):
+    """A value is a whole number of steps of its column's scale. The type's lowest value stands for missing."""
+
+    result, whole = "int32_t", True
+
+    def __init__(self, bits: int) -> None:
+        self.type, self.size, self.most = f"int{bits}_t", bits // 8, 2 ** (bits - 1) - 1
+
+    def check(self, tree: Tree) -> None:
+        for column in (tree.schema.columns[position] for position in tree.tested):
+            if column.kind != "category" and (column.bits or 64) > 8 * self.size:
+                remedy = (
+                    "use --number int"
+                    if column.bits
+                    else f"build with a scale like --scale {show(column.name + '=100')}, or use --number float"
+                )
+                raise OutputError(
+                    f"the examples in the column {show(column.name)} are not whole numbers that fit "
+                    f"{self.type}; {remedy}"
+                )
+        if tree.schema.regression and not integer_bits(tree.output[tree.is_leaf], tree.schema.target_scale):
+            target = tree.schema.target
+            raise OutputError(
+                f"the answers for {show(target)} are not whole numbers that fit int32_t; "
+                f"build with a scale like --scale {show(target + '=100')}"
+            )
+
+    def floor(self, values: Floats, column: Column) -> Floats:
+        scale = column.scale or 1
+        steps = np.rint(np.clip(values, -1e18, 1e18) * scale)
+        return np.asarray(np.clip(steps - (steps / scale > values), -self.most, self.most) / scale)
+
+    def nearest(self, values: Floats, column: Column) -> Floats:
+        scale = column.scale or 1
+        return np.asarray(np.clip(to_steps(np.clip(values, -1e18, 1e18), scale), -self.most, self.most) / scale)
+
+    def threshold(self, value: float, column: Column) -> float:
+        return math.floor(min(max(value * (column.scale or 1), -self.most - 1), self.most))
+
+    def literal(self, value: float) -> str:
+        return str(int(value))
+
+    def answer(self, value: float, scale: int | None) -> str:
+        return str(round(value * (scale or 1)))
+
+
+NUMBERS = {"double": Number(), "float": Float(), "int": Integer(32), "int16": Integer(16)}

@@ -1,0 +1,147 @@
+"""How each SQL engine spells names, text and exact numbers."""
+
+import math
+from fractions import Fraction
+
+from treegen._util.errors import OutputError, show
+
+#: The end of a time that has a zone, as a regular expression.
+_ZONED = "':[0-9.]+ ?(Z|UTC|GMT|[-+][0-9:]+)$'"
+
+
+class Dialect:
+    """The attributes that are SQL have `{cell}` for a column and `{text}` for its trimmed text."""
+
+    name: str
+    double = "DOUBLE"
+    text = "VARCHAR"
+    timestamp = "TIMESTAMP"
+    quote = '"'
+    folds_case = True
+    #: The engine cuts a longer name at so many bytes.
+    longest_name: int | None = None
+
+    is_nan = "isnan({cell})"
+    is_text = "upper(typeof({cell})) IN ('TEXT', 'VARCHAR', 'STRING')"
+    is_number: str
+    #: A cell of a number type as a double. Through its text, this is valid SQL for a column of any type.
+    stored_number = "CAST({text} AS DOUBLE)"
+    #: The text of a date, which must be ISO whatever the session's settings.
+    date_text = "{text}"
+    #: Days since 1970-01-01 of a column of dates or timestamps. One without a zone is in UTC, as in the model.
+    days_of_date: str
+    #: The same for a cell whose text is ISO.
+    days_of_text: str
+    #: A cell that is no word for missing as a number, or NULL if it is none.
+    number_of_cell: str
+    #: Stops the query with the text `{message}`.
+    failure: str
+
+    def identifier(self, name: str) -> str:
+        if "\0" in name:
+            raise OutputError(f"SQL cannot name {show(name)}; rename it")
+        return self.quote + name.replace(self.quote, 2 * self.quote) + self.quote
+
+    def string(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+    def number(self, value: float) -> str:
+        """Without an exponent, `0.1` would be a decimal."""
+        return repr(value) if "e" in repr(value) else f"{value!r}e0"
+
+
+class Sqlite(Dialect):
+    name = "sqlite"
+    double = "REAL"
+    text = "TEXT"
+    timestamp = ""  # there is no such type: a date is ISO text or a number of days
+    quote = "`"  # a name in double quotes that is no column silently becomes a string
+    is_nan = ""  # it stores NaN as NULL
+    is_number = "typeof({cell}) IN ('integer', 'real')"
+    stored_number = "CAST({cell} AS REAL)"
+    days_of_text = "round((julianday({text}) - 2440587.5) * 86400000) / 86400000"
+    # CAST takes any prefix that is a number. The comparison converts its other side only if all of that is one.
+    number_of_cell = """CASE
+  WHEN typeof({cell}) = 'real' OR CAST({text} AS NUMERIC) = {text} THEN CAST({cell} AS REAL)
+  WHEN upper({text}) IN ('INF', '+INF', 'INFINITY', '+INFINITY') THEN 9e999
+  WHEN upper({text}) IN ('-INF', '-INFINITY') THEN -9e999
+END"""
+    failure = "json_extract('0', {message})"  # the error for a bad path quotes the path
+
+    def number(self, value: float) -> str:
+        """SQLite may round a decimal the wrong way where it is nearly halfway between two floats, or extreme."""
+        if value and not 1e-280 < abs(value) < 1e280:
+            small = abs(value) < 1
+            return f"({self.number(math.ldexp(value, 400 if small else -400))} {'/' if small else '*'} {2.0**400:.18e})"
+        doubtful = abs(Fraction(repr(value)) - Fraction(value)) > Fraction(math.ulp(value)) * 49 / 100
+        return f"{value:.19g}" if doubtful and abs(value) < 1e15 else f"{value:.18e}" if doubtful else repr(value)
+
+
+class DuckDb(Dialect):
+    name = "duckdb"
+    is_number = "regexp_full_match(typeof({cell}), '[A-Z]*INT(EGER)?|DECIMAL.*|FLOAT|DOUBLE')"
+    days_of_date = "epoch({cell}) / 86400"
+    days_of_text = f"""CASE
+  WHEN regexp_matches({{text}}, {_ZONED}) THEN epoch(CAST({{text}} AS TIMESTAMPTZ))
+  ELSE epoch(CAST({{text}} AS TIMESTAMP))
+END / 86400"""
+    number_of_cell = "TRY_CAST({cell} AS DOUBLE)"
+    failure = "error({message})"
+
+
+class Postgres(Dialect):
+    name = "postgres"
+    double = "float8"
+    text = "text"
+    folds_case = False
+    longest_name = 63
+    is_nan = "{cell} = 'NaN'::float8"
+    is_text = "pg_typeof({cell})::text IN ('text', 'character varying', 'character')"
+    is_number = "pg_typeof({cell})::text IN ('smallint', 'integer', 'bigint', 'numeric', 'real', 'double precision')"
+    stored_number = "CAST({text} AS float8)"
+    date_text = "trim(to_json({cell}) #>> ARRAY[]::text[])"
+    days_of_date = "extract(epoch FROM {cell})::float8 / 86400"
+    days_of_text = f"""CASE
+  WHEN {{text}} ~ {_ZONED} THEN extract(epoch FROM CAST({{text}} AS timestamptz))
+  ELSE extract(epoch FROM CAST({{text}} AS timestamp))
+END::float8 / 86400"""
+    number_of_cell = "CAST({cell} AS float8)"
+    failure = "CAST({message} AS float8)"
+
+    def string(self, text: str) -> str:
+        """`E'...'` means the same whatever `standard_conforming_strings` says."""
+        return "E" * ("\\" in text) + super().string(text.replace("\\", "\\\\"))
+
+    def number(self, value: float) -> str:
+        return f"{value!r}::float8"
+
+
+class Spark(Dialect):
+    name = "spark"
+    text = "STRING"
+    timestamp = "TIMESTAMP_NTZ"
+    quote = "`"
+    is_number = "typeof({cell}) RLIKE '^([a-z]*int|decimal.*|float|double)$'"
+    # A TIMESTAMP is an instant. Anything else gets the zone Z, or Spark would apply that of the session.
+    days_of_date = (
+        "unix_micros(IF(typeof({cell}) = 'timestamp', CAST({cell} AS TIMESTAMP), "
+        "CAST(CAST({cell} AS TIMESTAMP_NTZ) || 'Z' AS TIMESTAMP))) / 1e6 / 86400"
+    )
+    days_of_text = f"""unix_micros(CASE
+  WHEN typeof({{cell}}) = 'timestamp' THEN CAST({{cell}} AS TIMESTAMP)
+  WHEN {{text}} RLIKE {_ZONED} THEN CAST({{text}} AS TIMESTAMP)
+  ELSE CAST(CAST({{text}} AS TIMESTAMP_NTZ) || 'Z' AS TIMESTAMP)
+END) / 1e6 / 86400"""
+    number_of_cell = "TRY_CAST({cell} AS DOUBLE)"
+    failure = "raise_error({message})"
+
+    def identifier(self, name: str) -> str:
+        if "${" in name:
+            raise OutputError(f"Spark would take part of the name {show(name)} for a variable; rename it")
+        return super().identifier(name)
+
+    def string(self, text: str) -> str:
+        return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("${", "\\u0024{") + "'"
+
+
+DIALECTS = {dialect.name: dialect() for dialect in (Sqlite, DuckDb, Postgres, Spark)}

@@ -1,0 +1,88 @@
+"""SQL that reads a cell of any type as the number, days or category that the tree tests.
+
+An expression is a list of lines. A line may hold a line break of the user's, which must not be indented.
+"""
+
+from treegen.codegen.sql.dialects import Dialect
+from treegen.data.schema import Column
+
+Lines = list[str]
+
+#: How engines print the boolean that an import has made of a category.
+_TRUTHS = dict.fromkeys(("true", "yes", "t", "y"), ("true", "1")) | dict.fromkeys(
+    ("false", "no", "f", "n"), ("false", "0")
+)
+
+
+class CellReader:
+    """Reads the `cell` of one column. Text that is no plain number or ISO date stops the query."""
+
+    def __init__(self, dialect: Dialect, column: Column, cell: str, missing_words: list[str]) -> None:
+        self.dialect = dialect
+        self.column = column
+        self.cell = cell
+        self.missing_words = ", ".join(map(dialect.string, missing_words))
+        self.text = f"CAST({cell} AS {dialect.text})"
+        if all(category == category.strip(" ") for category in column.categories):  # in a frame, spaces may count
+            self.text = f"trim({self.text})"
+        if column.kind == "date":
+            self.text = self._line(dialect.date_text)
+
+    def expression(self) -> Lines:
+        dialect = self.dialect
+        if self.column.kind == "category":
+            return self._category()
+        if self.column.kind == "number":
+            return self._checked(self._lines(dialect.number_of_cell), "a plain number")
+        branches = [
+            (self._line(dialect.is_number), self._lines(dialect.stored_number)),
+            (f"{self.text} LIKE '____-__-__%'", self._lines(dialect.days_of_text)),
+        ]
+        return self._checked(_case(branches), "an ISO date")
+
+    def _line(self, template: str) -> str:
+        return template.format(cell=self.cell, text=self.text)
+
+    def _lines(self, template: str) -> Lines:
+        return list(map(self._line, template.split("\n")))
+
+    def _checked(self, value: Lines, wanted: str) -> Lines:
+        """NULL for a word that means missing, and else `value`, which must not be NULL."""
+        problem = self.dialect.string(f"column {self.column.name} must be {wanted}, not ")
+        failure = self.dialect.failure.format(message=f"{problem} || {self.text}")
+        is_missing = f"coalesce(upper({self.text}), '') IN ({self.missing_words})"
+        return _case([(is_missing, ["NULL"])], ["coalesce(", *_indented([*value[:-1], f"{value[-1]},", failure]), ")"])
+
+    def _category(self) -> Lines:
+        """An import may have made a boolean or a number of a category, which then prints in another way."""
+        dialect = self.dialect
+        column = self.column
+        branches = [
+            (f"{self.text} = {dialect.string(printed)}", [dialect.string(category)])
+            for category in column.categories
+            for printed in _TRUTHS.get(category.lower(), ())
+            if printed not in column.codes
+        ]
+        if column.codes_by_number:
+            by_value = [
+                (dialect.number(value), [dialect.string(column.categories[code])])
+                for value, code in sorted(column.codes_by_number.items())
+            ]
+            numbers = _case(by_value, [self.text], subject=self._line(dialect.stored_number))
+            branches.append((self._line(dialect.is_number), numbers))
+        if not branches:
+            return [self.text]
+        return _case([(self._line(dialect.is_text), [self.text]), *branches], [self.text])
+
+
+def _case(branches: list[tuple[str, Lines]], otherwise: Lines | None = None, subject: str = "") -> Lines:
+    lines = []
+    for condition, (first, *rest) in branches:
+        lines += [f"WHEN {condition} THEN {first}", *rest]
+    if otherwise:
+        lines += [f"ELSE {otherwise[0]}", *otherwise[1:]]
+    return [f"CASE {subject}".rstrip(), *_indented(lines), "END"]
+
+
+def _indented(lines: Lines) -> Lines:
+    return [f"  {line}" for line in lines]

@@ -1,0 +1,1 @@
+"""Typed values in memory. This package knows no files and no trees."""

@@ -1,0 +1,1 @@
+"""`--shortest` and rule tables: the smallest tree that honours every row."""

@@ -1,0 +1,1 @@
+"""Sources to a `RawTable`, a `RawTable` to a `Table`, and scored tables back to files."""

@@ -1,0 +1,1 @@
+"""Decides what the cells of a `RawTable` mean."""

@@ -1,0 +1,73 @@
+"""Columns that would make a tree look better than it is: identifiers, and those that give the target away."""
+
+import re
+
+import numpy as np
+
+from treegen._util.arrays import Array, Floats
+from treegen.data.schema import Column
+
+TIMESTAMP = "the timestamp of a log"
+
+_NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_COUNTING = {"id", "idx", "index", "row", "rowid", "rownum", "rownames", "unnamed"}
+_IDS = {
+    f"{thing}id" for thing in ("", "u", "user", "customer", "client", "patient", "order", "item", "record", "object")
+}
+_FILLERS = {"no", "nr", "num", "number", "name", "names"}
+_MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\d\s.,][^\d\s]{0,7})")
+_GLANCE = 200
+
+
+def identifies_rows(column: Column, values: Array, heading: str | None) -> str:
+    """Why a tree could memorise the rows by this column, or "" if it could not."""
+    if column.kind == "category":
+        many = len(column.categories) >= 30 and 2 * len(column.categories) > len(values)
+        return "an identifier: text that seldom repeats" if many else ""
+    if len(values) < 3:
+        return ""
+    if column.kind == "date":
+        steps = np.diff(values)
+        return TIMESTAMP if (steps > 0).all() or (steps < 0).all() else ""
+    if heading is None:
+        return ""
+    words = {word.lower() for word in _NAME_WORDS.findall(heading)}
+    if (heading.strip() and not words & (_COUNTING | _IDS)) or not _unique_whole(values):
+        return ""
+    # `row number` counts rows, but `uv index` measures something unless its values do just that.
+    named = bool(words & _IDS) or words <= _COUNTING | _FILLERS
+    return "an identifier: unique whole numbers" if named or (np.diff(values) == 1).all() else ""
+
+
+def _unique_whole(values: Floats) -> bool:
+    return bool((values == np.floor(values)).all() and (np.diff(np.sort(values)) > 0).all())
+
+
+def unit_of(column: Column) -> str:
+    """The unit, if a column of many categories is really one of measurements such as `39.1 mm`."""
+    found = [_MEASURE.fullmatch(text) for text in column.categories[:_GLANCE]] if len(column.categories) > 10 else []
+    units = {each and each[1] for each in found}
+    return (units.pop() or "") if len(units) == 1 else ""
+
+
+def gives_away(column: Column, values: Array, labels: Array, classes: int) -> bool:
+    """Whether this column alone settles the target, on enough rows for that to be no accident."""
+    if len(labels) < max(20, 5 * classes) or classes == 1:
+        return False
+    step = max(len(labels) // _GLANCE, 1)
+    if not all(_settles(column, values[::by], labels[::by], classes) for by in sorted({step, 1}, reverse=True)):
+        return False
+    return 5 * len(column.categories) <= len(labels)
+
+
+def _settles(column: Column, values: Array, labels: Array, classes: int) -> bool:
+    order = np.argsort(values)
+    values, labels = values[order], labels[order]
+    changes = labels[1:] != labels[:-1]
+    if (changes & ~(values[1:] > values[:-1]) & ~(np.isnan(values[1:]) & ~np.isnan(values[:-1]))).any():
+        return False
+    if column.kind == "category":
+        return bool(classes or changes.any())
+    if classes:
+        return int(changes.sum()) < classes
+    return bool((labels[1:] >= labels[:-1]).all() != (labels[1:] <= labels[:-1]).all())

@@ -1,0 +1,1 @@
+"""The immutable tree, routing and metrics."""

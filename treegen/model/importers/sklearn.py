@@ -1,0 +1,88 @@
+"""Takes over a tree that scikit-learn has fitted."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treegen._util.arrays import Floats
+from treegen._util.errors import ModelError
+from treegen.data.classes import positive_class
+from treegen.data.schema import Column, Label, Schema
+from treegen.io.raw_table import column_names
+from treegen.model.rounding import as_float32, float32_floor
+from treegen.model.serialize.write import Saved, whole_where_close
+from treegen.model.shape import preorder
+from treegen.model.tree import LEAF, Tree
+
+
+def import_tree(estimator: Any, target: str) -> Saved:
+    """A fitted `DecisionTreeClassifier` or `DecisionTreeRegressor`, with the same answer for every input."""
+    if not hasattr(estimator, "tree_"):
+        raise ModelError(
+            f"{type(estimator).__name__} is not a fitted scikit-learn tree; fit a single decision tree first"
+        )
+    if estimator.n_outputs_ != 1:
+        raise ModelError(f"this tree has {estimator.n_outputs_} outputs, and a Model has one; fit a tree for each")
+    if getattr(estimator, "categorical_features", None) is not None and np.any(
+        getattr(estimator, "is_categorical_", True)
+    ):
+        raise ModelError("this tree has categorical splits, which cannot be converted; use treegen.build on its data")
+    source = estimator.tree_
+    if hasattr(estimator, "classes_") and _has_clipped_shares(source):
+        raise ModelError(
+            "monotonic_cst has changed this tree's class shares, so they do not tell its examples, which a Model "
+            "counts; fit it without monotonic_cst"
+        )
+    left, right = source.children_left, source.children_right
+    order, depths = preorder([pair if pair[0] >= 0 else () for pair in zip(left.tolist(), right.tolist(), strict=True)])
+    inner, fallback = left >= 0, np.zeros(len(left), np.bool_)
+    fallback[np.where(source.missing_go_to_left, left, right)[inner]] = True
+
+    names = column_names(
+        [*getattr(estimator, "feature_names_in_", (f"x{i}" for i in range(source.n_features))), target]
+    )
+    labels = np.asarray(getattr(estimator, "classes_", [])).tolist()
+    classes = tuple(label if isinstance(label, Label) else str(label) for label in labels)
+    schema = Schema(tuple(Column(name, "number") for name in names[:-1]), names[-1], classes)
+    value, weight, none = source.value[order, 0], source.weighted_n_node_samples[order, None], np.zeros(0, np.int64)
+    counts = value / value.sum(axis=1, keepdims=True) * weight if classes else weight
+    by_class = _class_weights(counts, source.n_node_samples[order]) if classes and estimator.class_weight else None
+    weighted = by_class is None and (weight[:, 0] != source.n_node_samples[order]).any()
+    tree = Tree(
+        replace(schema, weight="sample_weight") if weighted else schema,
+        np.array(depths, np.int64),
+        np.where(inner, source.feature, LEAF)[order].astype(np.int64),
+        np.where(inner, _before_rounding(source.threshold), np.nan)[order],
+        fallback[order],
+        none,
+        none,
+        whole_where_close(counts),
+        value.argmax(axis=1) if classes else value[:, 0].copy(),
+        np.zeros(len(order), np.bool_),
+    )
+    saved = Saved(tree, "model", None, by_class)
+    return replace(saved, positive=positive_class(schema, None, saved.examples[0]))
+
+
+def _has_clipped_shares(source: Any) -> bool:
+    """Whether some node's class counts, going by its shares, are not the sum of its children's."""
+    shares = source.value[:, 0] / source.value[:, 0].sum(axis=1, keepdims=True)
+    counts = shares * source.weighted_n_node_samples[:, None]
+    inner = source.children_left >= 0
+    below = counts[source.children_left[inner]] + counts[source.children_right[inner]]
+    return not np.allclose(counts[inner], below, rtol=0, atol=1e-9 * counts[0].sum())
+
+
+def _class_weights(counts: Floats, rows: Floats) -> tuple[float, ...] | None:
+    """The weight of each class, if those alone explain the weighted `counts` of the `rows` at each node."""
+    inverse, _, rank, _ = np.linalg.lstsq(counts, rows)
+    settled = rank == counts.shape[1] and (inverse > 0).all() and np.allclose(counts @ inverse, rows, rtol=1e-9)
+    return tuple(float(f"{1 / each:.12g}") for each in inverse) if settled else None
+
+
+def _before_rounding(thresholds: Floats) -> Floats:
+    """scikit-learn compares inputs as 32-bit floats. This is the highest input that still passes each threshold."""
+    passing = float32_floor(thresholds)
+    halfway = (passing + np.nextafter(passing.astype(np.float32), np.float32(np.inf))) / 2
+    return np.where(as_float32(halfway) == passing, halfway, np.nextafter(halfway, -np.inf))

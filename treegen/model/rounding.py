@@ -1,0 +1,56 @@
+"""What narrower number types do to a tree's decisions."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treegen._util.arrays import Array, Bools, Floats
+from treegen.data.fixed_point import halfway_above, to_steps
+from treegen.data.table import Table
+from treegen.model.route import route
+from treegen.model.tree import Tree
+
+
+def as_float32(values: Array) -> Floats:
+    """The nearest 32-bit floats."""
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32).astype(np.float64)
+
+
+def float32_floor(values: Array) -> Floats:
+    """The largest 32-bit floats that are not above the values."""
+    nearest = as_float32(values)
+    with np.errstate(over="ignore"):
+        return np.where(nearest > values, np.nextafter(nearest.astype(np.float32), np.float32(-np.inf)), nearest)
+
+
+def crossed_as_floats(low: Floats, thresholds: Floats, high: Floats) -> Bools:
+    """Whether the value below or above each threshold would be on its other side as a 32-bit float."""
+    return (as_float32(low) > thresholds) | (as_float32(high) <= thresholds)
+
+
+def with_delicate_tests(tree: Tree, table: Table) -> Tree:
+    """Mark the tests at which some row of `table` would turn the other way as a 32-bit float."""
+    rounded = [
+        values if column.kind == "category" else as_float32(values)
+        for column, values in zip(tree.schema.columns, table.values, strict=True)
+    ]
+    exact, narrow = (route(tree, values, len(table)) for values in (table.values, rounded))
+    delicate, moved = np.zeros(len(tree), np.bool_), exact != narrow
+    for pair in set(zip(exact[moved].tolist(), narrow[moved].tolist(), strict=True)):
+        delicate[next(node for node in tree.ancestry(max(pair)) if node < min(pair))] = True
+    return replace(tree, delicate=delicate)
+
+
+def on_scales(tree: Tree) -> Tree:
+    """Move each threshold of a scaled column to halfway between two steps, and round the answers of a scaled target.
+
+    A value then gets the same answer whether or not it has been rounded. Predictions on the steps are preserved.
+    """
+    scales = np.array([column.scale or 0 for column in tree.schema.columns] + [0])[tree.column]
+    if (scaled := (scales > 0) & np.isfinite(tree.threshold)).any():
+        threshold = tree.threshold.copy()
+        threshold[scaled] = halfway_above(threshold[scaled], scales[scaled])
+        tree = replace(tree, threshold=threshold)
+    scale = tree.schema.target_scale
+    return replace(tree, output=to_steps(tree.output, scale) / scale) if scale else tree

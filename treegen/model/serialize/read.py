@@ -1,0 +1,120 @@
+"""Reads a saved model, and checks all of it in linear time. Nothing in the file is ever executed."""
+
+import json
+from typing import Any
+
+from treegen._util.errors import ModelError, show
+from treegen._util.threads import uncollected
+from treegen.data.schema import MAX_CLASSES, Column, Schema, label_text
+from treegen.model.serialize.checks import Damage, are_counts, are_labels, get, need, text
+from treegen.model.serialize.read_nodes import read_nodes
+from treegen.model.serialize.read_record import read_record
+from treegen.model.serialize.write import FORMAT_VERSIONS, Saved
+from treegen.model.shape import ShapeError
+
+
+@uncollected()
+def from_json(origin: str, content: bytes) -> Saved:
+    try:
+        document = json.loads(content)
+    except json.JSONDecodeError as error:
+        place = f"{origin}, line {error.lineno}, column {error.colno}"
+        raise ModelError(
+            f"{place}: this is not a saved model ({error.msg}); make one with: treegen build DATA -o model.json"
+        ) from None
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or "format_version" not in document:
+        raise ModelError(f"{origin} is not a saved model; make one with: treegen build DATA -o model.json")
+    version = document["format_version"]
+    if type(version) is not int or version not in FORMAT_VERSIONS:
+        raise ModelError(
+            f"{origin} has format_version {show(version)}, which this release cannot read; upgrade treegen"
+        )
+    try:
+        return _saved(document)
+    except (Damage, ShapeError) as damage:
+        raise ModelError(f"{origin} is damaged: {damage}; restore it or build it again") from None
+
+
+def _saved(document: dict[str, Any]) -> Saved:
+    target, reading = (
+        get(document, "target", dict, "the model"),
+        get(document, "reading", dict, "the model", {}),
+    )
+    columns = tuple(
+        _column(entry, f"column {i}") for i, entry in enumerate(get(document, "columns", list, "the model"), 1)
+    )
+    need(
+        columns and len({column.name for column in columns}) == len(columns),
+        "the columns must have distinct names",
+    )
+    task, classes = get(target, "task", str, "the target"), get(target, "classes", list, "the target", [])
+    need(
+        task == ("classify" if classes else "regress"),
+        'the task must be "classify", with classes, or "regress", without',
+    )
+    need(are_labels(classes), "a class is empty")
+    distinct = len(set(classes)) == len(set(map(label_text, classes))) == len(classes) <= MAX_CLASSES
+    need(distinct, f"the classes must be distinct, and at most {MAX_CLASSES:,}")
+    schema = Schema(
+        columns,
+        get(target, "name", str, "the target"),
+        tuple(classes),
+        get(reading, "weight", str, '"reading"', None),
+        get(reading, "case_sensitive", bool, '"reading"', False),
+        tuple(text(word, '"missing"') for word in get(reading, "missing", list, '"reading"', [])),
+        get(reading, "decimal", str, '"reading"', None),
+        get(reading, "dates", str, '"reading"', None),
+        None if classes else _scale(target, "the target"),
+        None if classes else _percent(target, "the target"),
+    )
+    known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
+    need(known_ways, '"reading" has an unknown decimal mark or date order')
+    need(
+        "positive" not in target or target["positive"] in classes,
+        "the positive label is not one of the classes",
+    )
+    weights = get(target, "class_weights", list, "the target", None)
+    need(
+        weights is None or are_counts(weights, len(classes)),
+        '"class_weights" must have a number for each class',
+    )
+    return Saved(
+        read_nodes(schema, get(document, "nodes", list, "the model")),
+        get(document, "name", str, "the model"),
+        classes.index(target["positive"]) if "positive" in target else None,
+        weights and tuple(map(float, weights)),
+        read_record(get(document, "record", dict, "the model", {}), schema),
+    )
+
+
+def _column(entry: Any, where: str) -> Column:
+    name, kind = get(entry, "name", str, where), get(entry, "kind", str, where)
+    need(kind in ("number", "category", "date"), f"{where} has the unknown kind {show(kind)}")
+    if kind != "category":
+        bits = get(entry, "bits", int, where, None)
+        need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
+        return Column(name, kind, scale=_scale(entry, where), bits=bits, percent=_percent(entry, where))
+    categories = tuple(text(category, where) for category in get(entry, "categories", list, where))
+    known, spellings = set(categories), get(entry, "spellings", dict, where, {})
+    need(
+        len(known) == len(categories) and "" not in known,
+        f"the categories of {where} must be distinct and not empty",
+    )
+    for spelling, category in spellings.items():
+        fits = text(spelling, where) and spelling not in known and text(category, where) in known
+        need(fits, f"the spelling {show(spelling)} of {where} must lead to another text that is a category")
+    return Column(name, kind, categories, spellings)
+
+
+def _scale(entry: Any, where: str) -> int | None:
+    scale: int | None = get(entry, "scale", int, where, None)
+    need(scale is None or 1 <= scale <= 10**9, f'"scale" of {where} must be from 1 to 1000000000')
+    return scale
+
+
+def _percent(entry: Any, where: str) -> str | None:
+    percent: str | None = get(entry, "percent", str, where, None)
+    need(percent in (None, "as-written", "fraction"), f'"percent" of {where} must be "as-written" or "fraction"')
+    return percent

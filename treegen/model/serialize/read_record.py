@@ -1,0 +1,60 @@
+"""Reads and checks the record of a saved model."""
+
+from typing import Any
+
+import numpy as np
+
+from treegen.data.schema import MAX_CLASSES, Schema
+from treegen.model.metrics import ClassScores, NumberScores, Scores
+from treegen.model.record import HELD_OUT, METRICS, Curve, Point, Record
+from treegen.model.serialize.checks import are_counts, are_labels, finite, get, need
+
+
+def read_record(entry: dict[str, Any], schema: Schema) -> Record:
+    names = ("training", "baseline", *HELD_OUT)
+    scores = {name: _scores(entry[name], schema, f'"{name}"') for name in names if name in entry}
+    importances = get(entry, "importances", list, "the record", None)
+    need(
+        importances is None or are_counts(importances, len(schema.columns)),
+        '"importances" must have a share for each column',
+    )
+    return Record(
+        **scores,
+        curve=_curve(entry["curve"]) if "curve" in entry else None,
+        importances=None if importances is None else tuple(importances),
+    )
+
+
+def _rows(entry: Any, where: str) -> int:
+    rows: int = get(entry, "rows", int, where)
+    need(0 < rows < 2**53, f'"rows" of {where} must be from 1 up')
+    return rows
+
+
+def _scores(entry: Any, schema: Schema, where: str) -> Scores:
+    rows = _rows(entry, where)
+    if schema.regression:
+        rmse, mae, r2 = map(entry.get, ("rmse", "mae", "r2"))
+        need(are_counts([rmse, mae], 2) and (r2 is None or finite(r2)), f"the scores of {where} must be numbers")
+        return NumberScores(rows, rmse, mae, r2)
+    classes, cells = get(entry, "classes", list, where), get(entry, "confusion", list, where)
+    own = tuple(classes[: len(schema.classes)]) == schema.classes and len(classes) <= 2 * MAX_CLASSES
+    need(own and are_labels(classes), f"the classes of {where} must start with those of the target")
+    confusion = np.zeros((len(classes), len(classes)))
+    for cell in cells:
+        fits = are_counts(cell, 3) and all(type(position) is int and position < len(classes) for position in cell[:2])
+        need(fits, f"each cell of the confusion of {where} must be two class positions and a count")
+        confusion[cell[0], cell[1]] = cell[2]
+    need(confusion.any(), f"the confusion of {where} is empty")
+    return ClassScores(rows, tuple(classes), confusion)
+
+
+def _curve(entry: Any) -> Curve:
+    where = "the curve"
+    metric, pairs = get(entry, "metric", str, where), get(entry, "points", list, where)
+    need(metric in METRICS, f"the metric of {where} must be one of {', '.join(METRICS)}")
+    fits = all(are_counts(pair, 2) and type(pair[0]) is int and 0 < pair[0] < 2**53 for pair in pairs)
+    need(fits, f"each point of {where} must be a number of leaves and a score")
+    points = {leaves: Point(leaves, score) for leaves, score in sorted(pairs)}
+    need(get(entry, "chosen", int, where) in points, f'"chosen" of {where} must be the leaves of one of its points')
+    return Curve(metric, _rows(entry, where), tuple(points.values()), points[entry["chosen"]])

@@ -1,0 +1,141 @@
+"""A model as JSON, with one line for each column and node so that two models can be compared by diff."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from treegen._util.arrays import Floats
+from treegen.data.schema import Column
+from treegen.model.record import Record
+from treegen.model.tree import LEAF, Tree
+
+#: Format 2 adds counts by class position. Only models with many classes need them; the rest stay format 1.
+FORMAT_VERSIONS, _MOST_LISTED = (1, 2), 24
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+@dataclass(frozen=True)
+class Saved:
+    """All that a model file holds. `positive` is the position of the class whose F1 counts."""
+
+    tree: Tree
+    name: str
+    positive: int | None = None
+    class_weights: tuple[float, ...] | None = None
+    record: Record = field(default_factory=Record)
+
+    @cached_property
+    def examples(self) -> Floats:
+        """The tree's counts as they are without the class weights."""
+        if self.class_weights is None:
+            return self.tree.counts
+        with np.errstate(over="ignore"):
+            return whole_where_close(
+                np.minimum(self.tree.counts / [weight or 1 for weight in self.class_weights], 1e300)
+            )
+
+
+def whole_where_close(counts: Floats) -> Floats:
+    """Counts without the rounding errors of a division."""
+    return np.where(np.isclose(counts, np.rint(counts), rtol=1e-9, atol=0), np.rint(counts), counts)
+
+
+def to_json(saved: Saved) -> str:
+    schema = saved.tree.schema
+    target: dict[str, Any] = {"name": schema.target, "task": "regress" if schema.regression else "classify"}
+    target |= _present(
+        classes=schema.classes or None,
+        positive=None if saved.positive is None else schema.classes[saved.positive],
+        class_weights=saved.class_weights,
+        scale=schema.target_scale,
+        percent=schema.target_percent,
+    )
+    reading = _present(
+        weight=schema.weight,
+        decimal=schema.decimal,
+        dates=schema.dates,
+        case_sensitive=schema.case_sensitive or None,
+        missing=schema.missing or None,
+    )
+    head = _present(
+        format_version=FORMAT_VERSIONS[len(schema.classes) > _MOST_LISTED],
+        name=saved.name,
+        target=target,
+        reading=reading or None,
+    )
+    parts = [f'  "{key}": {_encode(value)}' for key, value in head.items()]
+    for key, lines in (("columns", map(_column, schema.columns)), ("nodes", _nodes(saved.tree))):
+        parts.append(f'  "{key}": [\n    ' + ",\n    ".join(lines) + "\n  ]")
+    if record := saved.record.plain():
+        entries = (f'    "{key}": {_encode(value)}' for key, value in record.items())
+        parts.append('  "record": {\n' + ",\n".join(entries) + "\n  }")
+    return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def _present(**entries: Any) -> dict[str, Any]:
+    return {key: value for key, value in entries.items() if value is not None}
+
+
+def _column(column: Column) -> str:
+    categories = column.categories if column.kind == "category" else None
+    return _encode(
+        _present(
+            name=column.name,
+            kind=column.kind,
+            categories=categories,
+            spellings=dict(column.spellings) or None,
+            scale=column.scale,
+            bits=column.bits,
+            percent=column.percent,
+        )
+    )
+
+
+def _counts(counts: Floats) -> Sequence[object]:
+    """Each node's counts as they are printed. Of many classes, a node has only a few."""
+    nodes, classes = np.nonzero(counts)
+    present = counts[nodes, classes]
+    kind = np.int64 if (present == np.floor(present)).all() and present.max(initial=0) < 2**53 else np.float64
+    if counts.shape[1] <= _MOST_LISTED:
+        return list(counts.astype(kind).tolist())
+    pairs = [
+        f'"{position}": {count}'
+        for position, count in zip(classes.tolist(), present.astype(kind).tolist(), strict=True)
+    ]
+    edges = np.searchsorted(nodes, np.arange(len(counts) + 1)).tolist()
+    return ["{" + ", ".join(pairs[start:end]) + "}" for start, end in pairwise(edges)]
+
+
+def _nodes(tree: Tree) -> Iterator[str]:
+    schema = tree.schema
+    names, labels = [_encode(column.name) for column in schema.columns], list(map(_encode, schema.classes))
+    fallback, delicate = tree.fallback.tolist(), tree.delicate.tolist()
+    rows = zip(
+        _counts(tree.counts),
+        tree.output.tolist(),
+        tree.column.tolist(),
+        tree.threshold.tolist(),
+        tree.children,
+        strict=True,
+    )
+    for node, (count, output, column, threshold, children) in enumerate(rows):
+        line = f'{{"id": {node}, "counts": {count}, "output": {labels[output] if labels else output}'
+        if column != LEAF:
+            if math.isnan(threshold):
+                known = schema.columns[column].categories
+                test = '"categories": ' + _encode(
+                    [[known[code] for code in tree.members.get(child, ())] for child in children]
+                )
+            else:
+                test = f'"threshold": {threshold if math.isfinite(threshold) else _encode(str(threshold))}'
+            missing = next(child for child in children if fallback[child])
+            line += f', "column": {names[column]}, {test}, "children": {children}, "missing": {missing}'
+            line += ', "needs_double": true' * delicate[node]
+        yield line + "}"

@@ -1,1 +1,0 @@
-"""Files and data frames to typed columns. Knows nothing of trees."""

@@ -1,1 +1,0 @@
-"""The immutable tree: routing rows, metrics, and the saved model."""

@@ -1,0 +1,1 @@
+"""Pictures of the tree: SVG, Graphviz and Mermaid."""

@@ -1,0 +1,1 @@
+"""The plot of rows over decision regions."""

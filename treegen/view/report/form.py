@@ -1,0 +1,46 @@
+"""What the report's form needs to read a field as `predict` reads the cell of a file."""
+
+import re
+from typing import Any
+
+from treegen.io.infer import dates, numbers
+from treegen.io.infer.percent import SUSPICIOUS_RATIO, typical_size
+from treegen.model.tree import Tree
+from treegen.model.words import printable
+
+
+def form_data(tree: Tree, columns: list[int]) -> dict[str, Any]:
+    """A field for each of these columns, the model's settings for reading, and the reader's own patterns."""
+    schema = tree.schema
+    return {
+        "fields": [_field(tree, position) for position in columns],
+        "decimal": schema.decimal,
+        "dateOrder": schema.dates,
+        "caseSensitive": schema.case_sensitive,
+        "missing": schema.missing,
+        "missingNumbers": sorted(numbers.MISSING_WORDS),
+        "suspiciousRatio": SUSPICIOUS_RATIO,
+        "number": _for_javascript(numbers.DRESSED.pattern),
+        "digits": [_for_javascript(pattern.pattern) for pattern in numbers.GROUPED.values()],
+        "dates": list(map(_for_javascript, dates.FORMS)),
+        "months": dates.MONTH_NUMBERS,
+    }
+
+
+def _field(tree: Tree, position: int) -> dict[str, Any]:
+    column = tree.schema.columns[position]
+    listed = set(column.categories)
+    return {
+        "key": column.name,
+        "label": printable(column.name),
+        "kind": column.kind,
+        "percent": column.percent,
+        "typical": typical_size(tree.numbers_of(position)),
+        "choices": [[category, printable(category)] for category in column.categories],
+        "spellings": [[text, code] for text, code in column.codes.items() if text not in listed],
+    }
+
+
+def _for_javascript(pattern: str) -> str:
+    """A whole match, with JavaScript's syntax for named groups."""
+    return "^(?:" + re.sub(r"\(\?P=(\w+)\)", r"\\k<\1>", pattern).replace("(?P<", "(?<") + ")$"

@@ -1,0 +1,67 @@
+"""How a file was read."""
+
+from typing import Any
+
+import numpy as np
+
+from treegen.data.read_report import Finding
+from treegen.data.schema import MISSING
+from treegen.data.table import Table
+from treegen.model.words import printable
+from treegen.view.text.grid import grid
+
+_TOP = 5
+
+
+def inspection(table: Table) -> dict[str, Any]:
+    """The object that `treegen inspect --json` prints."""
+    return {
+        "rows": len(table),
+        "target": table.schema.target,
+        "task": "regress" if table.schema.regression else "classify",
+        "classes": list(table.schema.classes),
+        "dialect": dict(table.survey.dialect),
+        "columns": list(map(_column, table.survey.findings)),
+        "notes": list(table.survey.notes),
+    }
+
+
+def _column(finding: Finding) -> dict[str, Any]:
+    column, values = finding.column, finding.values
+    known = values[values != MISSING if column.kind == "category" else ~np.isnan(values)]
+    facts: dict[str, Any] = {"name": column.name, "kind": column.kind, "used": not finding.left_out}
+    facts |= {"left_out": finding.left_out or None, "missing": len(values) - len(known)}
+    if column.kind != "category":
+        return facts | {"range": [column.show(known.min()), column.show(known.max())] if len(known) else None}
+    counts = np.bincount(known, minlength=len(column.categories))
+    top = {column.categories[code]: int(counts[code]) for code in np.argsort(-counts, kind="stable")[:_TOP]}
+    return facts | {"distinct": len(column.categories), "top": top}
+
+
+def inspection_text(origin: str, facts: dict[str, Any]) -> str:
+    dialect = ", ".join(
+        key.replace("_", " ") if value is True else f"{key.replace('_', ' ')} {value}"
+        for key, value in facts["dialect"].items()
+        if value
+    )
+    task = f"{len(facts['classes']):,} classes" if facts["classes"] else "a number (regression)"
+    head = [
+        ("file", origin),
+        ("read as", dialect),
+        ("rows", f"{facts['rows']:,}"),
+        ("target", f"{facts['target']}, {task}"),
+    ]
+    rows = [("", "column", "kind", "missing", "use", "values")]
+    for position, column in enumerate(facts["columns"], 1):
+        use = {None: "input", "the target": "target"}.get(column["left_out"], f"left out: {column['left_out']}")
+        rows.append((str(position), column["name"], column["kind"], f"{column['missing']:,}", use, _values(column)))
+    notes = [f"note: {printable(note)}" for note in facts["notes"]]
+    return "\n".join([*grid(head, "<"), "", *grid(rows, "><<><"), *[""] * bool(notes), *notes, ""])
+
+
+def _values(column: dict[str, Any]) -> str:
+    if "range" in column:
+        return " to ".join(column["range"] or ())
+    top = [f"{name if len(name) <= 24 else name[:21] + '...'} ({count:,})" for name, count in column["top"].items()]
+    rest: int = column["distinct"] - len(top)
+    return ", ".join(top) + f" and {rest:,} more" * (rest > 0)
