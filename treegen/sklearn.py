@@ -14,10 +14,10 @@ from treegen.api.model import Model, announce
 from treegen.data.classes import class_weights, weighted
 from treegen.data.schema import Label, label_text
 from treegen.data.table import Table
+from treegen.data.text import column_names
 from treegen.io.frames import frame_columns
 from treegen.io.infer.leakage import identifies_rows
 from treegen.io.infer.target import refuse_many
-from treegen.io.raw_table import column_names
 from treegen.options import Learning
 
 require("sklearn", "sklearn", "treegen.sklearn")

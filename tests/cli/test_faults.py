@@ -14,8 +14,7 @@ import pytest
 import treegen
 from tests.codegen.programs import csv_text
 from tests.support import GOLF, GOLF_ZH, ROOT, mixed
-from treegen._util import memory
-from treegen._util import threads as work
+from treegen._util import memory, progress, threads
 
 pytestmark = [
     pytest.mark.skipif(os.name != "posix", reason="needs signals and a shell"),
@@ -45,10 +44,10 @@ def test_ctrl_c_stops_even_the_compiler(write, folder):
 def test_threads_stop_when_their_caller_does():
     def endless(number):
         while number:
-            work.report("working", 0)
+            progress.report("working", 0)
         raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt), work.Crew(2) as crew:
+    with pytest.raises(KeyboardInterrupt), threads.Crew(2) as crew:
         crew.run(endless, [0, 1])
 
 
@@ -159,7 +158,7 @@ def test_unbuffered_output_that_is_cut_short_is_an_error(run, write, line):
 
 def test_a_kernel_is_compiled_anew_when_an_imported_constant_changes(write):
     write(
-        "from constants import STEP\nfrom treegen import jit\n@jit.kernel\ndef add(x):\n    return x + STEP\n",
+        "from constants import STEP\nfrom treegen._util import jit\n@jit.kernel\ndef add(x):\n    return x + STEP\n",
         "adder.py",
     )
     for step in (1, 20):

@@ -1,9 +1,11 @@
 """Refuses work that is sure to need more memory than there is, before the system would kill the process for it."""
 
 import functools
+import gc
 import math
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from treegen._util.errors import DataError
@@ -32,3 +34,15 @@ def require_memory(size: float, work: str, remedy: str) -> None:
         raise DataError(
             f"{work} needs at least {size / 1e9:,.1f} GB of memory, and there is {capacity() / 1e9:,.1f} GB; {remedy}"
         )
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the search for reference cycles, which goes over all of a large tree's small objects again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

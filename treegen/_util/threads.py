@@ -1,54 +1,17 @@
 """Threads and progress reports for long work."""
 
-import gc
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import pairwise
 from typing import Self, TypeVar
 
+from treegen._util.progress import cancellations
+
 T = TypeVar("T")
 R = TypeVar("R")
-
-#: Told what is being done and the share of it that is finished. The command line sets this to draw a bar.
-watcher: ContextVar[Callable[[str, float], None] | None] = ContextVar("watcher", default=None)
-
-
-#: For each crew that this thread works for, whether it has been dismissed.
-_dismissals: ContextVar[tuple[threading.Event, ...]] = ContextVar("dismissals", default=())
-
-
-def report(activity: str, share: float) -> None:
-    """Tell the watcher, if any, how far the work has come. After an error or Ctrl-C, this is where a thread stops."""
-    if any(dismissal.is_set() for dismissal in _dismissals.get()):
-        raise CancelledError
-    if watch := watcher.get():
-        watch(activity, share)
-
-
-@contextmanager
-def unwatched() -> Iterator[None]:
-    """Keep the steps of a larger job from reporting over it."""
-    token = watcher.set(None)
-    try:
-        yield
-    finally:
-        watcher.reset(token)
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Pause the search for reference cycles, which goes over all of a large tree's small objects again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def cores() -> int:
@@ -73,7 +36,7 @@ class Crew:
         if not self._pool:
             return map(function, items)
         context = copy_context()
-        context.run(_dismissals.set, (*_dismissals.get(), self._dismissal))
+        context.run(cancellations.set, (*cancellations.get(), self._dismissal))
         return self._pool.map(lambda item: context.copy().run(function, item), items)
 
     def run(self, function: Callable[[T], object], items: Iterable[T]) -> None:

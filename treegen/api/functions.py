@@ -20,10 +20,10 @@ from treegen.io.source import decode, load_file
 from treegen.model.importers.contest import read_contest
 from treegen.model.importers.sklearn import import_tree
 from treegen.model.metrics import score
+from treegen.model.model_data import Saved
 from treegen.model.rounding import on_scales
 from treegen.model.route import predict, route
 from treegen.model.serialize.read import from_json
-from treegen.model.serialize.write import Saved
 from treegen.options import Chance, Emitting, Growth, Learning, Parsing, Reading, Ruling, take_options
 from treegen.prune.unused import without_untested_categories
 from treegen.prune.validation import class_totals, cut_for_f1

@@ -22,9 +22,10 @@ from treegen.data.table import Table
 from treegen.exact.shortest import Proof
 from treegen.io.conform import Inputs, read_examples, read_inputs
 from treegen.model.metrics import column_gains, importances, ratio, score
+from treegen.model.model_data import Saved
 from treegen.model.record import Curve
 from treegen.model.route import route
-from treegen.model.serialize.write import Saved, to_json
+from treegen.model.serialize.write import to_json
 from treegen.model.tree import Tree
 from treegen.options import Emitting, Parsing, Repruning, take_options
 from treegen.view.text.explain import path_text

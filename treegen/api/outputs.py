@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from treegen._util.errors import OptionError, legible
-from treegen._util.threads import uncollected
+from treegen._util.memory import uncollected
 from treegen.codegen.language import Request
 from treegen.formats import find_format, languages
-from treegen.model.serialize.write import Saved
+from treegen.model.model_data import Saved
 from treegen.options import Emitting
 from treegen.view.context import Subject
 

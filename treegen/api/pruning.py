@@ -12,9 +12,9 @@ from treegen.data.classes import weighted
 from treegen.data.table import Table
 from treegen.model.held_out import Estimate, Trial
 from treegen.model.metrics import Scores, score, score_leaves
+from treegen.model.model_data import Saved
 from treegen.model.record import Curve, Point, Record
 from treegen.model.route import route
-from treegen.model.serialize.write import Saved
 from treegen.model.tree import Tree
 from treegen.prune.sizes import smaller_cuts
 from treegen.prune.validation import (

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from treegen._util.errors import DataError, OptionError, counted, show
-from treegen._util.threads import report, unwatched
+from treegen._util.progress import report, unwatched
 from treegen.api.pruning import Pruning, prune
 from treegen.codegen.c.emitter import table_bytes
 from treegen.data.classes import class_weights, positive_class, require_classes, weighted
@@ -13,9 +13,9 @@ from treegen.exact.examples import shortest_for_examples
 from treegen.exact.shortest import Proof
 from treegen.grow.growth import grow
 from treegen.model.held_out import Estimate, Trial
+from treegen.model.model_data import Saved
 from treegen.model.record import Curve, Record
 from treegen.model.rounding import on_scales
-from treegen.model.serialize.write import Saved
 from treegen.model.tree import Tree
 from treegen.optimize.objective import Aim
 from treegen.optimize.search import optimize

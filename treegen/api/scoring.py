@@ -7,8 +7,8 @@ import numpy as np
 from treegen._util.arrays import Array, Ints
 from treegen.api.model import Model, inputs_for
 from treegen.api.outputs import check_proba
+from treegen.data.text import number_text
 from treegen.io.conform import Inputs, expected_names
-from treegen.io.infer.numbers import number_text
 from treegen.io.raw_table import Hints, Texts
 from treegen.io.scored import csv_lines, scored_table, with_answers_appended
 from treegen.io.source import File, loaded, open_sheet

@@ -117,7 +117,7 @@ def build(data: str, validation: str | None, trace: bool, quiet: bool, **values:
 @quiet_option
 def compile_model(model: str, scale: tuple[str, ...], quiet: bool, **values: Any) -> None:
     """Emit a saved MODEL, exactly as `build` would have."""
-    from treegen.data.fixed_point import require_scales
+    from treegen.io.infer.scales import require_scales
 
     with session(quiet) as run:
         destination, loaded = Destination.plan(values, [model]), treegen.load(model)

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 import click
 
 from treegen._util.errors import OutputError, TreegenError, legible
-from treegen._util.threads import watcher
+from treegen._util.progress import watcher
 
 _PATIENCE = 0.5  # seconds before a bar is worth drawing
 _MOST_NOTES = 40

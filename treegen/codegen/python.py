@@ -11,7 +11,7 @@ from treegen.codegen.language import Language, Request, Toolchain
 from treegen.codegen.layout import wrapped
 from treegen.codegen.lower import Shape
 from treegen.data.schema import Label
-from treegen.io.infer.numbers import number_text
+from treegen.data.text import number_text
 
 _SET_WIDTH = 68
 _READERS = {"number": "float(row[{}])", "date": "_days(row, {})", "category": "_category(row, {})"}

@@ -9,8 +9,7 @@ from treegen._util.arrays import Floats
 from treegen._util.errors import DataError, OptionError, show, suggestion
 from treegen.data.schema import Schema
 from treegen.data.table import Table
-from treegen.io.infer.numbers import as_number
-from treegen.io.infer.spellings import identity
+from treegen.data.text import as_number, identity
 
 _YES = frozenset(
     "yes y true t on positive pos + 1 是 对 真 はい 예 네 да так ja oui si sí sì sim tak evet ano igen kyllä".split()  # noqa: SIM905

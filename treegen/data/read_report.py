@@ -7,7 +7,10 @@ import numpy as np
 
 from treegen._util.arrays import Array, Ints
 from treegen.data.schema import Column
-from treegen.io.raw_table import row_number
+
+
+def row_number(row: int) -> str:
+    return f"row {row + 1:,}"
 
 
 @dataclass(frozen=True, eq=False)

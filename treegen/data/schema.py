@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
-from treegen.io.infer.numbers import as_number, number_text
+from treegen.data.text import as_number, number_text
 
 Kind = Literal["number", "category", "date"]
 Label = str | int | float | bool

@@ -9,7 +9,7 @@ from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.scaling import unit_for
 from treegen.data.read_report import Survey
 from treegen.data.schema import Schema
-from treegen.io.infer.numbers import number_text
+from treegen.data.text import number_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,8 +10,8 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen.data.schema import Column, Schema
-from treegen.grow.assemble import majority
 from treegen.grow.thresholds import thresholds_between
+from treegen.model.decision import majority
 from treegen.model.rounding import crossed_as_floats
 from treegen.model.tree import LEAF, MOST_OTHERS, Tree, parents, require_room, sum_up
 

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from treegen._util.threads import report
+from treegen._util.progress import report
 
 State = TypeVar("State", bound=Hashable)
 

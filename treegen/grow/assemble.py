@@ -4,9 +4,9 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen.data.table import Table
-from treegen.grow.criteria import TIE
 from treegen.grow.sorted_index import CLASS_MASK, row_of
 from treegen.grow.thresholds import thresholds_between
+from treegen.model.decision import majority
 from treegen.model.rounding import crossed_as_floats
 from treegen.model.tree import LEAF, Tree, count_up, parents
 
@@ -57,16 +57,6 @@ def _thresholds(table: Table, nodes: Array) -> tuple[Floats, Bools]:
         )
     threshold[cuts] = thresholds_between(low[cuts], high[cuts])
     return threshold, crossed_as_floats(low, threshold, high)
-
-
-def majority(parent: Ints, scores: Floats) -> Ints:
-    """The class with the highest score at each node. A tie goes to the parent's class, else to the first."""
-    best = scores >= scores[np.arange(len(scores)), scores.argmax(axis=1), None] * (1 - TIE)
-    output: Ints = best.argmax(axis=1)
-    for node in np.flatnonzero(np.count_nonzero(best[1:], axis=1) > 1) + 1:
-        if best[node, output[parent[node]]]:
-            output[node] = output[parent[node]]
-    return output
 
 
 def _means(targets: Floats, weights: Floats | None, nodes: Array) -> Floats:

@@ -10,7 +10,8 @@ import numpy as np
 from treegen._util.arrays import Array
 from treegen._util.jit import pick, worthwhile
 from treegen._util.memory import require_memory
-from treegen._util.threads import Crew, cores, report, spans
+from treegen._util.progress import report
+from treegen._util.threads import Crew, cores, spans
 from treegen.data.table import Table
 from treegen.grow import builder
 from treegen.grow.assemble import assemble

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treegen._util.jit import worthwhile
-from treegen._util.threads import Crew, cores, report, unwatched
+from treegen._util.progress import report, unwatched
+from treegen._util.threads import Crew, cores
 from treegen.data.table import Table
 from treegen.grow.growth import Grower, grow
 from treegen.grow.sorted_index import lay_out

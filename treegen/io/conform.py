@@ -9,15 +9,15 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, counted, listing, show, suggestion
+from treegen.data.column_finder import Finder
 from treegen.data.schema import MISSING, Column, Label, Schema, label_text
 from treegen.data.table import Table
+from treegen.data.text import MISSING_WORDS, as_number, identity, plain_decimal, tidy
 from treegen.io.infer.kinds import Interpreter
-from treegen.io.infer.numbers import MISSING_WORDS, as_number, plain_decimal
 from treegen.io.infer.percent import could_be_fractions, on_scale
-from treegen.io.infer.spellings import identity
 from treegen.io.infer.target import read_weights, refuse_infinite
 from treegen.io.infer.totals import without_totals
-from treegen.io.raw_table import Cells, Finder, Hints, Numbers, Sheet, Texts, tidy
+from treegen.io.raw_table import Cells, Hints, Numbers, Sheet, Texts
 from treegen.io.read import unlabelled_notes
 from treegen.io.source import open_sheet
 from treegen.options import Parsing

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from treegen._util.errors import DataError, require, show, suggestion
+from treegen.data.text import number_text
 from treegen.io.csv.reader import read_delimited
 from treegen.io.csv.records import records
 from treegen.io.duckdb_engine import connect, local_file
 from treegen.io.frames import sheet_of
-from treegen.io.infer.numbers import number_text
 from treegen.io.raw_table import Hints, Sheet, Texts, factorize
 from treegen.options import Parsing
 

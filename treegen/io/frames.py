@@ -12,7 +12,8 @@ import numpy as np
 from treegen._util.arrays import Array, Ints
 from treegen._util.errors import DataError, show
 from treegen.data.schema import EPOCH, label_text
-from treegen.io.raw_table import Cells, Hints, Numbers, Sheet, Texts, Unread, column_names, factorize
+from treegen.data.text import column_names
+from treegen.io.raw_table import Cells, Hints, Numbers, Sheet, Texts, Unread, factorize
 
 ORIGIN = "the data"
 

@@ -1,7 +1,6 @@
 """A source's cells, before anything is decided about what they mean."""
 
 import itertools
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,8 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
-from treegen._util.errors import DataError, legible, show, suggestion
+from treegen._util.errors import DataError, show
+from treegen.data.read_report import row_number
 from treegen.data.schema import MAX_COLUMNS, MAX_ROWS, Label, date_text, label_text
+from treegen.data.text import column_names, tidy
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +102,6 @@ def factorize(cells: Collection[Any]) -> tuple[Ints, list[Any]]:
     return np.fromiter(map(numbers.__getitem__, cells), np.int64, len(cells)), list(numbers)
 
 
-def row_number(row: int) -> str:
-    return f"row {row + 1:,}"
-
-
 _WIDE = 30
 
 
@@ -163,51 +160,3 @@ def check_size(origin: str, rows: int, columns: int) -> None:
     for count, limit, noun in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
         if count > limit:
             raise DataError(f"{origin} has {count:,} {noun}, and the limit is {limit:,}; use a part of it")
-
-
-def tidy(text: str) -> str:
-    """Text without the differences that nobody can see."""
-    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip("\ufeff\u200b").strip()
-
-
-def column_names(headings: Sequence[str]) -> list[str]:
-    """Distinct names: `column3` for a blank third heading, and `x_2` for the second `x`."""
-    wanted = [tidy(heading) for heading in headings]
-    taken, repeats, names = set(wanted), defaultdict[str, int](int), []
-    if len(taken) == len(wanted) and "" not in taken:
-        return wanted
-    for position, heading in enumerate(wanted, 1):
-        name = base = heading or f"column{position}"
-        repeats[base] += 1
-        if repeats[base] > 1 or not heading:
-            while name in taken:
-                name = f"{base}_{max(repeats[base], 2)}"
-                repeats[base] = max(repeats[base], 2) + (name in taken)
-        taken.add(name)
-        names.append(name)
-    return names
-
-
-class Finder:
-    """Finds columns by their exact name or, failing that, by the one name that differs only in case."""
-
-    def __init__(self, origin: str, names: Sequence[str]) -> None:
-        self.origin, self.names = origin, names
-        self._exact = {name: position for position, name in enumerate(names)}
-        self._folded = defaultdict[str, list[int]](list)
-        for position, name in enumerate(names):
-            self._folded[name.casefold()].append(position)
-
-    def named(self, name: str) -> int | None:
-        name = tidy(legible(name))
-        alike = self._folded.get(name.casefold(), [])
-        return self._exact.get(name, alike[0] if len(alike) == 1 else None)
-
-    def column(self, wanted: str, purpose: str) -> int:
-        """The column that an option names, or numbers from 1."""
-        position = self.named(wanted)
-        if position is None and wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(self.names):
-            position = int(wanted) - 1
-        if position is None:
-            raise DataError(f"{self.origin} has no column {show(wanted)} {purpose}; {suggestion(wanted, self.names)}")
-        return position

@@ -8,13 +8,14 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools
 from treegen._util.errors import DataError, OptionError, counted, listing, show
-from treegen.data.fixed_point import integer_bits, parse_scales, to_steps
-from treegen.data.read_report import Finding, Survey
+from treegen.data.column_finder import Finder
+from treegen.data.fixed_point import integer_bits, to_steps
+from treegen.data.read_report import Finding, Survey, row_number
 from treegen.data.schema import Schema
 from treegen.data.table import Table
+from treegen.data.text import as_number, tidy
 from treegen.io.infer.kinds import Interpreter
 from treegen.io.infer.leakage import TIMESTAMP, gives_away, identifies_rows, unit_of
-from treegen.io.infer.numbers import as_number
 from treegen.io.infer.rule_cells import (
     FEW_ROWS,
     check_answers,
@@ -25,9 +26,10 @@ from treegen.io.infer.rule_cells import (
     rule_column,
     wild_cells,
 )
+from treegen.io.infer.scales import parse_scales
 from treegen.io.infer.target import looks_measured, read_target, read_weights
 from treegen.io.infer.totals import without_totals
-from treegen.io.raw_table import Finder, Hints, Sheet, row_number, tidy
+from treegen.io.raw_table import Hints, Sheet
 from treegen.io.source import File, loaded, open_sheet
 from treegen.options import Reading, flag
 

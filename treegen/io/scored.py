@@ -13,8 +13,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from treegen._util.errors import OptionError, OutputError, require
-from treegen.io.infer.numbers import as_number, number_text, readings
-from treegen.io.raw_table import Sheet, Texts, column_names
+from treegen.data.text import as_number, column_names, number_text
+from treegen.io.infer.numbers import readings
+from treegen.io.raw_table import Sheet, Texts
 
 _FORMULA = re.compile(r"\s*[-=+@].|[\t\r].", re.DOTALL)
 #: Among cells that are joined by zeros, one that may be a formula: it starts like one, and is no plain number.

@@ -6,7 +6,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Ints
 from treegen.data.table import Table
-from treegen.grow.assemble import majority
+from treegen.model.decision import majority
 from treegen.model.tree import Tree, count_up, sum_up
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats
 from treegen.data.table import Table
-from treegen.grow.assemble import majority
+from treegen.model.decision import majority
 from treegen.model.metrics import ratio
 from treegen.model.tree import Tree
 

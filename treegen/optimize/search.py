@@ -10,8 +10,9 @@ import numpy as np
 from treegen._util.arrays import Bools, Floats, Ints
 from treegen._util.errors import DataError
 from treegen._util.jit import worthwhile
+from treegen._util.progress import report, unwatched
 from treegen._util.scaling import unit_for
-from treegen._util.threads import Crew, R, T, cores, report, unwatched
+from treegen._util.threads import Crew, R, T, cores
 from treegen.data.classes import weighted
 from treegen.data.folds import Splitter
 from treegen.data.table import Table
@@ -25,13 +26,14 @@ from treegen.model.tree import Tree
 from treegen.optimize.calibration import CALIBRATION_PARTS, calibrated
 from treegen.optimize.curve import size_curve, sizes_to_score
 from treegen.optimize.distillation import Forest, consult, lesson, plant
-from treegen.optimize.finish import clear_of_examples, tidied, with_real_rows
+from treegen.optimize.finish import clear_of_examples, with_real_rows
 from treegen.optimize.lookahead import grow_for_price
 from treegen.optimize.objective import Aim, tally
 from treegen.optimize.refit import Refitter
 from treegen.optimize.size_choice import Choice, Rehearsal, choose
 from treegen.options import Growth
 from treegen.prune.cost_complexity import PRICES, Ladder
+from treegen.prune.tidy import tidied
 
 _FOLDS, _TREES_A_FOLD, _SMALL_CELLS = 5, 8, 40_000
 _INVENTED_A_ROW, _MOST_INVENTED, _MOST_INVENTED_CELLS = 100, 12_000, 4_000_000

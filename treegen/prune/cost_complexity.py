@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treegen._util.arrays import Bools, Floats
-from treegen.grow.assemble import majority
+from treegen.model.decision import majority
 from treegen.model.tree import Tree
 from treegen.prune.cut import best_cut
 

@@ -13,9 +13,9 @@ from treegen._util.errors import ToolchainError, TreegenError, require
 from treegen.codegen.sql.dialects import DIALECTS
 from treegen.codegen.sql.emitter import Sql
 from treegen.data.schema import Column, date_text
+from treegen.data.text import number_text
 from treegen.io.csv import parser as long_csv
 from treegen.io.duckdb_engine import connect, local_file
-from treegen.io.infer.numbers import number_text
 from treegen.verify.probes import Probes
 from treegen.verify.programs import Answer, command_line, execute
 

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from treegen.codegen.language import Request
-from treegen.model.serialize.write import Saved, to_json
+from treegen.model.model_data import Saved
+from treegen.model.serialize.write import to_json
 
 FALLBACK_NOTE = "* also takes missing values, and categories that no example had at that test"
 

@@ -16,7 +16,7 @@ from treegen.codegen.language import Emitter, Request
 from treegen.codegen.sql.dialects import DIALECTS
 from treegen.codegen.sql.inputs import CellReader
 from treegen.data.schema import Column, date_text
-from treegen.io.raw_table import column_names
+from treegen.data.text import column_names
 from treegen.model.tree import Tree
 from treegen.model.words import evidence
 from treegen.prune.simplify import without_idle_tests

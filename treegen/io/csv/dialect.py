@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from treegen._util.errors import DataError, OptionError, show
+from treegen.data.text import MISSING_WORDS, tidy
 from treegen.io.csv.header import Judge
 from treegen.io.csv.records import Record, after_lines, records
-from treegen.io.infer.numbers import MISSING_WORDS
-from treegen.io.raw_table import check_size, tidy
+from treegen.io.raw_table import check_size
 from treegen.options import Parsing
 
 DELIMITERS = {

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from treegen.data.text import PLAIN, tidy
 from treegen.io.csv.records import Record
 from treegen.io.infer import dates, numbers
-from treegen.io.raw_table import tidy
 
 _MOST_COLUMNS = 200  # enough to tell a header by
 _MOST_NOTES = 6  # rows as wide as the table that may stand above its header
@@ -125,11 +125,7 @@ def _mostly_values(cells: Sequence[str]) -> bool:
 def _is_value(text: str) -> bool:
     """Whether a cell is a number or a date."""
     text = text.strip().upper()
-    return (
-        bool(numbers.PLAIN["point"].fullmatch(text))
-        or not all(map(math.isnan, numbers.readings(text)))
-        or _is_period(text)
-    )
+    return bool(PLAIN["point"].fullmatch(text)) or not all(map(math.isnan, numbers.readings(text))) or _is_period(text)
 
 
 def _is_period(text: str) -> bool:

@@ -14,14 +14,16 @@ import numpy as np
 
 from treegen._util.errors import DataError, counted
 from treegen._util.memory import capacity, require_memory
+from treegen.data.read_report import row_number
 from treegen.data.schema import MAX_ROWS
+from treegen.data.text import MISSING_WORDS, PLAIN, column_names, tidy
 from treegen.io.csv.dialect import DELIMITERS, Dialect, find_dialect
 from treegen.io.csv.records import Record, after_lines, records
 from treegen.io.csv.scan import Scan
 from treegen.io.csv.tail_scan import JOINED_DIGITS, Rest
 from treegen.io.duckdb_engine import local_file
-from treegen.io.infer.numbers import MISSING_WORDS, PLAIN, evident_marks
-from treegen.io.raw_table import Cells, Hints, Sheet, Texts, Unread, column_names, row_number, tidy
+from treegen.io.infer.numbers import evident_marks
+from treegen.io.raw_table import Cells, Hints, Sheet, Texts, Unread
 from treegen.options import Parsing
 
 _LONG_COLUMN, _FEW_VALUES = 200_000, 8  # the first is in bytes

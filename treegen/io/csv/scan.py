@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from treegen.data.schema import MAX_LINE_BYTES
+from treegen.data.text import MISSING_WORDS, PLAIN
 from treegen.io.duckdb_engine import connect, literal
-from treegen.io.infer.numbers import MISSING_WORDS, PLAIN
 from treegen.io.raw_table import Cells, Numbers, Texts, Unread, factorize
 
 

@@ -11,7 +11,8 @@ from treegen._util.errors import DataError, OptionError, show
 from treegen.data.classes import find_class
 from treegen.data.schema import Label, Schema
 from treegen.data.table import Table
-from treegen.io.infer.numbers import as_number, readings
+from treegen.data.text import as_number
+from treegen.io.infer.numbers import readings
 
 
 def with_label(table: Table, label: str) -> tuple[Schema, Array]:

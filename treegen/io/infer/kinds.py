@@ -9,10 +9,11 @@ import numpy as np
 from treegen._util.arrays import Array, Bools, Floats
 from treegen._util.errors import DataError, OptionError, counted, listing, show
 from treegen.data.schema import Column, Kind
+from treegen.data.text import MISSING_WORDS, PLAIN, tidy
 from treegen.io.infer import dates, numbers
 from treegen.io.infer.percent import on_scale
 from treegen.io.infer.spellings import exact_vocabulary, vocabulary
-from treegen.io.raw_table import Numbers, Sheet, Texts, tidy
+from treegen.io.raw_table import Numbers, Sheet, Texts
 from treegen.options import Parsing
 
 _GLANCE = 2_000  # of more distinct values than this, a part is enough to rule a kind out
@@ -47,7 +48,7 @@ class Interpreter:
 
     def __post_init__(self) -> None:
         self.missing |= set(map(tidy, self.parsing.missing))
-        for word in filter(numbers.PLAIN["point"].fullmatch, self.missing):
+        for word in filter(PLAIN["point"].fullmatch, self.missing):
             raise OptionError(
                 f"--missing takes a word, but {word} is a number, and generated code would take it for one; "
                 "leave it out, or empty those cells"
@@ -122,7 +123,7 @@ class Interpreter:
         """Text in memory is text, unless it is ISO dates, an option says how to read it, or the source has no types."""
         if self.sheet.from_file or getattr(self.parsing, _NOTATIONS[kind].option):
             return True
-        absent = numbers.MISSING_WORDS | self.missing
+        absent = MISSING_WORDS | self.missing
         given = [value for value in texts.originals or texts.values if value not in absent]
         known = [value for value in given if isinstance(value, str)]
         if not known:  # whole numbers in a list come as Texts, so that they keep their type
@@ -131,7 +132,7 @@ class Interpreter:
             return self.sheet.untyped or all(map(dates.is_iso, known))
         if self.sheet.untyped:
             return not any(map(numbers.is_code, known))
-        if len(known) > _FEW_VALUES and all(map(numbers.PLAIN["point"].fullmatch, known)):
+        if len(known) > _FEW_VALUES and all(map(PLAIN["point"].fullmatch, known)):
             self._note(position, "its numbers are text, and so categories; convert them to get thresholds")
         return False
 
@@ -142,7 +143,7 @@ class Interpreter:
 
     def _read(self, texts: Texts, kind: Kind) -> tuple[Floats, Bools]:
         """The readings of each distinct value, and which values are neither of the kind nor missing."""
-        read, absent = _NOTATIONS[kind].readings, numbers.MISSING_WORDS | self.missing
+        read, absent = _NOTATIONS[kind].readings, MISSING_WORDS | self.missing
         values = list(map(tidy, texts.values))
         nothing = (np.nan,) * len(_NOTATIONS[kind].ways)
         each = np.array([nothing if value in absent else read(value) for value in values]).reshape(-1, len(nothing))

@@ -4,18 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
-#: Words that mean a missing value in a column of numbers or dates.
-MISSING_WORDS = frozenset(
-    spelling
-    for word in ("", "?", "NA", "N/A", "#N/A", "<NA>", "NaN", "Null")
-    for spelling in (word, word.lower(), word.upper())
-) | {"None"}
-
-#: Numbers that need no interpretation, by their decimal mark.
-PLAIN = {
-    mark: re.compile(rf"[-+]?(?:[0-9]+(?:{sign}[0-9]*)?|{sign}[0-9]+)(?:[eE][-+]?[0-9]+)?")
-    for mark, sign in (("point", r"\."), ("comma", ","))
-}
+from treegen.data.text import MISSING_WORDS, PLAIN
 
 _CURRENCY = r"(?:(?:US|R|A|C|HK|NZ)?\$|[€£¥₹₩₽₺₪₫฿¢元￥]|zł|kr\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 DRESSED = re.compile(
@@ -32,21 +21,6 @@ GROUPED = {
 }
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}  # full-width forms, true minus
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
-
-
-def number_text(value: float) -> str:
-    """The shortest text that reads back as `value`."""
-    return repr(float(value) + 0.0).removesuffix(".0")
-
-
-def as_number(text: str) -> float:
-    """The value of a plain number, and NaN for any other text."""
-    return float(text) if PLAIN["point"].fullmatch(text) else math.nan
-
-
-def plain_decimal(text: str) -> str:
-    """`2.50` as `2.5` and `2.0` as `2`. Other text, such as the code `007`, stays as it is."""
-    return number_text(value) if "." in text and len(text) < 16 and math.isfinite(value := as_number(text)) else text
 
 
 def is_code(text: str) -> bool:

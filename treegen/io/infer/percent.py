@@ -6,7 +6,7 @@ import numpy as np
 
 from treegen._util.arrays import Bools, Floats
 from treegen._util.errors import show
-from treegen.io.infer.numbers import number_text
+from treegen.data.text import number_text
 from treegen.io.raw_table import Sheet
 
 #: Bare numbers this many times smaller than the largest percentage would be at most twice as large, as fractions.

@@ -9,9 +9,9 @@ import numpy as np
 from treegen._util.arrays import Array, Bools
 from treegen._util.errors import DataError, listing, show
 from treegen.data.schema import Column, Schema
+from treegen.data.text import as_number, plain_decimal, tidy
 from treegen.io.infer.kinds import Interpreter
-from treegen.io.infer.numbers import as_number, plain_decimal
-from treegen.io.raw_table import Cells, Sheet, Texts, tidy
+from treegen.io.raw_table import Cells, Sheet, Texts
 
 _DASHES = frozenset("-\u2010\u2011\u2012\u2013\u2014\u2212")  # editors turn a lone hyphen into any of these
 _WILD = _DASHES | {"*"}

@@ -1,6 +1,5 @@
 """Decides which spellings are one category or class."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
@@ -9,9 +8,8 @@ import numpy as np
 
 from treegen._util.arrays import Ints
 from treegen.data.schema import MISSING
-from treegen.io.raw_table import Texts, tidy
-
-_WORD = re.compile(r"[^\W\d_]{3}")
+from treegen.data.text import identity, tidy
+from treegen.io.raw_table import Texts
 
 
 class Vocabulary(NamedTuple):
@@ -20,15 +18,6 @@ class Vocabulary(NamedTuple):
     names: list[str]
     spellings: dict[str, str]
     positions: Ints
-
-
-def identity(text: str, case_sensitive: bool) -> str:
-    """What all spellings of a category share. Case counts in short or mixed codes such as `Aa`, `mW` and `MHz`."""
-    text = tidy(text)
-    lower = text.lower()
-    if case_sensitive or text == lower or not (lower == "no" or _WORD.search(text)):
-        return text
-    return lower if text in (text.upper(), text.capitalize(), text.title()) else text
 
 
 def vocabulary(texts: Texts, missing: Collection[str], *, case_sensitive: bool) -> Vocabulary:

@@ -7,10 +7,10 @@ import numpy as np
 from treegen._util.arrays import Array, Bools, Floats
 from treegen._util.errors import DataError, show
 from treegen.data.schema import MAX_CLASSES, MISSING, Column, Label, label_text
+from treegen.data.text import MISSING_WORDS, PLAIN, as_number, number_text, tidy
 from treegen.io.infer import numbers
 from treegen.io.infer.kinds import Interpreter
-from treegen.io.infer.numbers import as_number, number_text
-from treegen.io.raw_table import Numbers, Texts, tidy
+from treegen.io.raw_table import Numbers, Texts
 
 _SURELY_CLASSES, _SURELY_NUMBERS = 20, 100
 
@@ -26,7 +26,7 @@ class Target(NamedTuple):
 
 def looks_measured(sample: list[str]) -> bool:
     """Whether a target's first cells already rule out classes, so that their spelling does not matter."""
-    values = {numbers.readings(cell)[0] for cell in sample if numbers.PLAIN["point"].fullmatch(cell)}
+    values = {numbers.readings(cell)[0] for cell in sample if PLAIN["point"].fullmatch(cell)}
     return len(values) > _SURELY_NUMBERS or any(value % 1 for value in values)
 
 
@@ -62,7 +62,7 @@ def read_target(reader: Interpreter, position: int, task: str | None) -> Target:
 
 def _is_plain_label(text: str) -> bool:
     """Whether a label is missing, or a number that loses nothing as a float."""
-    return text in numbers.MISSING_WORDS or (abs(as_number(text)) < 2**53 and not numbers.is_code(text))
+    return text in MISSING_WORDS or (abs(as_number(text)) < 2**53 and not numbers.is_code(text))
 
 
 def _task_for(origin: str, name: str, distinct: Floats) -> str:

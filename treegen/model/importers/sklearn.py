@@ -9,9 +9,9 @@ from treegen._util.arrays import Floats
 from treegen._util.errors import ModelError
 from treegen.data.classes import positive_class
 from treegen.data.schema import Column, Label, Schema
-from treegen.io.raw_table import column_names
+from treegen.data.text import column_names
+from treegen.model.model_data import Saved, whole_where_close
 from treegen.model.rounding import as_float32, float32_floor
-from treegen.model.serialize.write import Saved, whole_where_close
 from treegen.model.shape import preorder
 from treegen.model.tree import LEAF, Tree
 

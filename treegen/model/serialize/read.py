@@ -4,12 +4,13 @@ import json
 from typing import Any
 
 from treegen._util.errors import ModelError, show
-from treegen._util.threads import uncollected
+from treegen._util.memory import uncollected
 from treegen.data.schema import MAX_CLASSES, Column, Schema, label_text
+from treegen.model.model_data import Saved
 from treegen.model.serialize.checks import Damage, are_counts, are_labels, get, need, text
 from treegen.model.serialize.read_nodes import read_nodes
 from treegen.model.serialize.read_record import read_record
-from treegen.model.serialize.write import FORMAT_VERSIONS, Saved
+from treegen.model.serialize.write import FORMAT_VERSIONS
 from treegen.model.shape import ShapeError
 
 

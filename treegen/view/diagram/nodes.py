@@ -9,7 +9,7 @@ import numpy as np
 from treegen._util.arrays import Ints
 from treegen._util.errors import counted
 from treegen.model.metrics import ratio
-from treegen.model.serialize.write import Saved
+from treegen.model.model_data import Saved
 from treegen.model.tree import LEAF, Tree
 from treegen.model.words import amount, answer_text, answer_texts, evidence, outcomes, printable
 from treegen.view.context import FALLBACK_NOTE

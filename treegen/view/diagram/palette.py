@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from treegen.model.serialize.write import Saved
+from treegen.model.model_data import Saved
 
 INK, MUTED, LINE, PAPER, OTHER = "#1f2933", "#5b6773", "#c3cad2", "#ffffff", "#a6adb5"
 

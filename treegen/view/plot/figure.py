@@ -22,7 +22,7 @@ from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
 
-from treegen.model.serialize.write import Saved
+from treegen.model.model_data import Saved
 from treegen.model.words import printable
 from treegen.view.diagram.lettering import shortened, wrap
 from treegen.view.diagram.nodes import Room, deck, mean_range

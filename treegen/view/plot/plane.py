@@ -8,9 +8,9 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, OptionError, counted, listing, show
+from treegen.data.column_finder import Finder
 from treegen.data.schema import Column
 from treegen.data.table import Table
-from treegen.io.raw_table import Finder
 from treegen.model.metrics import ranked_columns
 from treegen.model.route import predict, route
 from treegen.model.tree import Tree

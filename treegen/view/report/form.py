@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from treegen.data.text import MISSING_WORDS
 from treegen.io.infer import dates, numbers
 from treegen.io.infer.percent import SUSPICIOUS_RATIO, typical_size
 from treegen.model.tree import Tree
@@ -18,7 +19,7 @@ def form_data(tree: Tree, columns: list[int]) -> dict[str, Any]:
         "dateOrder": schema.dates,
         "caseSensitive": schema.case_sensitive,
         "missing": schema.missing,
-        "missingNumbers": sorted(numbers.MISSING_WORDS),
+        "missingNumbers": sorted(MISSING_WORDS),
         "suspiciousRatio": SUSPICIOUS_RATIO,
         "number": _for_javascript(numbers.DRESSED.pattern),
         "digits": [_for_javascript(pattern.pattern) for pattern in numbers.GROUPED.values()],

@@ -13,8 +13,8 @@ from treegen.codegen.layout import environment
 from treegen.data.schema import label_text
 from treegen.formats import FORMATS, languages
 from treegen.model.metrics import ClassScores, Scores, importances, ranked_columns, ratio, score_leaves
+from treegen.model.model_data import Saved
 from treegen.model.record import HELD_OUT
-from treegen.model.serialize.write import Saved
 from treegen.model.words import amount, printable
 from treegen.view.context import Subject
 from treegen.view.diagram.lettering import shortened, text_width

@@ -9,7 +9,7 @@ import numpy as np
 from treegen._util.arrays import Floats
 from treegen.data.schema import Column
 from treegen.model.metrics import ratio
-from treegen.model.serialize.write import Saved
+from treegen.model.model_data import Saved
 from treegen.model.tree import Tree
 from treegen.model.words import alternatives, amount, answer_text, answer_texts, printable
 from treegen.view.context import Subject

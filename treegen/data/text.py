@@ -1,0 +1,71 @@
+"""Plain numbers as text, and when two texts are the same name."""
+
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+#: Words that mean a missing value in a column of numbers or dates.
+MISSING_WORDS = frozenset(
+    spelling
+    for word in ("", "?", "NA", "N/A", "#N/A", "<NA>", "NaN", "Null")
+    for spelling in (word, word.lower(), word.upper())
+) | {"None"}
+
+
+#: Numbers that need no interpretation, by their decimal mark.
+PLAIN = {
+    mark: re.compile(rf"[-+]?(?:[0-9]+(?:{sign}[0-9]*)?|{sign}[0-9]+)(?:[eE][-+]?[0-9]+)?")
+    for mark, sign in (("point", r"\."), ("comma", ","))
+}
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as `value`."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def as_number(text: str) -> float:
+    """The value of a plain number, and NaN for any other text."""
+    return float(text) if PLAIN["point"].fullmatch(text) else math.nan
+
+
+def plain_decimal(text: str) -> str:
+    """`2.50` as `2.5` and `2.0` as `2`. Other text, such as the code `007`, stays as it is."""
+    return number_text(value) if "." in text and len(text) < 16 and math.isfinite(value := as_number(text)) else text
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that nobody can see."""
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip("\ufeff\u200b").strip()
+
+
+def column_names(headings: Sequence[str]) -> list[str]:
+    """Distinct names: `column3` for a blank third heading, and `x_2` for the second `x`."""
+    wanted = [tidy(heading) for heading in headings]
+    taken, repeats, names = set(wanted), defaultdict[str, int](int), []
+    if len(taken) == len(wanted) and "" not in taken:
+        return wanted
+    for position, heading in enumerate(wanted, 1):
+        name = base = heading or f"column{position}"
+        repeats[base] += 1
+        if repeats[base] > 1 or not heading:
+            while name in taken:
+                name = f"{base}_{max(repeats[base], 2)}"
+                repeats[base] = max(repeats[base], 2) + (name in taken)
+        taken.add(name)
+        names.append(name)
+    return names
+
+
+_WORD = re.compile(r"[^\W\d_]{3}")
+
+
+def identity(text: str, case_sensitive: bool) -> str:
+    """What all spellings of a category share. Case counts in short or mixed codes such as `Aa`, `mW` and `MHz`."""
+    text = tidy(text)
+    lower = text.lower()
+    if case_sensitive or text == lower or not (lower == "no" or _WORD.search(text)):
+        return text
+    return lower if text in (text.upper(), text.capitalize(), text.title()) else text

@@ -1,0 +1,36 @@
+"""A tree with all else that a saved model holds."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from treegen._util.arrays import Floats
+from treegen.model.record import Record
+from treegen.model.tree import Tree
+
+
+@dataclass(frozen=True)
+class Saved:
+    """All that a model file holds. `positive` is the position of the class whose F1 counts."""
+
+    tree: Tree
+    name: str
+    positive: int | None = None
+    class_weights: tuple[float, ...] | None = None
+    record: Record = field(default_factory=Record)
+
+    @cached_property
+    def examples(self) -> Floats:
+        """The tree's counts as they are without the class weights."""
+        if self.class_weights is None:
+            return self.tree.counts
+        with np.errstate(over="ignore"):
+            return whole_where_close(
+                np.minimum(self.tree.counts / [weight or 1 for weight in self.class_weights], 1e300)
+            )
+
+
+def whole_where_close(counts: Floats) -> Floats:
+    """Counts without the rounding errors of a division."""
+    return np.where(np.isclose(counts, np.rint(counts), rtol=1e-9, atol=0), np.rint(counts), counts)
