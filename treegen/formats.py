@@ -8,7 +8,7 @@ from treegen._util.errors import OptionError, show, suggestion
 
 
 class Format(NamedTuple):
-    """`maker` names an `Emitter` or, for the formats that are not code, a function of a `Subject`."""
+    """`maker` names an `Emitter` or, for the formats that are not code, a function of a `RenderContext`."""
 
     suffixes: tuple[str, ...]
     maker: str

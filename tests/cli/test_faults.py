@@ -47,8 +47,8 @@ def test_threads_stop_when_their_caller_does():
             progress.report("working", 0)
         raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt), threads.Crew(2) as crew:
-        crew.run(endless, [0, 1])
+    with pytest.raises(KeyboardInterrupt), threads.ThreadPool(2) as pool:
+        pool.run(endless, [0, 1])
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support import table_of
 from treegen.data.contradictions import contradicting_rows
-from treegen.data.folds import Splitter
+from treegen.data.folds import FoldSplitter
 
 
 def labelled(labels, groups=None):
@@ -16,21 +16,21 @@ def labelled(labels, groups=None):
 
 def test_the_quarter_is_stratified_and_follows_the_seed():
     table = labelled([0] * 80 + [1] * 8 + [2] * 2)
-    held = Splitter(False, 0).quarter(table)
+    held = FoldSplitter(False, 0).quarter(table)
     assert np.bincount(table.labels[held]).tolist() == [20, 2, 1]
-    assert (held == Splitter(False, 0).quarter(table)).all()
-    assert (held != Splitter(False, 1).quarter(table)).any()
+    assert (held == FoldSplitter(False, 0).quarter(table)).all()
+    assert (held != FoldSplitter(False, 1).quarter(table)).any()
 
 
 def test_folds_are_stratified():
     table = labelled([0, 0, 0, 1] * 10)
-    folds = Splitter(False, 0).folds(table, 5)
+    folds = FoldSplitter(False, 0).folds(table, 5)
     assert all(np.bincount(table.labels[folds == fold]).tolist() == [6, 2] for fold in range(5))
 
 
 def test_blocks_are_contiguous():
-    assert Splitter(True, 0).folds(labelled([0] * 9), 3).tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
-    assert Splitter(True, 0).quarter(labelled([0] * 8)).tolist() == [False] * 6 + [True] * 2
+    assert FoldSplitter(True, 0).folds(labelled([0] * 9), 3).tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
+    assert FoldSplitter(True, 0).quarter(labelled([0] * 8)).tolist() == [False] * 6 + [True] * 2
 
 
 @pytest.mark.parametrize("blocks", [False, True])
@@ -38,7 +38,7 @@ def test_blocks_are_contiguous():
 def test_groups_stay_whole_and_no_fold_is_empty(blocks, rows, count):
     labels, groups = zip(*rows, strict=True)
     assume(len(set(groups)) >= count)
-    folds = Splitter(blocks, 0).folds(labelled(labels, groups), count).tolist()
+    folds = FoldSplitter(blocks, 0).folds(labelled(labels, groups), count).tolist()
     assert len(set(zip(groups, folds, strict=True))) == len(set(groups))
     assert set(folds) == set(range(count))
 

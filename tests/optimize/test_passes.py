@@ -5,15 +5,15 @@ from hypothesis import strategies as st
 import treegen
 from tests.prune.test_validation import prunings
 from tests.support import examples, table_of
-from treegen._util.threads import Crew
+from treegen._util.threads import ThreadPool
 from treegen.grow.growth import grow
 from treegen.grow.sorted_index import lay_out
 from treegen.model.route import route
 from treegen.model.serialize.read import from_json
-from treegen.optimize.lookahead import grow_for_price
+from treegen.optimize.lookahead import grow_with_lookahead
 from treegen.optimize.refit import Refitter
 from treegen.options import Growth
-from treegen.prune.cost_complexity import Ladder
+from treegen.prune.cost_complexity import PruningPath
 
 
 def loss(tree, table):
@@ -23,7 +23,7 @@ def loss(tree, table):
 
 @given(examples(classes=(0, 2, 3), most_rows=40), st.integers(1, 8))
 def test_the_knapsack_matches_brute_force(data, most):
-    ladder = Ladder.of(grow(table_of(*data), Growth(max_leaves=10)), 1.0)
+    ladder = PruningPath.of(grow(table_of(*data), Growth(max_leaves=10)), 1.0)
     cut, worth = ladder.cut_to(most, 0.1), ladder.saving - 0.1
     assert cut.sum() <= most
     assert (
@@ -37,7 +37,9 @@ def test_looking_ahead_never_costs_more_than_greed(data):
     root = loss(grow(table, Growth(max_depth=0)), table)
 
     def cost(breadth):
-        ladder = Ladder.of(grow_for_price(table, Growth(), lay_out(table, Crew(1)), Crew(1), 0.1, breadth), root)
+        ladder = PruningPath.of(
+            grow_with_lookahead(table, Growth(), lay_out(table, ThreadPool(1)), ThreadPool(1), 0.1, breadth), root
+        )
         tree = ladder.tree.collapse(ladder.cut(0.1))
         return loss(tree, table) + 0.1 * root * tree.n_leaves
 
@@ -49,7 +51,7 @@ def test_refitting_never_adds_to_the_loss(data, seed):
     table = table_of(*data)
     tree = grow(table, Growth(criterion="random", max_depth=3, seed=seed))
     assert (
-        loss(Refitter(table, lay_out(table, Crew(1), all_sorted=True), Crew(1)).refit(tree, 1e-12), table)
+        loss(Refitter(table, lay_out(table, ThreadPool(1), all_sorted=True), ThreadPool(1)).refit(tree, 1e-12), table)
         <= loss(tree, table) + 1e-9
     )
 

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 watcher: ContextVar[Callable[[str, float], None] | None] = ContextVar("watcher", default=None)
 
 
-#: For each crew that this thread works for, whether it has been dismissed.
+#: For each pool that this thread works for, whether it has been dismissed.
 cancellations: ContextVar[tuple[threading.Event, ...]] = ContextVar("dismissals", default=())
 
 

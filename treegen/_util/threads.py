@@ -24,8 +24,8 @@ def spans(count: int, parts: int) -> list[tuple[int, int]]:
     return list(pairwise(count * part // parts for part in range(parts + 1)))
 
 
-class Crew:
-    """A pool of `size` threads. A crew of one works in the calling thread."""
+class ThreadPool:
+    """A pool of `size` threads. A pool of one works in the calling thread."""
 
     def __init__(self, size: int) -> None:
         self.size, self._dismissal = size, threading.Event()

@@ -20,7 +20,7 @@ from treegen.io.source import decode, load_file
 from treegen.model.importers.contest import read_contest
 from treegen.model.importers.sklearn import import_tree
 from treegen.model.metrics import score
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.rounding import on_scales
 from treegen.model.route import predict, route
 from treegen.model.serialize.read import from_json
@@ -48,7 +48,7 @@ def table_for(data: Any, reading: Reading, ruling: Ruling | None = None) -> Tabl
             raise OptionError("this Table holds examples, not rules; give dont_care to treegen.read")
         return data
     table = read_table(data, reading, rules=bool(ruling))
-    announce(table.survey.notes)
+    announce(table.read_report.notes)
     return table
 
 
@@ -73,11 +73,11 @@ def build(
     table = table_for(data, reading, ruling)
     if trace and (learning.optimize or learning.shortest or table.rules):
         raise OptionError("--trace shows greedy growth, which -O, --shortest and rules go beyond; leave it out")
-    name = str(name or table.survey.stem)
+    name = str(name or table.read_report.stem)
     if table.rules:
         return _from_rules(table, learning, ruling, name)
-    if learning.shortest and table.survey.condition:
-        raise DataError(table.survey.condition)
+    if learning.shortest and table.read_report.condition:
+        raise DataError(table.read_report.condition)
     if learning.shortest and not reading.literal:
         announce(dash_notes(table.schema))
     if validation is not None:
@@ -108,7 +108,7 @@ def _from_rules(table: Table, learning: Learning, ruling: Ruling, name: str) -> 
     tree, proof, notes = tree_for_rules(table, ruling, learning.search_effort)
     announce(notes)
     tree = without_untested_categories(on_scales(tree))
-    return Model(Saved(tree, name, positive_class(tree.schema, learning.positive, tree.counts[0])), proof=proof)
+    return Model(ModelData(tree, name, positive_class(tree.schema, learning.positive, tree.counts[0])), proof=proof)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

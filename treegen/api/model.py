@@ -22,7 +22,7 @@ from treegen.data.table import Table
 from treegen.exact.shortest import Proof
 from treegen.io.conform import Inputs, read_examples, read_inputs
 from treegen.model.metrics import column_gains, importances, ratio, score
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.record import Curve
 from treegen.model.route import route
 from treegen.model.serialize.write import to_json
@@ -57,7 +57,7 @@ class Model:
     parse a file, such as `delimiter=";"`. `pruning`, `cv`, `trace`, `curve` and `proof` tell of its making.
     """
 
-    saved: Saved
+    saved: ModelData
     pruning: Pruning | None = None
     cv: CrossValidation | None = None
     trace: str | None = None

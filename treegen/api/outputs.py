@@ -10,14 +10,14 @@ from treegen._util.errors import OptionError, legible
 from treegen._util.memory import uncollected
 from treegen.codegen.language import Request
 from treegen.formats import find_format, languages
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.options import Emitting
-from treegen.view.context import Subject
+from treegen.view.context import RenderContext
 
 
 @uncollected()
 def render(
-    saved: Saved, outputs: Sequence[tuple[str, str | None]], options: Emitting, *, colour: bool = False
+    saved: ModelData, outputs: Sequence[tuple[str, str | None]], options: Emitting, *, colour: bool = False
 ) -> list[str]:
     """The text of each output, which is a format and the path, if any, that it is meant for.
 
@@ -32,12 +32,12 @@ def render(
     return [
         maker(replace(request, main=options.main and maker.has_main, header=_header(outputs, path))).render()
         if name in languages()
-        else maker(Subject(saved, request, options.draw_depth, colour and path is None))
+        else maker(RenderContext(saved, request, options.draw_depth, colour and path is None))
         for maker, (name, path) in zip(makers, outputs, strict=True)
     ]
 
 
-def request_for(saved: Saved, options: Emitting, names: list[str]) -> Request:
+def request_for(saved: ModelData, options: Emitting, names: list[str]) -> Request:
     """What to generate in the formats with these `names`, of which one must take each option."""
     if options.draw_depth is not None and not {"svg", "dot", "mermaid", "html"} & {*names}:
         raise OptionError("--draw-depth is for pictures; add --emit svg, or -o with a name that ends in .svg")
@@ -59,7 +59,7 @@ def request_for(saved: Saved, options: Emitting, names: list[str]) -> Request:
     )
 
 
-def check_proba(saved: Saved, proba: bool) -> None:
+def check_proba(saved: ModelData, proba: bool) -> None:
     if proba and saved.tree.schema.regression:
         raise OptionError("probabilities need classes, but this tree predicts a number; leave out --proba")
 

@@ -12,7 +12,7 @@ from treegen.data.classes import weighted
 from treegen.data.table import Table
 from treegen.model.held_out import Estimate, Trial
 from treegen.model.metrics import Scores, score, score_leaves
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.record import Curve, Point, Record
 from treegen.model.route import route
 from treegen.model.tree import Tree
@@ -44,7 +44,9 @@ class Pruning:
     leaves_after: int
 
 
-def prune(saved: Saved, validation: Table, metric: str | None, held_out: str | None = None) -> tuple[Saved, Pruning]:
+def prune(
+    saved: ModelData, validation: Table, metric: str | None, held_out: str | None = None
+) -> tuple[ModelData, Pruning]:
     """`metric` is f1, accuracy or, for the one that suits the task, None."""
     tree, positive = saved.tree, saved.positive
     leaves = route(tree, validation.values, len(validation))
@@ -85,7 +87,7 @@ def prune(saved: Saved, validation: Table, metric: str | None, held_out: str | N
     return replace(saved, tree=pruned, record=record), pruning
 
 
-def _curve(metric: str, saved: Saved, pruned: Tree, cut: Bools, totals: Array, validation: Table) -> Curve:
+def _curve(metric: str, saved: ModelData, pruned: Tree, cut: Bools, totals: Array, validation: Table) -> Curve:
     """The scores of the best smaller prunings, the chosen one and the whole tree, from the `totals` at each node."""
     tree, positive, own = saved.tree, saved.positive, totals[saved.tree.kept_by(cut)]
 

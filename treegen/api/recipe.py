@@ -7,17 +7,17 @@ from treegen._util.progress import report, unwatched
 from treegen.api.pruning import Pruning, prune
 from treegen.codegen.c.emitter import table_bytes
 from treegen.data.classes import class_weights, positive_class, require_classes, weighted
-from treegen.data.folds import Splitter
+from treegen.data.folds import FoldSplitter
 from treegen.data.table import Table
 from treegen.exact.examples import shortest_for_examples
 from treegen.exact.shortest import Proof
 from treegen.grow.growth import grow
 from treegen.model.held_out import Estimate, Trial
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.record import Curve, Record
 from treegen.model.rounding import on_scales
 from treegen.model.tree import Tree
-from treegen.optimize.objective import Aim
+from treegen.optimize.objective import Objective
 from treegen.optimize.search import optimize
 from treegen.options import Learning
 
@@ -26,7 +26,7 @@ from treegen.options import Learning
 class Learned:
     """A model, with the tree that it was pruned from and the weighted rows that this grew on."""
 
-    saved: Saved
+    saved: ModelData
     pruning: Pruning | None
     grown: Tree
     training: Table
@@ -50,7 +50,7 @@ class Recipe:
     options: Learning
     name: str
     positive: int | None
-    splitter: Splitter
+    splitter: FoldSplitter
     validation: Table | None
     number: str
 
@@ -61,8 +61,8 @@ class Recipe:
         positive = positive_class(
             table.schema, options.positive, None if table.schema.regression else table.class_totals()
         )
-        blocks = options.split == "blocks" if options.split else table.survey.in_time_order
-        return cls(options, name, positive, Splitter(blocks, options.seed), validation, number)
+        blocks = options.split == "blocks" if options.split else table.read_report.in_time_order
+        return cls(options, name, positive, FoldSplitter(blocks, options.seed), validation, number)
 
     def learn(self, table: Table, *, scored: bool = True) -> Learned:
         """Hold out, weigh, grow or search, prune. Unless it is to be `scored`, `-O` spares itself the curve."""
@@ -76,7 +76,7 @@ class Recipe:
         proof = None
         if options.optimize:
             fits = self._fits if options.max_bytes else None
-            found = optimize(table, weights, options, self._aim(table), self.splitter, fits=fits, scored=scored)
+            found = optimize(table, weights, options, self._objective(table), self.splitter, fits=fits, scored=scored)
             grown = found.tree
             if found.estimate:
                 record = Record(curve=found.curve).with_estimate("search", found.estimate, grown)
@@ -85,7 +85,7 @@ class Recipe:
         else:
             grown = grow(training, options)
         grown = on_scales(grown)
-        saved = Saved(grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()), record)
+        saved = ModelData(grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()), record)
         if validation is None:
             return Learned(saved, None, grown, training, record.curve, proof)
         return Learned(*prune(saved, validation, options.prune, source), grown, training, record.curve)
@@ -96,19 +96,19 @@ class Recipe:
             raise OptionError(f"even a tree without tests takes {size} bytes; raise --max-bytes")
         return size <= limit
 
-    def _aim(self, table: Table) -> Aim:
+    def _objective(self, table: Table) -> Objective:
         options, target = self.options, show(table.schema.target)
         if table.schema.regression:
             if options.metric not in (None, "accuracy") or options.min_precision is not None:
                 raise DataError(
                     f"{target} is a number, so -O minimises its error; leave out --metric and --min-precision"
                 )
-            return Aim("rmse", None)
+            return Objective("rmse", None)
         if options.min_precision is None:
-            return Aim(options.metric or "accuracy", self.positive)
+            return Objective(options.metric or "accuracy", self.positive)
         if self.positive is None:
             raise DataError(f"--min-precision needs to know which class of {target} is meant; give --positive")
-        return Aim("recall", self.positive, options.min_precision)
+        return Objective("recall", self.positive, options.min_precision)
 
     def _hold_out(self, table: Table) -> tuple[Table, Table]:
         remedy = "give --validation FILE, or leave out --prune"

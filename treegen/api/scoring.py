@@ -11,7 +11,7 @@ from treegen.data.text import number_text
 from treegen.io.conform import Inputs, expected_names
 from treegen.io.raw_table import Hints, Texts
 from treegen.io.scored import csv_lines, scored_table, with_answers_appended
-from treegen.io.source import File, loaded, open_sheet
+from treegen.io.source import File, loaded, open_source
 from treegen.model.route import route
 from treegen.model.tree import Tree
 from treegen.options import Parsing
@@ -46,7 +46,7 @@ def scored_file(model: Model, data: Any, parsing: Parsing, path: str, *, proba: 
         and (content := with_answers_appended(path, data.content(), inputs.sheet, columns))
     ):
         return content
-    sheet = open_sheet(data, parsing, Hints(expected_names(tree.schema), lambda names, sample: range(len(names))))
+    sheet = open_source(data, parsing, Hints(expected_names(tree.schema), lambda names, sample: range(len(names))))
     return scored_table(path, sheet, columns)
 
 

@@ -268,7 +268,7 @@ def inspect(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
     with session(quiet) as run:
         table = read_table(data, Reading(**values))
         facts = inspection(table)
-        run.result(json_text(facts) if as_json else inspection_text(table.survey.origin, facts))
+        run.result(json_text(facts) if as_json else inspection_text(table.origin, facts))
 
 
 @cli.command(epilog=examples("verify golf.json --emit c", "verify golf.json golf.csv --emit sql --dialect duckdb"))

@@ -114,7 +114,7 @@ def _some(names: list[str]) -> str:
 
 def _data(model: Model, table: Table, reading: Reading) -> Iterator[Entry]:
     schema = table.schema
-    source = f" from {table.survey.origin}"
+    source = f" from {table.origin}"
     yield (
         "data",
         counted(len(table), "rule" if table.rules else "row")

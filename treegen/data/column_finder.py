@@ -7,7 +7,7 @@ from treegen._util.errors import DataError, legible, show, suggestion
 from treegen.data.text import tidy
 
 
-class Finder:
+class ColumnFinder:
     """Finds columns by their exact name or, failing that, by the one name that differs only in case."""
 
     def __init__(self, origin: str, names: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from treegen.data.table import Table
 
 
 @dataclass(frozen=True)
-class Splitter:
+class FoldSplitter:
     """Shuffles and stratifies or, with `blocks`, cuts the rows in their order. A group is never divided."""
 
     blocks: bool

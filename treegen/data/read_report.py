@@ -14,7 +14,7 @@ def row_number(row: int) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class SourceColumn:
     """One column of the source. `left_out` says why the tree may not test it, and is empty if it may."""
 
     column: Column
@@ -23,7 +23,7 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class ReadReport:
     """`notes` are the decisions that a user should hear of; `in_time_order` marks a log.
 
     `locator` says where a row of the source is. `rows` are the source's rows that the table has, unless it has all.
@@ -33,7 +33,7 @@ class Survey:
     origin: str = "the data"
     stem: str = "model"
     dialect: Mapping[str, str | int | bool] = field(default_factory=dict)
-    findings: tuple[Finding, ...] = ()
+    source_columns: tuple[SourceColumn, ...] = ()
     notes: tuple[str, ...] = ()
     in_time_order: bool = False
     locator: Callable[[int], str] = row_number

@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.scaling import unit_for
-from treegen.data.read_report import Survey
+from treegen.data.read_report import ReadReport
 from treegen.data.schema import Schema
 from treegen.data.text import number_text
 
@@ -26,7 +26,7 @@ class Table:
     labels: Array
     weights: Floats | None = None
     groups: Ints | None = None
-    survey: Survey = field(default_factory=Survey)
+    read_report: ReadReport = field(default_factory=ReadReport)
     rules: bool = False
 
     def __len__(self) -> int:
@@ -34,6 +34,15 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table: {len(self):,} rows, {len(self.values):,} inputs, target {self.schema.target!r}>"
+
+    @property
+    def origin(self) -> str:
+        """The name of the source, for messages."""
+        return self.read_report.origin
+
+    def locate(self, row: int) -> str:
+        """Where a row is in the source: `line 12`."""
+        return self.read_report.locate(row)
 
     def take(self, rows: Array) -> Self:
         """The given rows, under the same schema."""
@@ -43,7 +52,7 @@ class Table:
             labels=self.labels[rows],
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
-            survey=replace(self.survey, findings=(), rows=self.survey.rows_after(len(self), rows)),
+            read_report=replace(self.read_report, source_columns=(), rows=self.read_report.rows_after(len(self), rows)),
         )
 
     def counted_rows(self) -> Self:

@@ -32,7 +32,7 @@ def shortest_for_examples(table: Table, growth: Growth, effort: float) -> tuple[
     sizes = [len(values) + 1 for values in distinct]
     if len(rows) > MOST_ROWS or len(rows) * sum(sizes) > MOST_BITS:
         raise DataError(
-            f"{table.survey.origin} has {len(rows):,} distinct rows and {sum(sizes):,} distinct values, and --shortest "
+            f"{table.origin} has {len(rows):,} distinct rows and {sum(sizes):,} distinct values, and --shortest "
             f"takes {MOST_ROWS:,} rows, or {MOST_BITS:,} rows times values; for measured data use -O"
         )
     ordered, greedy = (
@@ -68,13 +68,11 @@ def _refuse_contradictions(table: Table) -> None:
             own, first = values[twins], values[torn[0]]
             twins = twins[np.isnan(own) if np.isnan(first) else own == first]
         rows = twins[np.sort(np.unique(table.labels[twins], return_index=True)[1])[:6]].tolist()
-        given = " and ".join(f"{table.survey.locate(row)} gives {show(table.label_text(row))}" for row in rows)
+        given = " and ".join(f"{table.locate(row)} gives {show(table.label_text(row))}" for row in rows)
         others = np.setdiff1d(torn, twins).tolist()
-        more = (
-            f" (others contradict too: {', '.join(map(table.survey.locate, others[:6]))}{', ...' * (len(others) > 6)})"
-        )
+        more = f" (others contradict too: {', '.join(map(table.locate, others[:6]))}{', ...' * (len(others) > 6)})"
         raise DataError(
-            f"{table.survey.origin}: {given} for the same inputs{more * bool(others)}, so no program is exactly right; "
+            f"{table.origin}: {given} for the same inputs{more * bool(others)}, so no program is exactly right; "
             "correct them, or leave out --shortest"
         )
 

@@ -66,8 +66,7 @@ def tree_for_rules(table: Table, ruling: Ruling, effort: float | None) -> Ruled:
             book, plan, reached = wider, wider_plan, more
     unreached = [row for row, label in enumerate(labels[: len(table)].tolist()) if label not in reached]
     notes += [
-        f"no input gets the answer of {table.survey.locate(row)}, since earlier rules fit first"
-        for row in unreached[:1]
+        f"no input gets the answer of {table.locate(row)}, since earlier rules fit first" for row in unreached[:1]
     ]
 
     proof = None
@@ -81,7 +80,7 @@ def tree_for_rules(table: Table, ruling: Ruling, effort: float | None) -> Ruled:
 
 def _refuse_beyond(table: Table, count: int, most: float, noun: str) -> None:
     if count > most:
-        raise DataError(f"{table.survey.origin} has over {most:,g} {noun}, the limit for a rule table; split it")
+        raise DataError(f"{table.origin} has over {most:,g} {noun}, the limit for a rule table; split it")
 
 
 def _greedy(table: Table, book: Rulebook) -> tuple[Plan, set[int]]:
@@ -100,7 +99,7 @@ def _greedy(table: Table, book: Rulebook) -> tuple[Plan, set[int]]:
     if best is None:
         reason = "take too long to untangle" if slow else f"need over {MOST_LEAVES:,} leaves"
         raise DataError(
-            f"{table.survey.origin}: as a tree, these rules {reason}, since a tree must repeat a rule under each "
+            f"{table.origin}: as a tree, these rules {reason}, since a tree must repeat a rule under each "
             "test that the rule does not care about; split the table by one of its columns, or use fewer rules"
         )
     return best, reached

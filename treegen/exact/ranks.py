@@ -93,9 +93,9 @@ def tree_of(schema: Schema, distinct: Sequence[Array], nodes: Sequence[Fork | Le
     threshold[cuts] = thresholds_between(low[cuts], high[cuts])
     member_node, member_code = np.array(sorted(pairs), np.int64).reshape(-1, 2).T.copy()
     column = np.array([node.column if isinstance(node, Fork) else LEAF for node in nodes], np.int64)
-    delicate = crossed_as_floats(low, threshold, high)
+    needs_double = crossed_as_floats(low, threshold, high)
     return Tree(
-        schema, np.array(depths), column, threshold, fallback, member_node, member_code, counts, output, delicate
+        schema, np.array(depths), column, threshold, fallback, member_node, member_code, counts, output, needs_double
     )
 
 

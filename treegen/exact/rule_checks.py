@@ -66,22 +66,22 @@ def refuse_conflicts(rules: Rules, book: Rulebook) -> None:
             rivals &= book.everything if level == ANY else book.passing(column, 1 << level)
         for rival in members_of(rivals):
             both = tuple(1 << max(*pair, 0) for pair in zip(levels, book.rules[rival], strict=True))
-            one, other = (f"{table.survey.locate(row)} gives {show(table.label_text(row))}" for row in (rival, rule))
+            one, other = (f"{table.locate(row)} gives {show(table.label_text(row))}" for row in (rival, rule))
             raise DataError(
-                f"{table.survey.origin}: {one} and {other}, but both fit {rules.describe(both)}; "
+                f"{table.origin}: {one} and {other}, but both fit {rules.describe(both)}; "
                 "correct one of them, or give --first-match to let the earlier rule decide"
             )
 
 
 def hidden_rules(rules: Rules, book: Rulebook) -> Iterator[str]:
     """Notes on the first few rules that lie wholly within an earlier one."""
-    survey, found = rules.table.survey, 0
+    read_report, found = rules.table.read_report, 0
     for rule, levels in enumerate(book.rules[: len(rules.table)]):
         wider = (1 << rule) - 1
         for column, level in enumerate(levels):
             wider &= ~book.named[column] if level == ANY else book.passing(column, 1 << level)
         if wider and (found := found + 1) <= _MOST_LISTED:
-            yield f"{survey.locate(rule)} never applies, since {survey.locate(next(members_of(wider)))} fits first"
+            yield f"{read_report.locate(rule)} never applies, since {read_report.locate(next(members_of(wider)))} fits first"
 
 
 def gaps(rules: Rules, default: str | None) -> Iterator[str]:
@@ -93,7 +93,7 @@ def gaps(rules: Rules, default: str | None) -> Iterator[str]:
         if book.steps > _MOST_STEPS / (10 if found or default is not None else 1) or len(found) > _MOST_GAPS:
             whole = False
             break
-    origin, count = rules.table.survey.origin, sum(map(rules.inputs, found))
+    origin, count = rules.table.origin, sum(map(rules.inputs, found))
     if not found and not whole and default is None:
         raise DataError(
             f"{origin}: the rules overlap too much to check that they cover every input; give --default LABEL"

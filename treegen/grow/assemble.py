@@ -23,7 +23,7 @@ def assemble(table: Table, entries: Ints, nodes: Array, members: Array) -> Tree:
 
     counts = count_up(parent, leaf_at, entries & CLASS_MASK, weights, len(table.schema.classes))
 
-    threshold, delicate = _thresholds(table, nodes)
+    threshold, needs_double = _thresholds(table, nodes)
     member_node = np.searchsorted(_key(nodes), _key(members))
     order = np.lexsort((members["code"], member_node))
     return Tree(
@@ -31,7 +31,7 @@ def assemble(table: Table, entries: Ints, nodes: Array, members: Array) -> Tree:
         depths=depths,
         column=nodes["column"].copy(),
         threshold=threshold,
-        delicate=delicate,
+        needs_double=needs_double,
         fallback=nodes["fallback"] == 1,
         member_node=member_node[order],
         member_code=members["code"][order],

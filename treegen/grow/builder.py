@@ -10,11 +10,11 @@ import numpy as np
 
 from treegen._util.arrays import Array, Ints
 from treegen._util.jit import inline, kernel
-from treegen.grow.criteria import Goal
-from treegen.grow.histogram import Groups
+from treegen.grow.criteria import Criterion
+from treegen.grow.histogram import Histogram
 from treegen.grow.partition import Marks, mark_categories, mark_threshold, partition
 from treegen.grow.sorted_index import PLAIN, Columns
-from treegen.grow.splitter import Desk, Rules, choose, search
+from treegen.grow.splitter import SplitBuffers, SplitParams, choose, search
 from treegen.model.tree import MOST_OTHERS
 
 #: A node that waits to be split. `fallback` says that it takes its parent's missing values.
@@ -37,10 +37,10 @@ class Log(NamedTuple):
 
 @kernel
 def grow(
-    goal: Goal,
-    rules: Rules,
+    goal: Criterion,
+    rules: SplitParams,
     columns: Columns,
-    desk: Desk,
+    desk: SplitBuffers,
     found: Array,
     marks: Marks,
     spill: Ints,
@@ -80,7 +80,7 @@ def _has_room(log: Log, most_levels: int) -> bool:
 
 
 @kernel
-def settle(columns: Columns, groups: Groups, found: Array, column: int, marks: Marks, log: Log) -> int:
+def settle(columns: Columns, groups: Histogram, found: Array, column: int, marks: Marks, log: Log) -> int:
     """Pop a task and log it with the test `found[column]`, or as a leaf. Marks its rows and pushes its children.
 
     A category column must be the last that was searched, so that `groups` holds its test: keeping every column's
@@ -109,7 +109,7 @@ def settle(columns: Columns, groups: Groups, found: Array, column: int, marks: M
 
 @inline
 def _settle_categories(
-    columns: Columns, column: int, groups: Groups, node: np.void, branches: int, missing: int, marks: Marks, log: Log
+    columns: Columns, column: int, groups: Histogram, node: np.void, branches: int, missing: int, marks: Marks, log: Log
 ) -> None:
     count = groups.size[0]
     for group in range(count):

@@ -8,7 +8,7 @@ from treegen._util.arrays import Floats
 from treegen._util.jit import helper, inline
 from treegen.grow.criteria import (
     NO_GAIN,
-    Goal,
+    Criterion,
     Node,
     beats,
     floor_under,
@@ -17,7 +17,7 @@ from treegen.grow.criteria import (
     information,
     term,
 )
-from treegen.grow.histogram import Groups, add_group, clear
+from treegen.grow.histogram import Histogram, add_group, clear
 from treegen.grow.sorted_index import sort_by
 from treegen.grow.splits import UNSEEN, Split, no_split, two_way
 
@@ -26,7 +26,9 @@ _ORDERINGS = 8  # beyond it, the categories are ordered by the share of at most 
 
 
 @helper
-def best_subset(goal: Goal, node: Node, groups: Groups, count: int, known: int, bar: float, left: Floats) -> Split:
+def best_subset(
+    goal: Criterion, node: Node, groups: Histogram, count: int, known: int, bar: float, left: Floats
+) -> Split:
     """The best `x in S`. Tests that are clearly worse than `bar` may be passed over.
 
     With one free sum and no smallest leaf, the best subset is a prefix of the categories ordered by their mean.
@@ -60,7 +62,7 @@ def _heavier_classes(node: Node, slot: int) -> int:
 
 @inline
 def _try_every_subset(
-    goal: Goal, node: Node, groups: Groups, count: int, known: int, floor: float, left: Floats
+    goal: Criterion, node: Node, groups: Histogram, count: int, known: int, floor: float, left: Floats
 ) -> float:
     """Walk the subsets in Gray-code order, so that each differs from the one before by one group."""
     clear(left)
@@ -80,9 +82,9 @@ def _try_every_subset(
 
 @inline
 def _try_prefixes(
-    goal: Goal,
+    goal: Criterion,
     node: Node,
-    groups: Groups,
+    groups: Histogram,
     count: int,
     known: int,
     slot: int,
@@ -115,7 +117,9 @@ def _try_prefixes(
 
 
 @inline
-def _try_singles(goal: Goal, node: Node, groups: Groups, count: int, known: int, best: float, left: Floats) -> float:
+def _try_singles(
+    goal: Criterion, node: Node, groups: Histogram, count: int, known: int, best: float, left: Floats
+) -> float:
     """Try each group against the rest, with the missing values on either side."""
     top, single, joined = NO_GAIN, 0, 0
     for group in range(count):
@@ -133,7 +137,7 @@ def _try_singles(goal: Goal, node: Node, groups: Groups, count: int, known: int,
 
 
 @helper
-def offer(node: Node, groups: Groups, count: int, known: int, gain: float, best: float) -> float:
+def offer(node: Node, groups: Histogram, count: int, known: int, gain: float, best: float) -> float:
     """Keep the two-way assignment `groups.trial` if it wins against the best so far, and return the winner's gain.
 
     S, the side with fewer categories (of equal sides, the one with the first), becomes branch 0.
@@ -152,7 +156,7 @@ def offer(node: Node, groups: Groups, count: int, known: int, gain: float, best:
 
 
 @inline
-def _trial_sorts_first(groups: Groups, count: int, known: int) -> bool:
+def _trial_sorts_first(groups: Histogram, count: int, known: int) -> bool:
     """Compare the two S as sorted lists, an empty one last; if they are equal, missing values go left."""
     trial, held = groups.trial, groups.branch
     shared = False
@@ -168,7 +172,7 @@ def _trial_sorts_first(groups: Groups, count: int, known: int) -> bool:
 
 
 @helper
-def one_branch_each(goal: Goal, node: Node, groups: Groups, count: int, known: int, sums: Floats) -> Split:
+def one_branch_each(goal: Criterion, node: Node, groups: Histogram, count: int, known: int, sums: Floats) -> Split:
     """The multiway test. Missing values join the branch where they do best, or else the heaviest."""
     gain, spread, light = node.base, 0.0, 0
     for group in range(known):
@@ -196,7 +200,7 @@ def one_branch_each(goal: Goal, node: Node, groups: Groups, count: int, known: i
 
 
 @inline
-def _impurity_of(goal: Goal, sums: Floats, weight: float) -> float:
+def _impurity_of(goal: Criterion, sums: Floats, weight: float) -> float:
     terms = 0.0
     for amount in sums:
         terms += term(goal, amount)

@@ -22,7 +22,7 @@ MARGIN = 1e-9
 NO_GAIN = -math.inf
 
 
-class Goal(NamedTuple):
+class Criterion(NamedTuple):
     """What growth is after. `weights` is empty when all are 1, and `targets` unless the task is regression.
 
     `n_log_n` tabulates its name for small whole numbers. `min_leaf` is a weight.
@@ -54,12 +54,12 @@ class Node(NamedTuple):
 
 
 @inline
-def weight_of(goal: Goal, entry: int) -> float:
+def weight_of(goal: Criterion, entry: int) -> float:
     return goal.weights[row_of(entry)] if len(goal.weights) else 1.0
 
 
 @inline
-def contribution(goal: Goal, node: Node, entry: int) -> tuple[int, float, float]:
+def contribution(goal: Criterion, node: Node, entry: int) -> tuple[int, float, float]:
     """The slot that a row adds to, how much it adds, and its weight."""
     weight = weight_of(goal, entry)
     if goal.measure == SQUARED_ERROR:
@@ -68,7 +68,7 @@ def contribution(goal: Goal, node: Node, entry: int) -> tuple[int, float, float]
 
 
 @inline
-def term(goal: Goal, amount: float) -> float:
+def term(goal: Criterion, amount: float) -> float:
     """What one of a group's sums adds to the `terms` that `impurity` takes."""
     if goal.measure != ENTROPY:
         return amount * amount
@@ -78,7 +78,7 @@ def term(goal: Goal, amount: float) -> float:
 
 
 @inline
-def impurity(goal: Goal, weight: float, terms: float) -> float:
+def impurity(goal: Criterion, weight: float, terms: float) -> float:
     """A group's impurity times its weight. Squared error leaves out the sum of squares, which no split changes."""
     if goal.measure == CONFUSION:
         return (weight * weight - terms) / weight
@@ -88,7 +88,7 @@ def impurity(goal: Goal, weight: float, terms: float) -> float:
 
 
 @inline
-def gain_of(goal: Goal, node: Node, left: Floats, weight: float) -> float:
+def gain_of(goal: Criterion, node: Node, left: Floats, weight: float) -> float:
     """The gain of parting the rows with sums `left` and this weight from the rest of the node."""
     if min(weight, node.weight - weight) < goal.min_leaf:
         return NO_GAIN
@@ -118,7 +118,7 @@ def information(node: Node, weight: float) -> float:
 
 
 @helper
-def describe(goal: Goal, rows: Ints, start: int, end: int, sums: Floats, slot: Ints) -> Node:
+def describe(goal: Criterion, rows: Ints, start: int, end: int, sums: Floats, slot: Ints) -> Node:
     """Sum up a node. `sums` and `slot`, with room for every class, become part of the result."""
     weight = mean = squares = terms = most = 0.0
     width = 0

@@ -11,7 +11,7 @@ from treegen._util.arrays import Array
 from treegen._util.jit import pick, worthwhile
 from treegen._util.memory import require_memory
 from treegen._util.progress import report
-from treegen._util.threads import Crew, cores, spans
+from treegen._util.threads import ThreadPool, cores, spans
 from treegen.data.table import Table
 from treegen.grow import builder
 from treegen.grow.assemble import assemble
@@ -19,7 +19,7 @@ from treegen.grow.builder import TASKS
 from treegen.grow.partition import partition
 from treegen.grow.sorted_index import PLAIN, Columns, lay_out
 from treegen.grow.splitter import choose, search
-from treegen.grow.workspace import Task, Workshop, goal_for, rules_for
+from treegen.grow.workspace import Task, Workspace, goal_for, rules_for
 from treegen.model.tree import Tree
 from treegen.options import Growth
 
@@ -34,8 +34,8 @@ def grow(table: Table, growth: Growth) -> Tree:
     cells = len(table) * len(table.values)
     require_memory(sum(map(_least_bytes, table.values)), f"a tree on {cells:,} cells", "use fewer rows or columns")
     fast = worthwhile(expected_steps(table, growth))
-    with Crew((growth.jobs or cores()) if fast and cells > _THREADED_CELLS else 1) as crew:
-        grower = Grower(table, growth, lay_out(table, crew), crew)
+    with ThreadPool((growth.jobs or cores()) if fast and cells > _THREADED_CELLS else 1) as pool:
+        grower = Grower(table, growth, lay_out(table, pool), pool)
         if growth.max_leaves is None:
             grower.grow_fully()
         else:
@@ -56,10 +56,10 @@ def _least_bytes(values: Array) -> int:
 class Grower:
     """Large nodes are split by all threads together, column by column; smaller subtrees go to one thread each."""
 
-    def __init__(self, table: Table, growth: Growth, columns: Columns, crew: Crew) -> None:
-        self.table, self.columns, self.crew = table, columns, crew
+    def __init__(self, table: Table, growth: Growth, columns: Columns, pool: ThreadPool) -> None:
+        self.table, self.columns, self.pool = table, columns, pool
         self.goal, self.rules = goal_for(table, growth), rules_for(table, growth)
-        self.shops = [Workshop.for_columns(columns, len(table.schema.classes)) for _ in range(crew.size)]
+        self.shops = [Workspace.for_columns(columns, len(table.schema.classes)) for _ in range(pool.size)]
         self.width = len(columns.levels)
         self.root: Task = (0, len(table), 0, 0)
         self.settled = 0
@@ -74,17 +74,17 @@ class Grower:
     def grow_fully(self) -> None:
         """Split until nothing can be split."""
         large, small = [self.root], []
-        limit = max(len(self.table) / (2 * self.crew.size), _SHARED_CELLS / max(self.width, 1))
+        limit = max(len(self.table) / (2 * self.pool.size), _SHARED_CELLS / max(self.width, 1))
         while large:
             task = large.pop()
-            if min(self.crew.size, self.width) > 1 and task[1] - task[0] > limit:
+            if min(self.pool.size, self.width) > 1 and task[1] - task[0] > limit:
                 large += self.split(task, *self.examine(task))
             else:
                 small.append(task)
         queue = deque(sorted(small, key=lambda task: task[0] - task[1]))
-        self.crew.run(lambda shop: self._work_off(shop, queue), self.shops)
+        self.pool.run(lambda shop: self._work_off(shop, queue), self.shops)
 
-    def _work_off(self, shop: Workshop, queue: deque[Task]) -> None:
+    def _work_off(self, shop: Workspace, queue: deque[Task]) -> None:
         """Grow subtrees from the queue, largest first. Frequent returns allow for progress reports and Ctrl-C."""
         cells = 0
         while True:
@@ -126,14 +126,14 @@ class Grower:
                 leaves += max(len(fresh) - 1, 0)
 
     def examine(self, task: Task) -> tuple[int, Array]:
-        """The column to test at a node, or -1, and its entry of `FOUND`."""
+        """The column to test at a node, or -1, and its entry of `BEST_SPLIT`."""
         start, end, depth, _ = task
         found = self.shops[0].found
         if depth >= self.rules.max_depth:
             return -1, found[:0]
         run, mixtures = pick(search, (end - start) * self.width), []
 
-        def search_span(shop: Workshop, first: int, last: int) -> None:
+        def search_span(shop: Workspace, first: int, last: int) -> None:
             mixtures.append(run(self.goal, self.rules, self.columns, shop.desk, found, start, end, first, last)[0])
 
         self._share(search_span, task, 0, self.width)
@@ -151,21 +151,21 @@ class Grower:
         self._drain(lead)
         run = pick(partition)
 
-        def partition_span(shop: Workshop, first: int, last: int) -> None:
+        def partition_span(shop: Workspace, first: int, last: int) -> None:
             run(self.columns, lead.marks, branches, shop.spill, shop.desk.groups.trial, first, last)
 
         if branches:
             self._share(partition_span, task, PLAIN, self.width * (task[2] + 1 < self.rules.max_depth))
         return lead.take_tasks()
 
-    def _share(self, job: Callable[[Workshop, int, int], None], task: Task, first: int, last: int) -> None:
+    def _share(self, job: Callable[[Workspace, int, int], None], task: Task, first: int, last: int) -> None:
         """Run `job` over columns `first:last`, on all threads if the node is large."""
         if (task[1] - task[0]) * self.width < _SHARED_CELLS:
             job(self.shops[0], first, last)
         else:
-            shares = [(first + low, first + high) for low, high in spans(last - first, self.crew.size)]
-            self.crew.run(lambda i: job(self.shops[i], *shares[i]), range(self.crew.size))
+            shares = [(first + low, first + high) for low, high in spans(last - first, self.pool.size)]
+            self.pool.run(lambda i: job(self.shops[i], *shares[i]), range(self.pool.size))
 
-    def _drain(self, shop: Workshop) -> None:
+    def _drain(self, shop: Workspace) -> None:
         self.settled += shop.drain()
         report("growing", self.settled / len(self.table))

@@ -6,7 +6,7 @@ import numpy as np
 
 from treegen._util.jit import worthwhile
 from treegen._util.progress import report, unwatched
-from treegen._util.threads import Crew, cores
+from treegen._util.threads import ThreadPool, cores
 from treegen.data.table import Table
 from treegen.grow.growth import Grower, grow
 from treegen.grow.sorted_index import lay_out
@@ -41,7 +41,7 @@ class Heights:
 
 def measure_heights(table: Table, runs: int, growth: Growth) -> Heights:
     """Grow `runs` random trees to purity. The columns are sorted once for all of them."""
-    table, alone = table.counted_rows(), Crew(1)
+    table, alone = table.counted_rows(), ThreadPool(1)
     worthwhile(runs * len(table) * len(table).bit_length())
     columns = lay_out(table, alone)
 
@@ -52,8 +52,8 @@ def measure_heights(table: Table, runs: int, growth: Growth) -> Heights:
         return int(grower.nodes()["depth"].max())
 
     heights = []
-    with Crew((growth.jobs or cores()) if len(table) > 1000 else 1) as crew:
-        for found in crew.map(height, np.random.default_rng(growth.seed).integers(1 << 62, size=runs).tolist()):
+    with ThreadPool((growth.jobs or cores()) if len(table) > 1000 else 1) as pool:
+        for found in pool.map(height, np.random.default_rng(growth.seed).integers(1 << 62, size=runs).tolist()):
             heights.append(found)
             report("growing random trees", len(heights) / runs)
     return Heights(grow(table, growth).depth, tuple(heights))

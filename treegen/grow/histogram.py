@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from treegen._util.arrays import Floats, Ints
 from treegen._util.jit import helper, inline
-from treegen.grow.criteria import Goal, Node, contribution
+from treegen.grow.criteria import Criterion, Node, contribution
 from treegen.grow.sorted_index import PLAIN, Columns, is_counted, level_of, row_of
 
 
-class Groups(NamedTuple):
+class Histogram(NamedTuple):
     """`weight` and `sums` are indexed by level, and are all zero between uses.
 
     `level` lists the `size[0]` levels that are present, in rising order, so that missing values come last. A group's
@@ -26,7 +26,7 @@ class Groups(NamedTuple):
 
 
 @inline
-def tally(goal: Goal, node: Node, columns: Columns, column: int, groups: Groups) -> int:
+def tally(goal: Criterion, node: Node, columns: Columns, column: int, groups: Histogram) -> int:
     """Fill `groups`, and return how many there are."""
     count, width = 0, len(node.sums)
     if is_counted(columns, column):
@@ -46,14 +46,14 @@ def tally(goal: Goal, node: Node, columns: Columns, column: int, groups: Groups)
 
 
 @inline
-def _add_row(goal: Goal, node: Node, groups: Groups, level: int, entry: int, width: int) -> None:
+def _add_row(goal: Criterion, node: Node, groups: Histogram, level: int, entry: int, width: int) -> None:
     slot, amount, weight = contribution(goal, node, entry)
     groups.sums[level * width + slot] += amount
     groups.weight[level] += weight
 
 
 @inline
-def add_group(groups: Groups, group: int, sums: Floats, sign: float) -> float:
+def add_group(groups: Histogram, group: int, sums: Floats, sign: float) -> float:
     """Add a group to `sums`, or with `sign` -1 take it away. Returns the change in weight."""
     level = groups.level[group]
     for slot in range(len(sums)):
@@ -68,7 +68,7 @@ def clear(sums: Floats) -> None:
 
 
 @helper
-def forget(groups: Groups, count: int, width: int) -> None:
+def forget(groups: Histogram, count: int, width: int) -> None:
     """Undo `tally`, in time that does not depend on the levels that were absent."""
     for level in groups.level[:count]:
         groups.weight[level] = 0

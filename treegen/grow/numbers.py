@@ -10,14 +10,14 @@ from treegen.grow.criteria import (
     CONFUSION,
     ENTROPY,
     NO_GAIN,
-    Goal,
+    Criterion,
     Node,
     beats,
     contribution,
     floor_under,
     gain_of,
 )
-from treegen.grow.histogram import Groups, add_group, clear
+from treegen.grow.histogram import Histogram, add_group, clear
 from treegen.grow.sorted_index import level_of
 from treegen.grow.splits import UNSEEN, Split, better_threshold, no_split, two_way
 
@@ -25,7 +25,7 @@ _ROUNDING = 1e-7  # how far the screens may be off, as a share of the figures th
 
 
 @inline
-def threshold_in_groups(goal: Goal, node: Node, groups: Groups, count: int, known: int, left: Floats) -> Split:
+def threshold_in_groups(goal: Criterion, node: Node, groups: Histogram, count: int, known: int, left: Floats) -> Split:
     """Sweep a counted column: `count` groups, of which the first `known` are not missing."""
     best = no_split()
     for missing_left in range(1 + count - known):
@@ -44,7 +44,7 @@ def threshold_in_groups(goal: Goal, node: Node, groups: Groups, count: int, know
 
 @helper
 def threshold_in_lane(
-    goal: Goal, node: Node, lane: Ints, levels: int, bar: float, left: Floats, scale: Floats
+    goal: Criterion, node: Node, lane: Ints, levels: int, bar: float, left: Floats, scale: Floats
 ) -> Split:
     """Sweep a sorted lane. Tests that are clearly worse than `bar` may be passed over.
 
@@ -84,7 +84,7 @@ def threshold_in_lane(
 
 @inline
 def _screen_one_sum(
-    goal: Goal, node: Node, lane: Ints, cut: int, left: Floats, weight: float, need: float
+    goal: Criterion, node: Node, lane: Ints, cut: int, left: Floats, weight: float, need: float
 ) -> tuple[int, float]:
     """Move rows to the `left` up to the next cut whose gain may reach `need` times the node's weight.
 
@@ -109,7 +109,7 @@ def _screen_one_sum(
 
 @inline
 def _screen_many_sums(
-    goal: Goal, node: Node, lane: Ints, cut: int, left: Floats, weight: float, need: float, scale: Floats
+    goal: Criterion, node: Node, lane: Ints, cut: int, left: Floats, weight: float, need: float, scale: Floats
 ) -> tuple[int, float]:
     """The same for any number of classes: d² becomes the scaled squared distance of `left` from its expected value.
 

@@ -3,8 +3,8 @@
 from treegen._util.arrays import Floats
 from treegen._util.jit import helper, inline
 from treegen.grow.categories import offer
-from treegen.grow.criteria import NO_GAIN, Goal, Node, beats, contribution, gain_of
-from treegen.grow.histogram import Groups, clear, forget, tally
+from treegen.grow.criteria import NO_GAIN, Criterion, Node, beats, contribution, gain_of
+from treegen.grow.histogram import Histogram, clear, forget, tally
 from treegen.grow.sorted_index import Columns, is_counted, lane_of, level_in, level_of
 from treegen.grow.splits import UNSEEN, Split, two_way
 
@@ -42,12 +42,12 @@ def draw_column(luck: Floats, node: Node, columns: Columns, varying: Floats) -> 
 
 @helper
 def draw_test(
-    goal: Goal,
+    goal: Criterion,
     luck: Floats,
     node: Node,
     columns: Columns,
     column: int,
-    groups: Groups,
+    groups: Histogram,
     left: Floats,
     absent: Floats,
 ) -> Split:

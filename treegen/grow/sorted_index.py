@@ -12,7 +12,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Bytes, Floats, Ints
 from treegen._util.jit import helper, inline, kernel, pick
-from treegen._util.threads import Crew
+from treegen._util.threads import ThreadPool
 from treegen.data.table import Table
 
 ROW_SHIFT = 11
@@ -70,7 +70,7 @@ def level_in(columns: Columns, column: int, entry: int) -> int:
     return int(columns.codes[column, row_of(entry)]) if is_counted(columns, column) else level_of(entry)
 
 
-def lay_out(table: Table, crew: Crew, *, all_sorted: bool = False) -> Columns:
+def lay_out(table: Table, pool: ThreadPool, *, all_sorted: bool = False) -> Columns:
     """Sort or code each of the table's columns. With `all_sorted`, counted columns have their lane too."""
     count, width = len(table), len(table.values)
     classes = np.zeros(count, np.int64) if table.schema.regression else table.labels.astype(np.int64)
@@ -101,7 +101,7 @@ def lay_out(table: Table, crew: Crew, *, all_sorted: bool = False) -> Columns:
         lane.sort()
         columns.levels[column] = rank(values, lane, tag_bits, class_bits, exact, np.empty(count), columns.codes[column])
 
-    crew.run(lay_out_column, range(width))
+    pool.run(lay_out_column, range(width))
     return columns
 
 

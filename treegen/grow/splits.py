@@ -12,7 +12,7 @@ UNSEEN = -1
 class Split(NamedTuple):
     """A test and its gain.
 
-    For a number, levels up to `level` take the first branch. For a category the branches are left in `Groups.branch`.
+    For a number, levels up to `level` take the first branch. A category's branches are left in `Histogram.branch`.
     `missing` is the branch of missing values, and `first` the weight of the first branch. `information` is given
     only where there are more than two branches.
     """

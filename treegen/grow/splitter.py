@@ -7,18 +7,18 @@ import numpy as np
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.jit import helper, kernel
 from treegen.grow.categories import best_subset, one_branch_each
-from treegen.grow.criteria import NO_GAIN, TIE, Goal, Node, describe, information
-from treegen.grow.histogram import Groups, forget, tally
+from treegen.grow.criteria import NO_GAIN, TIE, Criterion, Node, describe, information
+from treegen.grow.histogram import Histogram, forget, tally
 from treegen.grow.numbers import threshold_in_groups, threshold_in_lane
 from treegen.grow.random_splits import draw_column, draw_test, lot
 from treegen.grow.sorted_index import PLAIN, Columns, is_counted, level_of
 from treegen.grow.splits import Split, no_split
 
 #: The best test of a column, as in `Split`.
-FOUND = np.dtype([("gain", "f8"), ("information", "f8"), ("level", "i8"), ("missing", "i8"), ("branches", "i8")])
+BEST_SPLIT = np.dtype([("gain", "f8"), ("information", "f8"), ("level", "i8"), ("missing", "i8"), ("branches", "i8")])
 
 
-class Rules(NamedTuple):
+class SplitParams(NamedTuple):
     """Which tests may be made, and how one is chosen.
 
     `most_branches` is 0 unless categories get a branch each. With `every_column`, each column's best test is found
@@ -36,10 +36,10 @@ class Rules(NamedTuple):
     luck: Floats
 
 
-class Desk(NamedTuple):
+class SplitBuffers(NamedTuple):
     """One thread's room to search in. `vectors` has rows with a place for each class, `spare` one for each column."""
 
-    groups: Groups
+    groups: Histogram
     vectors: Floats
     slot: Ints
     spare: Floats
@@ -47,7 +47,15 @@ class Desk(NamedTuple):
 
 @kernel
 def search(
-    goal: Goal, rules: Rules, columns: Columns, desk: Desk, found: Array, start: int, end: int, first: int, last: int
+    goal: Criterion,
+    rules: SplitParams,
+    columns: Columns,
+    desk: SplitBuffers,
+    found: Array,
+    start: int,
+    end: int,
+    first: int,
+    last: int,
 ) -> tuple[float, float]:
     """Fill `found[first:last]` for the node at `start:end`. Returns its impurity, or 0 for a leaf, and its loss."""
     node = describe(goal, columns.lanes[PLAIN], start, end, desk.vectors[0], desk.slot)
@@ -72,7 +80,9 @@ def search(
 
 
 @helper
-def best_test(goal: Goal, rules: Rules, node: Node, columns: Columns, column: int, desk: Desk, bar: float) -> Split:
+def best_test(
+    goal: Criterion, rules: SplitParams, node: Node, columns: Columns, column: int, desk: SplitBuffers, bar: float
+) -> Split:
     """The best test of one column. If that is clearly worse than `bar`, the result may be worse still."""
     width, groups = len(node.sums), desk.groups
     left, other = desk.vectors[1, :width], desk.vectors[2, :width]

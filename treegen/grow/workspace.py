@@ -10,11 +10,11 @@ from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.scaling import unit_for
 from treegen.data.table import Table
 from treegen.grow.builder import MEMBER, MEMBERS, NODE, NODES, TASK, TASKS, Log
-from treegen.grow.criteria import CONFUSION, ENTROPY, SQUARED_ERROR, Goal
-from treegen.grow.histogram import Groups
+from treegen.grow.criteria import CONFUSION, ENTROPY, SQUARED_ERROR, Criterion
+from treegen.grow.histogram import Histogram
 from treegen.grow.partition import Marks
 from treegen.grow.sorted_index import FEW, Columns
-from treegen.grow.splitter import FOUND, Desk, Rules
+from treegen.grow.splitter import BEST_SPLIT, SplitBuffers, SplitParams
 from treegen.options import Growth
 
 Task = tuple[int, int, int, int]
@@ -23,7 +23,7 @@ _LOG_ROOM = 1 << 15
 _UNLIMITED = 1 << 62
 
 
-def goal_for(table: Table, growth: Growth) -> Goal:
+def goal_for(table: Table, growth: Growth) -> Criterion:
     """Sums of the weights are exact, so neither row order nor subtraction can disturb a score."""
     weights = targets = unused = np.empty(0)
     min_leaf = float(growth.min_leaf) if growth.min_leaf > 1 else 0.0
@@ -35,10 +35,10 @@ def goal_for(table: Table, growth: Growth) -> Goal:
         min_leaf = float(np.ldexp(min_leaf, shift)) * (1 - 1e-9)
     if table.schema.regression:
         targets = table.labels / unit_for(table.labels)
-        return Goal(SQUARED_ERROR, weights, targets, unused, min_leaf)
+        return Criterion(SQUARED_ERROR, weights, targets, unused, min_leaf)
     if growth.criterion in ("entropy", "gain-ratio"):
-        return Goal(ENTROPY, weights, targets, _n_log_n(), min_leaf)
-    return Goal(CONFUSION, weights, targets, unused, min_leaf)
+        return Criterion(ENTROPY, weights, targets, _n_log_n(), min_leaf)
+    return Criterion(CONFUSION, weights, targets, unused, min_leaf)
 
 
 @functools.cache
@@ -47,10 +47,10 @@ def _n_log_n() -> Floats:
     return np.append(0.0, whole * np.log(whole))
 
 
-def rules_for(table: Table, growth: Growth) -> Rules:
+def rules_for(table: Table, growth: Growth) -> SplitParams:
     random, by_ratio = growth.criterion == "random", growth.criterion == "gain-ratio"
     by_ratio &= not table.schema.regression
-    return Rules(
+    return SplitParams(
         max_depth=_UNLIMITED if growth.max_depth is None else min(growth.max_depth, _UNLIMITED),
         most_branches=_UNLIMITED * growth.multiway,
         by_ratio=by_ratio,
@@ -67,10 +67,10 @@ def luck_for(table: Table, seed: int) -> Floats:
 
 
 @dataclass
-class Workshop:
+class Workspace:
     """All that one thread writes to, and the nodes that it has finished."""
 
-    desk: Desk
+    desk: SplitBuffers
     found: Array
     marks: Marks
     spill: Ints
@@ -79,17 +79,17 @@ class Workshop:
     members: list[Array]
 
     @classmethod
-    def for_columns(cls, columns: Columns, classes: int) -> "Workshop":
+    def for_columns(cls, columns: Columns, classes: int) -> "Workspace":
         rows, width, classes = columns.lanes.shape[1], len(columns.levels), max(classes, 1)
         levels = int(columns.levels[columns.categorical].max(initial=FEW)) + 2
         level, size, branch, trial, order = (np.zeros(n, np.int64) for n in (levels, 1, levels, levels, levels))
-        groups = Groups(
+        groups = Histogram(
             np.zeros(levels), np.zeros(levels * classes), level, size, branch, trial, order, np.zeros(levels)
         )
         room = min(2 * rows, _LOG_ROOM)
         return cls(
-            desk=Desk(groups, np.zeros((3, classes)), np.zeros(classes, np.int64), np.zeros(width)),
-            found=np.zeros(width, FOUND),
+            desk=SplitBuffers(groups, np.zeros((3, classes)), np.zeros(classes, np.int64), np.zeros(width)),
+            found=np.zeros(width, BEST_SPLIT),
             marks=Marks(np.zeros(rows // 8 + 1, np.uint8), np.empty(rows, np.int32), np.zeros(levels, np.int64)),
             spill=np.empty(rows, np.int64),
             log=Log(

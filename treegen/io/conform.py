@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, counted, listing, show, suggestion
-from treegen.data.column_finder import Finder
+from treegen.data.column_finder import ColumnFinder
 from treegen.data.schema import MISSING, Column, Label, Schema, label_text
 from treegen.data.table import Table
 from treegen.data.text import MISSING_WORDS, as_number, identity, plain_decimal, tidy
@@ -17,9 +17,9 @@ from treegen.io.infer.kinds import Interpreter
 from treegen.io.infer.percent import could_be_fractions, on_scale
 from treegen.io.infer.target import read_weights, refuse_infinite
 from treegen.io.infer.totals import without_totals
-from treegen.io.raw_table import Cells, Hints, Numbers, Sheet, Texts
+from treegen.io.raw_table import Cells, Hints, Numbers, RawTable, Texts
 from treegen.io.read import unlabelled_notes
-from treegen.io.source import open_sheet
+from treegen.io.source import open_source
 from treegen.options import Parsing
 
 
@@ -34,7 +34,7 @@ class Inputs:
     values: tuple[Array, ...]
     rows: int
     notes: list[str]
-    sheet: Sheet | None = None
+    sheet: RawTable | None = None
     find: Callable[[str], int | None] = lambda name: None
 
     def cells(self, column: Column) -> Texts | None:
@@ -126,15 +126,15 @@ class _Matcher:
         textual += [schema.target] * (not schema.regression)
 
         def verbatim(names: list[str], sample: list[list[str]]) -> list[int]:
-            found = map(Finder("", names).named, textual)
+            found = map(ColumnFinder("", names).named, textual)
             return [position for position in found if position is not None]
 
         hints = Hints(expected_names(schema), verbatim, schema.decimal, wanted)
         if isinstance(data, np.ndarray) and data.shape[1:] == (len(schema.columns),):
             data = {column.name: values for column, values in zip(schema.columns, data.T, strict=True)}
-        self.sheet = _sheet_of_table(data) if isinstance(data, Table) else open_sheet(data, parsing, hints)
+        self.sheet = _sheet_of_table(data) if isinstance(data, Table) else open_source(data, parsing, hints)
         self.sheet = without_totals(self.sheet) if labelled else self.sheet
-        self.finder = Finder(self.sheet.origin, self.sheet.names)
+        self.finder = ColumnFinder(self.sheet.origin, self.sheet.names)
         self.reader = Interpreter(self.sheet, replace(parsing, missing=(*parsing.missing, *schema.missing)))
         self.reader.usual_dates = schema.dates
 
@@ -258,7 +258,7 @@ class _Matcher:
         return tuple(classes), labels, labels != MISSING
 
 
-def _sheet_of_table(table: Table) -> Sheet:
+def _sheet_of_table(table: Table) -> RawTable:
     """A table that was read by itself, as cells again. Its weights go by the name they had there."""
     schema = table.schema
     pairs = list(zip(schema.columns, table.values, strict=True))
@@ -276,11 +276,11 @@ def _sheet_of_table(table: Table) -> Sheet:
     if schema.weight and table.weights is not None:
         pairs.append((Column(schema.weight, "number"), table.weights))
     names = {column.name for column, _ in pairs}
-    pairs += [(each.column, each.values) for each in table.survey.findings if each.column.name not in names]
+    pairs += [(each.column, each.values) for each in table.read_report.source_columns if each.column.name not in names]
     cells: list[Cells] = [
         Texts(values.astype(np.int64) + 1, ["", *map(label_text, column.categories)])
         if column.kind == "category"
         else Numbers(values, dates=column.kind == "date", percent=column.percent == "as-written")
         for column, values in pairs
     ]
-    return Sheet(table.survey.origin, [column.name for column, _ in pairs], cells)
+    return RawTable(table.origin, [column.name for column, _ in pairs], cells)

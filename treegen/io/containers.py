@@ -16,12 +16,12 @@ from treegen.data.text import number_text
 from treegen.io.csv.reader import read_delimited
 from treegen.io.csv.records import records
 from treegen.io.duckdb_engine import connect, local_file
-from treegen.io.frames import sheet_of
-from treegen.io.raw_table import Hints, Sheet, Texts, factorize
+from treegen.io.frames import raw_table_of
+from treegen.io.raw_table import Hints, RawTable, Texts, factorize
 from treegen.options import Parsing
 
 
-def read_workbook(origin: str, content: bytes, parsing: Parsing, hints: Hints) -> Sheet:
+def read_workbook(origin: str, content: bytes, parsing: Parsing, hints: Hints) -> RawTable:
     """A sheet goes on as text, since it has titles, blank rows and typed-in numbers just as a CSV file does."""
     calamine = require("python_calamine", "xlsx", f"reading {origin}")
     try:
@@ -72,7 +72,7 @@ def _cell_text(cell: object, decimal: str | None) -> str:
     return cell.isoformat() if isinstance(cell, date | time) else str(cell)
 
 
-def read_parquet(origin: str, content: bytes, path: Path | None) -> Sheet:
+def read_parquet(origin: str, content: bytes, path: Path | None) -> RawTable:
     import duckdb
 
     try:
@@ -87,14 +87,14 @@ def read_parquet(origin: str, content: bytes, path: Path | None) -> Sheet:
     # pandas writes its index last, where it would be taken for the target.
     columns = dict(sorted(columns.items(), key=lambda column: column[0] not in index))
     names = ["" if re.fullmatch(r"__index_level_\d+__", name) else name for name in columns]
-    return sheet_of(origin, names, columns.values(), from_file=True)
+    return raw_table_of(origin, names, columns.values(), from_file=True)
 
 
 def is_arff(text: str) -> bool:
     return bool(re.match(r"(?:\s|%[^\r\n]*+)*+@relation\s", text, re.IGNORECASE))
 
 
-def read_arff(origin: str, text: str) -> Sheet:
+def read_arff(origin: str, text: str) -> RawTable:
     arff = require("arff", "arff", f"reading {origin}")
     # The library knows no date type. As strings, dates are read like those of any other file.
     text = re.sub(r"\r\n?", "\n", text)
@@ -111,4 +111,4 @@ def read_arff(origin: str, text: str) -> Sheet:
         if isinstance(kind, list):
             codes, values = factorize(columns[position])
             columns[position] = Texts(codes, [value or "" for value in values], declared=True)
-    return sheet_of(origin, names, columns, from_file=True)
+    return raw_table_of(origin, names, columns, from_file=True)

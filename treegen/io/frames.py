@@ -13,22 +13,24 @@ from treegen._util.arrays import Array, Ints
 from treegen._util.errors import DataError, show
 from treegen.data.schema import EPOCH, label_text
 from treegen.data.text import column_names
-from treegen.io.raw_table import Cells, Hints, Numbers, Sheet, Texts, Unread, factorize
+from treegen.io.raw_table import Cells, Hints, Numbers, RawTable, Texts, Unread, factorize
 
 ORIGIN = "the data"
 
 
-def read_frame(data: Any, hints: Hints) -> Sheet:
+def read_frame(data: Any, hints: Hints) -> RawTable:
     headings, columns = frame_columns(data)
     if hasattr(data, "iloc") and (unwanted := hints.unwanted(column_names(list(map(str, headings or ()))))):
         unread = Unread.of(len(data))  # pandas is slow to hand out a column
         columns = (unread if position in unwanted else data.iloc[:, position] for position in range(data.shape[1]))
-    sheet = sheet_of(ORIGIN, headings, columns, from_file=False)
+    sheet = raw_table_of(ORIGIN, headings, columns, from_file=False)
     is_text = (isinstance(cells, Texts) and set(map(type, cells.originals or ())) == {str} for cells in sheet.cells)
     return replace(sheet, untyped=isinstance(data, list | tuple) and all(is_text))
 
 
-def sheet_of(origin: str, headings: Sequence[object] | None, columns: Iterable[Any], *, from_file: bool) -> Sheet:
+def raw_table_of(
+    origin: str, headings: Sequence[object] | None, columns: Iterable[Any], *, from_file: bool
+) -> RawTable:
     names = None if headings is None else [str(heading) for heading in headings]
     cells = []
     for position, column in enumerate(columns):
@@ -41,7 +43,7 @@ def sheet_of(origin: str, headings: Sequence[object] | None, columns: Iterable[A
             raise DataError(
                 f"{origin}, column {show(name)}: {len(cells[-1]):,} values, but the first column has {len(cells[0]):,}"
             )
-    return Sheet(origin, names, cells, decimal=None, from_file=from_file)
+    return RawTable(origin, names, cells, decimal=None, from_file=from_file)
 
 
 def frame_columns(data: Any) -> tuple[Sequence[object] | None, Iterable[Any]]:

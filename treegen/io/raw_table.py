@@ -125,7 +125,7 @@ class Hints(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class RawTable:
     """`locate` says where a row is in the source. `decimal` is the mark to assume where a column leaves it open.
 
     `from_file` tells text that someone typed or saved, which may need repair, from values that a program holds, which

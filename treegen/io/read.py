@@ -8,9 +8,9 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools
 from treegen._util.errors import DataError, OptionError, counted, listing, show
-from treegen.data.column_finder import Finder
+from treegen.data.column_finder import ColumnFinder
 from treegen.data.fixed_point import integer_bits, to_steps
-from treegen.data.read_report import Finding, Survey, row_number
+from treegen.data.read_report import ReadReport, SourceColumn, row_number
 from treegen.data.schema import Schema
 from treegen.data.table import Table
 from treegen.data.text import as_number, tidy
@@ -29,8 +29,8 @@ from treegen.io.infer.rule_cells import (
 from treegen.io.infer.scales import parse_scales
 from treegen.io.infer.target import looks_measured, read_target, read_weights
 from treegen.io.infer.totals import without_totals
-from treegen.io.raw_table import Hints, Sheet
-from treegen.io.source import File, loaded, open_sheet
+from treegen.io.raw_table import Hints, RawTable
+from treegen.io.source import File, loaded, open_source
 from treegen.options import Reading, flag
 
 _MOST_LOCATED = 5_000_000  # cells; to name a line later, a table must hold on to the text of its file
@@ -51,7 +51,7 @@ class _Roles:
 
     @classmethod
     def resolve(cls, origin: str, names: Sequence[str], reading: Reading, *, rules: bool) -> "_Roles":
-        finder = Finder(origin, names)
+        finder = ColumnFinder(origin, names)
         found = {role: {finder.column(name, f"for {flag(role)}") for name in given} for role, given in _named(reading)}
         last = max((i for i, name in enumerate(names) if not (rules and is_remark(name))), default=len(names) - 1)
         found["target"] = found["target"] or {last}
@@ -83,7 +83,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
         wild_cells(reading.dont_care, reading.case_sensitive) if rules or reading.dont_care else None,
     )
     hints = _hints(data.origin if isinstance(data, File) else "", reading, rules=wild is not None)
-    sheet = without_totals(open_sheet(data, reading, hints))
+    sheet = without_totals(open_source(data, reading, hints))
     if not len(sheet):
         raise DataError(f"{sheet.origin} has no rows of examples; add some under the header")
     if len(sheet.cells) < 2:
@@ -106,18 +106,19 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
 
     others = [position for position in range(len(sheet.cells)) if position != aim]
     if wild is None:
-        findings = [_finding(reader, roles, position, rows) for position in others]
+        source_columns = [_finding(reader, roles, position, rows) for position in others]
     else:
         check_answers(sheet, aim, target.known, wild, literal=reading.literal)
-        findings = _rule_findings(reader, roles, others, target.known, wild)
-    findings.insert(aim, Finding(target.column, target.labels[rows], "the target"))
-    scales = parse_scales(Finder(sheet.origin, sheet.names), reading.scale)
-    findings = [
-        _in_steps(sheet, finding, scales.get(position), position == aim) for position, finding in enumerate(findings)
+        source_columns = _rule_findings(reader, roles, others, target.known, wild)
+    source_columns.insert(aim, SourceColumn(target.column, target.labels[rows], "the target"))
+    scales = parse_scales(ColumnFinder(sheet.origin, sheet.names), reading.scale)
+    source_columns = [
+        _in_steps(sheet, finding, scales.get(position), position == aim)
+        for position, finding in enumerate(source_columns)
     ]
-    in_time_order = any(finding.left_out == TIMESTAMP for finding in findings)
-    findings = _with_exceptions(findings, roles)
-    inputs = [finding for finding in findings if not finding.left_out]
+    in_time_order = any(finding.left_out == TIMESTAMP for finding in source_columns)
+    source_columns = _with_exceptions(source_columns, roles)
+    inputs = [finding for finding in source_columns if not finding.left_out]
     if not inputs:
         raise DataError(f"{sheet.origin}: no column is left to learn from; name some with --only or --keep")
 
@@ -152,18 +153,22 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
         *sheet.notes,
         *unlabelled_notes(sheet, target.known),
         *reader.notes,
-        *_column_notes(findings),
+        *_column_notes(source_columns),
         *leaks,
     )
     stem = data.stem if isinstance(data, File) else "model"
     locator = sheet.locate if len(sheet) * len(sheet.cells) <= _MOST_LOCATED else row_number
     kept = None if target.known.all() else np.flatnonzero(target.known)
     could_be_rules = wild is None and len(sheet) <= FEW_ROWS and not reading.literal
-    named = [i for i, each in enumerate(findings) if not each.left_out and each.column.kind == "category"]
+    named = [i for i, each in enumerate(source_columns) if not each.left_out and each.column.kind == "category"]
     errors = (find_condition(sheet, i) for i in named if could_be_rules and i not in roles.category)
     condition = str(next(filter(None, errors), ""))
-    survey = Survey(sheet.origin, stem, sheet.dialect, tuple(findings), notes, in_time_order, locator, kept, condition)
-    return Table(schema, tuple(finding.values for finding in inputs), labels, weights, groups, survey, wild is not None)
+    read_report = ReadReport(
+        sheet.origin, stem, sheet.dialect, tuple(source_columns), notes, in_time_order, locator, kept, condition
+    )
+    return Table(
+        schema, tuple(finding.values for finding in inputs), labels, weights, groups, read_report, wild is not None
+    )
 
 
 def _hints(origin: str, reading: Reading, *, rules: bool) -> Hints:
@@ -193,7 +198,7 @@ def _left_out(roles: _Roles, position: int) -> str:
 
 def _rule_findings(
     reader: Interpreter, roles: _Roles, positions: list[int], known: Bools, wild: frozenset[str]
-) -> list[Finding]:
+) -> list[SourceColumn]:
     sheet, reasons = reader.sheet, {position: _left_out(roles, position) for position in positions}
     for position in (position for position in positions if not reasons[position]):
         if position not in roles.keep | roles.only and is_remark(sheet.names[position], sheet.cells[position].texts()):
@@ -201,7 +206,7 @@ def _rule_findings(
         elif not (sheet.headings and sheet.headings[position].strip()) and sheet.cells[position].empty().all():
             reasons[position] = "empty"
     bits = is_truth_table([sheet.cells[position].texts() for position in positions if not reasons[position]], wild)
-    findings = []
+    source_columns = []
     for position, reason in reasons.items():
         if not reason and position not in roles.category and (error := find_condition(sheet, position)):
             raise error
@@ -209,11 +214,11 @@ def _rule_findings(
         column, values = (
             reader.categories(position) if reason else rule_column(reader, position, wild, known, ordered=ordered)
         )
-        findings.append(Finding(column, values[known], reason))
-    return findings
+        source_columns.append(SourceColumn(column, values[known], reason))
+    return source_columns
 
 
-def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bools) -> Finding:
+def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bools) -> SourceColumn:
     sheet, left_out = reader.sheet, _left_out(roles, position)
     heading = sheet.headings[position] if sheet.headings else None
     values: Array
@@ -233,10 +238,10 @@ def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bo
         left_out = "an identifier: row names"
     if not left_out and not (heading or "").strip() and sheet.from_file and sheet.cells[position].empty().all():
         left_out = "empty"
-    return Finding(column, values, left_out or identifies_rows(column, values, heading))
+    return SourceColumn(column, values, left_out or identifies_rows(column, values, heading))
 
 
-def _in_steps(sheet: Sheet, finding: Finding, scale: int | None, is_target: bool) -> Finding:
+def _in_steps(sheet: RawTable, finding: SourceColumn, scale: int | None, is_target: bool) -> SourceColumn:
     """Round an input to its scale, and note the integers that would hold it."""
     column, values = finding.column, finding.values
     if scale and column.kind == "category":
@@ -249,19 +254,22 @@ def _in_steps(sheet: Sheet, finding: Finding, scale: int | None, is_target: bool
     return replace(finding, column=replace(column, scale=scale, bits=integer_bits(values, scale)), values=values)
 
 
-def _is_suspect(finding: Finding) -> bool:
+def _is_suspect(finding: SourceColumn) -> bool:
     return finding.left_out == TIMESTAMP or finding.left_out.startswith("an identifier")
 
 
-def _with_exceptions(findings: list[Finding], roles: _Roles) -> list[Finding]:
+def _with_exceptions(source_columns: list[SourceColumn], roles: _Roles) -> list[SourceColumn]:
     """Take back the suspects that the user asked for, and one that is the only column there is."""
-    suspects = {position for position, finding in enumerate(findings) if _is_suspect(finding)}
-    alone = len(suspects) == 1 and all(finding.left_out for finding in findings)
+    suspects = {position for position, finding in enumerate(source_columns) if _is_suspect(finding)}
+    alone = len(suspects) == 1 and all(finding.left_out for finding in source_columns)
     kept = suspects if alone else suspects & (roles.keep | roles.only)
-    return [Finding(each.column, each.values) if position in kept else each for position, each in enumerate(findings)]
+    return [
+        SourceColumn(each.column, each.values) if position in kept else each
+        for position, each in enumerate(source_columns)
+    ]
 
 
-def unlabelled_notes(sheet: Sheet, known: Bools) -> Iterator[str]:
+def unlabelled_notes(sheet: RawTable, known: Bools) -> Iterator[str]:
     """Say how many rows are not examples."""
     if known.all():
         return
@@ -275,8 +283,8 @@ def unlabelled_notes(sheet: Sheet, known: Bools) -> Iterator[str]:
         yield f"left out {counted(int(unlabelled.sum()), 'row')} without a label, first on {first}"
 
 
-def _column_notes(findings: list[Finding]) -> Iterator[str]:
-    for finding in findings:
+def _column_notes(source_columns: list[SourceColumn]) -> Iterator[str]:
+    for finding in source_columns:
         column = finding.column
         if (unit := unit_of(column)) and (not finding.left_out or _is_suspect(finding)):
             yield f"{show(column.name)} is text, since its numbers end in {show(unit)}; remove that to get thresholds"

@@ -15,7 +15,7 @@ import numpy as np
 from treegen._util.errors import OptionError, OutputError, require
 from treegen.data.text import as_number, column_names, number_text
 from treegen.io.infer.numbers import readings
-from treegen.io.raw_table import Sheet, Texts
+from treegen.io.raw_table import RawTable, Texts
 
 _FORMULA = re.compile(r"\s*[-=+@].|[\t\r].", re.DOTALL)
 #: Among cells that are joined by zeros, one that may be a formula: it starts like one, and is no plain number.
@@ -24,7 +24,7 @@ _DATE_STYLES: dict[type, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
-def scored_table(path: str, sheet: Sheet, added: list[tuple[str, Texts]]) -> bytes:
+def scored_table(path: str, sheet: RawTable, added: list[tuple[str, Texts]]) -> bytes:
     """The content of `path`: a workbook if it ends in .xlsx, else CSV, with tabs if it ends in .tsv."""
     names = column_names([*sheet.names, *(name for name, _ in added)])
     headings = [*(sheet.headings or sheet.names), *names[len(sheet.names) :]]
@@ -46,7 +46,7 @@ def scored_table(path: str, sheet: Sheet, added: list[tuple[str, Texts]]) -> byt
     return text.getvalue().encode("utf-8-sig" if from_excel and not text.getvalue().isascii() else "utf-8")
 
 
-def with_answers_appended(path: str, content: bytes, sheet: Sheet, added: list[tuple[str, Texts]]) -> bytes | None:
+def with_answers_appended(path: str, content: bytes, sheet: RawTable, added: list[tuple[str, Texts]]) -> bytes | None:
     """What `scored_table` gives, several times faster, if each line of the file is a row that needs no change."""
     plain = {"format": "text", "encoding": "utf-8", "delimiter": "comma", "header": True, "title_rows": 0}
     if not path.lower().endswith(".csv") or not plain.items() <= sheet.dialect.items() or b'"' in content:

@@ -17,9 +17,9 @@ from treegen._util.errors import DataError, OptionError, legible, show
 from treegen._util.memory import require_memory
 from treegen.io.containers import is_arff, read_arff, read_parquet, read_workbook
 from treegen.io.csv.reader import read_delimited, read_regular
-from treegen.io.csv.tail_scan import Rest
+from treegen.io.csv.tail_scan import TailScan
 from treegen.io.frames import read_frame
-from treegen.io.raw_table import Hints, Sheet
+from treegen.io.raw_table import Hints, RawTable
 from treegen.options import Parsing
 
 _ENCODINGS = [
@@ -109,7 +109,7 @@ def loaded(data: Any) -> Any:
     return load_file(data) if isinstance(data, str | os.PathLike) else data
 
 
-def open_sheet(data: Any, parsing: Parsing, hints: Hints) -> Sheet:
+def open_source(data: Any, parsing: Parsing, hints: Hints) -> RawTable:
     """The cells of a path, a `File` or a frame. A file's format is told by its content, not by its suffix."""
     file = loaded(data)
     if not isinstance(file, File):
@@ -132,7 +132,7 @@ def open_sheet(data: Any, parsing: Parsing, hints: Hints) -> Sheet:
     return replace(sheet, notes=[f"guessed the encoding {guessed}; --encoding names another", *sheet.notes])
 
 
-def _without_holding(file: File, parsing: Parsing, hints: Hints) -> Sheet | None:
+def _without_holding(file: File, parsing: Parsing, hints: Hints) -> RawTable | None:
     """A large file of regular UTF-8 goes from the disk to the parser. None says that it needs a closer look."""
     try:
         text, encoding = decode(file.origin, file.top, parsing.encoding)
@@ -141,12 +141,12 @@ def _without_holding(file: File, parsing: Parsing, hints: Hints) -> Sheet | None
     if not file.path or encoding not in _UTF_8 or is_arff(text):
         return None
     with _reading(file.origin):
-        rest = Rest.of(file.path, len(file.top))
+        rest = TailScan.of(file.path, len(file.top))
     sheet = rest and read_regular(file.origin, text, rest, parsing, hints)
     return _marked(sheet, format="text", encoding=encoding) if sheet else None
 
 
-def _marked(sheet: Sheet, **facts: str) -> Sheet:
+def _marked(sheet: RawTable, **facts: str) -> RawTable:
     return replace(sheet, dialect={**facts, **sheet.dialect})
 
 

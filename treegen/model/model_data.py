@@ -11,7 +11,7 @@ from treegen.model.tree import Tree
 
 
 @dataclass(frozen=True)
-class Saved:
+class ModelData:
     """All that a model file holds. `positive` is the position of the class whose F1 counts."""
 
     tree: Tree

@@ -10,7 +10,7 @@ from treegen.model.decision import majority
 from treegen.model.tree import Tree, count_up, sum_up
 
 
-class Draft:
+class MutableTree:
     """Lists by node, to edit freely. Nodes that nothing leads to any more are dropped by `tree`."""
 
     def __init__(self, tree: Tree) -> None:
@@ -43,7 +43,7 @@ class Draft:
             member_code=member_code,
             counts=self.source.counts[order],
             output=self.output[order],
-            delicate=self.source.delicate[order],
+            needs_double=self.source.needs_double[order],
         )
 
 

@@ -29,17 +29,17 @@ def crossed_as_floats(low: Floats, thresholds: Floats, high: Floats) -> Bools:
     return (as_float32(low) > thresholds) | (as_float32(high) <= thresholds)
 
 
-def with_delicate_tests(tree: Tree, table: Table) -> Tree:
+def with_float_crossings_marked(tree: Tree, table: Table) -> Tree:
     """Mark the tests at which some row of `table` would turn the other way as a 32-bit float."""
     rounded = [
         values if column.kind == "category" else as_float32(values)
         for column, values in zip(tree.schema.columns, table.values, strict=True)
     ]
     exact, narrow = (route(tree, values, len(table)) for values in (table.values, rounded))
-    delicate, moved = np.zeros(len(tree), np.bool_), exact != narrow
+    needs_double, moved = np.zeros(len(tree), np.bool_), exact != narrow
     for pair in set(zip(exact[moved].tolist(), narrow[moved].tolist(), strict=True)):
-        delicate[next(node for node in tree.ancestry(max(pair)) if node < min(pair))] = True
-    return replace(tree, delicate=delicate)
+        needs_double[next(node for node in tree.ancestry(max(pair)) if node < min(pair))] = True
+    return replace(tree, needs_double=needs_double)
 
 
 def on_scales(tree: Tree) -> Tree:

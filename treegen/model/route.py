@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.jit import inline, kernel, pick, worthwhile
-from treegen._util.threads import Crew, cores
+from treegen._util.threads import ThreadPool, cores
 from treegen.data.schema import MISSING
 from treegen.data.table import Table
 from treegen.model.tree import Tree
@@ -63,8 +63,8 @@ def route(tree: Tree, values: Sequence[Array], rows: int, jobs: int | None = Non
         block = np.stack([values[column][start : start + size] for column in tested], dtype=np.float64)
         run(packed, block, leaves[start : start + size], np.empty(_FLIGHT, np.int64))
 
-    with Crew(threads) as crew:
-        crew.run(route_block, range(0, rows, size))
+    with ThreadPool(threads) as pool:
+        pool.run(route_block, range(0, rows, size))
     return leaves
 
 

@@ -28,7 +28,7 @@ class Tree:
     (`member_node`, `member_code`), which are sorted. Anything else goes to the child marked `fallback`.
 
     `counts` has a row a node: the training weight of each class or, for regression, of all rows. `output` is what
-    the node would answer as a leaf: a class position or a mean. A test is `delicate` if it would send some example
+    the node would answer as a leaf: a class position or a mean. A test is `needs_double` if it would send some example
     the other way as a 32-bit float.
     """
 
@@ -41,7 +41,7 @@ class Tree:
     member_code: Ints
     counts: Floats
     output: Array
-    delicate: Bools
+    needs_double: Bools
 
     def __post_init__(self) -> None:
         for field in fields(self)[1:]:
@@ -156,7 +156,7 @@ class Tree:
             member_code=self.member_code[listed],
             counts=self.counts.compress(keep, axis=0),
             output=self.output[keep],
-            delicate=(self.delicate & ~cut)[keep],
+            needs_double=(self.needs_double & ~cut)[keep],
         )
 
 

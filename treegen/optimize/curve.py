@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from treegen.model.held_out import Trial, pooled_scores
 from treegen.model.metrics import NumberScores, Scores
 from treegen.model.record import Curve, Point
-from treegen.optimize.objective import Aim
+from treegen.optimize.objective import Objective
 
 
 def sizes_to_score(chosen: int, most: int) -> list[int]:
@@ -15,27 +15,29 @@ def sizes_to_score(chosen: int, most: int) -> list[int]:
     return sorted({chosen, *(min(size, most) for size in sizes)})
 
 
-def size_curve(aim: Aim, trials: Mapping[int, Sequence[Trial]], chosen: int) -> Curve:
+def size_curve(objective: Objective, trials: Mapping[int, Sequence[Trial]], chosen: int) -> Curve:
     """`trials` has the trees of each size."""
     scores = {size: pooled_scores(own) for size, own in trials.items()}
-    points = {size: _point(aim, size, own) for size, own in scores.items()}
-    return Curve(aim.metric, scores[chosen].rows, tuple(points.values()), points[chosen])
+    points = {size: _point(objective, size, own) for size, own in scores.items()}
+    return Curve(objective.metric, scores[chosen].rows, tuple(points.values()), points[chosen])
 
 
-def _point(aim: Aim, leaves: int, scores: Scores) -> Point:
+def _point(objective: Objective, leaves: int, scores: Scores) -> Point:
     if isinstance(scores, NumberScores):
         return Point(leaves, scores.rmse)
     score = {
         "accuracy": scores.accuracy,
         "balanced-accuracy": scores.of(scores.recalls, None),
-        "f1": scores.of(scores.f1s, aim.positive),
-        "recall": scores.of(scores.recalls, aim.positive),
-    }[aim.metric]
-    if aim.positive is None:
+        "f1": scores.of(scores.f1s, objective.positive),
+        "recall": scores.of(scores.recalls, objective.positive),
+    }[objective.metric]
+    if objective.positive is None:
         return Point(leaves, score)
-    false_alarms = scores.confusion[:, aim.positive].sum() - scores.confusion[aim.positive, aim.positive]
-    others = scores.support.sum() - scores.support[aim.positive]
-    precision = scores.of(scores.precisions, aim.positive)
+    false_alarms = (
+        scores.confusion[:, objective.positive].sum() - scores.confusion[objective.positive, objective.positive]
+    )
+    others = scores.support.sum() - scores.support[objective.positive]
+    precision = scores.of(scores.precisions, objective.positive)
     return Point(
-        leaves, score, precision, float(false_alarms / (others or 1)), 1 - scores.of(scores.recalls, aim.positive)
+        leaves, score, precision, float(false_alarms / (others or 1)), 1 - scores.of(scores.recalls, objective.positive)
     )

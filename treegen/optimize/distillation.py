@@ -1,4 +1,4 @@
-"""A forest of treegen's own trees, and the lesson that it sets for one small tree.
+"""A forest of treegen's own trees, and the distillation_set that it sets for one small tree.
 
 A single tree runs out of rows a few tests down, and then fits noise. A forest generalises better, and can label any
 number of made-up rows. A tree that learns from those too comes closer to the forest than it could from the table alone.
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
-from treegen._util.threads import Crew
+from treegen._util.threads import ThreadPool
 from treegen.data.table import Table
 from treegen.grow.growth import Grower
 from treegen.grow.sorted_index import lay_out
@@ -34,9 +34,9 @@ class Forest(NamedTuple):
     trees: list[Tree]
 
 
-def plant(table: Table, count: int, rng: np.random.Generator) -> Forest:
+def fit_forest(table: Table, count: int, rng: np.random.Generator) -> Forest:
     """Trees that differ because each node searches only a few random columns."""
-    (slant, table), alone, regression = slanted(table), Crew(1), table.schema.regression
+    (slant, table), alone, regression = slanted(table), ThreadPool(1), table.schema.regression
     columns, trees = lay_out(table, alone), []
     share = min(max(1.2 * len(table.values) ** -0.5, 0.5 * regression), 0.9)
     for _ in range(count):
@@ -49,7 +49,7 @@ def plant(table: Table, count: int, rng: np.random.Generator) -> Forest:
     return Forest(slant, trees)
 
 
-def consult(forests: Sequence[Forest], values: Sequence[Array]) -> Floats:
+def predict_proba(forests: Sequence[Forest], values: Sequence[Array]) -> Floats:
     """For each row, the forests' probability of each class or, in one column, their number."""
     rows = len(values[0])
     total = np.zeros((rows, forests[0].trees[0].counts.shape[1]))
@@ -61,7 +61,7 @@ def consult(forests: Sequence[Forest], values: Sequence[Array]) -> Floats:
     return total / sum(len(forest.trees) for forest in forests)
 
 
-def invent(table: Table, forests: Sequence[Forest], count: int, rng: np.random.Generator) -> list[Array]:
+def synthesize(table: Table, forests: Sequence[Forest], count: int, rng: np.random.Generator) -> list[Array]:
     """Made-up rows, each between a real row and one that lands near it in some tree. Every value is a real one."""
     table = table.take(rng.permutation(len(table))[:count])
     rows, reach = len(table), max(2, int(len(table) ** 0.5))
@@ -92,10 +92,12 @@ def _between(values: Array, one: Ints, other: Ints, way: Floats, ordered: bool) 
     return np.where(np.isfinite(blend), known[np.searchsorted(known[:-1] / 2 + known[1:] / 2, blend)], either)
 
 
-def lesson(table: Table, forests: Sequence[Forest], stakes: Floats, count: int, rng: np.random.Generator) -> Table:
+def distillation_set(
+    table: Table, forests: Sequence[Forest], stakes: Floats, count: int, rng: np.random.Generator
+) -> Table:
     """The real rows and `count` made-up ones, weighted by what a wrong answer loses. `stakes` weigh the classes."""
-    invented = invent(table, forests, count, rng)
-    opinions = consult(forests, invented)
+    invented = synthesize(table, forests, count, rng)
+    opinions = predict_proba(forests, invented)
     real = np.full(len(table), float(_STEPS * _REAL_WEIGHT))
     if table.weights is not None:
         real *= table.weights / table.weights.mean()

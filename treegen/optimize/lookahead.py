@@ -7,24 +7,26 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.jit import helper, kernel, pick
-from treegen._util.threads import Crew, spans
+from treegen._util.threads import ThreadPool, spans
 from treegen.data.table import Table
 from treegen.grow.builder import MEMBERS, NODE, NODES, TASKS, Log, grow, settle
-from treegen.grow.criteria import NO_GAIN, TIE, Goal
+from treegen.grow.criteria import NO_GAIN, TIE, Criterion
 from treegen.grow.growth import Grower
 from treegen.grow.partition import Marks, partition
 from treegen.grow.sorted_index import PLAIN, Columns, is_counted
-from treegen.grow.splitter import Desk, Rules, search
-from treegen.grow.workspace import Task, Workshop
+from treegen.grow.splitter import SplitBuffers, SplitParams, search
+from treegen.grow.workspace import Task, Workspace
 from treegen.model.tree import Tree
 from treegen.options import Growth
 
 _SHARED_CELLS = 10_000  # from here on, the candidates of a node are worth sharing among threads
 
 
-def grow_for_price(table: Table, growth: Growth, columns: Columns, crew: Crew, price: float, breadth: int) -> Tree:
+def grow_with_lookahead(
+    table: Table, growth: Growth, columns: Columns, pool: ThreadPool, price: float, breadth: int
+) -> Tree:
     """A tree that is not yet pruned. A leaf's `price` is a share of the root's loss; a node tries `breadth` columns."""
-    grower = _Foresighted(table, growth, columns, crew)
+    grower = _Foresighted(table, growth, columns, pool)
     lead = grower.shops[0]
     _, loss = pick(search)(grower.goal, grower.rules, columns, lead.desk, lead.found, 0, len(table), 0, 0)
     grower.rules = grower.rules._replace(price=price * loss)
@@ -38,7 +40,7 @@ def grow_for_price(table: Table, growth: Growth, columns: Columns, crew: Crew, p
 class _Foresighted(Grower):
     def grow_with_foresight(self, breadth: int) -> None:
         self.greedy, self.rules = self.rules, self.rules._replace(every_column=True)
-        self.benches = [self._bench() for _ in range(self.crew.size)]
+        self.benches = [self._bench() for _ in range(self.pool.size)]
         pending = [self.root]
         while pending:
             task = pending.pop()
@@ -52,8 +54,8 @@ class _Foresighted(Grower):
                 best = found[column : column + 1].copy()
             pending += self.split(task, column, best)
 
-    def _bench(self) -> tuple[Columns, Workshop, Floats]:
-        shop, rows = Workshop.for_columns(self.columns, len(self.table.schema.classes)), len(self.table)
+    def _bench(self) -> tuple[Columns, Workspace, Floats]:
+        shop, rows = Workspace.for_columns(self.columns, len(self.table.schema.classes)), len(self.table)
         shop.log = shop.log._replace(nodes=np.empty(2 * rows, NODE))
         return self.columns._replace(lanes=np.empty_like(self.columns.lanes)), shop, np.zeros(rows + 2)
 
@@ -69,14 +71,14 @@ class _Foresighted(Grower):
         if cells < _SHARED_CELLS:
             try_share((0, (0, len(candidates))))
         else:
-            self.crew.run(try_share, enumerate(spans(len(candidates), self.crew.size)))
+            self.pool.run(try_share, enumerate(spans(len(candidates), self.pool.size)))
         return costs
 
 
 @kernel
 def _rehearse(
-    goal: Goal, rules: Rules, columns: Columns, copy: Columns,
-    desk: Desk, found: Array, marks: Marks, spill: Ints, log: Log, below: Floats,
+    goal: Criterion, rules: SplitParams, columns: Columns, copy: Columns,
+    desk: SplitBuffers, found: Array, marks: Marks, spill: Ints, log: Log, below: Floats,
     start: int, end: int, depth: int, candidates: Ints, costs: Floats,
 ) -> None:  # fmt: skip
     """For each candidate column, make its best test in `copy`, finish the subtree greedily, and note the cost."""

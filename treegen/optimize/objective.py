@@ -34,7 +34,7 @@ def tally(table: Table, answers: Array) -> Tally:
 
 
 @dataclass(frozen=True)
-class Aim:
+class Objective:
     """`metric` is accuracy, f1, balanced-accuracy, recall (at a precision of `floor`) or rmse."""
 
     metric: str
@@ -77,8 +77,8 @@ class Aim:
         factors = 2.0 ** np.arange(-7, 3.1, 0.5) if self.metric == "recall" else [1.0]
         return [np.where(np.arange(classes) == self.positive, factor, 1.0) for factor in factors]
 
-    def retreats(self) -> list["Aim"]:
-        """This aim and, for a precision, ever more cautious ones, in case calibration does not confirm it."""
+    def retreats(self) -> list["Objective"]:
+        """This objective and, for a precision, ever more cautious ones, in case calibration does not confirm it."""
         shares = (1, 0.6, 0.3) if self.metric == "recall" else (1,)
         return [replace(self, floor=1 - share * (1 - self.floor)) for share in shares]
 

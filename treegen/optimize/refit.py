@@ -11,11 +11,11 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.jit import inline, kernel, pick
-from treegen._util.threads import Crew, spans
+from treegen._util.threads import ThreadPool, spans
 from treegen.data.table import Table
 from treegen.grow.sorted_index import Columns, level_of, row_of
 from treegen.grow.thresholds import threshold_between
-from treegen.model.mutable_tree import Draft, recounted
+from treegen.model.mutable_tree import MutableTree, recounted
 from treegen.model.route import descend
 from treegen.model.tree import Tree
 
@@ -32,8 +32,8 @@ _STATE = np.dtype(
 class Refitter:
     """Holds a table in the forms that refitting needs. Every column of `columns` must have a sorted lane."""
 
-    def __init__(self, table: Table, columns: Columns, crew: Crew) -> None:
-        self.crew = crew
+    def __init__(self, table: Table, columns: Columns, pool: ThreadPool) -> None:
+        self.pool = pool
         self.table, self.columns, self.block = table, columns, np.stack(table.values, dtype=np.float64)
         self.weights = table.row_weights()
 
@@ -65,7 +65,7 @@ class Refitter:
         changed = nodes[(state["column"][nodes] >= 0) & ~raised]
         if not len(changed) and not raised.any():
             return tree, leaves
-        draft, order = Draft(tree), np.argsort(at, kind="stable")
+        draft, order = MutableTree(tree), np.argsort(at, kind="stable")
         for node, heirs, worth in zip(nodes[raised], sides[raised], alone[raised], strict=True):
             draft.promote(heirs[worth.argmax()], node)
         for node, start, end in zip(changed, *np.searchsorted(at, [changed, changed + 1], sorter=order), strict=True):
@@ -75,16 +75,16 @@ class Refitter:
 
     def _swept(self, state: Array, at: Array, pull: Floats, nodes: Ints, margin: float) -> Array:
         """Share the columns among threads. Of equal tests the leftmost wins, as in one sweep."""
-        parts = spans(len(self.block), self.crew.size if self.block.size > _SHARED_CELLS else 1)
+        parts = spans(len(self.block), self.pool.size if self.block.size > _SHARED_CELLS else 1)
         states, sweep = np.tile(state, (len(parts), 1)), pick(_sweep, self.block.size)
-        self.crew.run(lambda i: sweep(self.columns, *parts[i], at, pull, nodes, margin, states[i]), range(len(parts)))
+        self.pool.run(lambda i: sweep(self.columns, *parts[i], at, pull, nodes, margin, states[i]), range(len(parts)))
         return np.asarray(states[states["best"].argmax(axis=0), np.arange(len(state))])
 
     def _reward(self, tree: Tree, leaves: Ints) -> Floats:
         answers, labels = tree.output[leaves], self.table.labels
         return np.asarray(self.weights * (-((answers - labels) ** 2) if tree.schema.regression else answers == labels))
 
-    def _set_test(self, draft: Draft, node: int, test: np.void, rows: Ints, pull: Floats, margin: float) -> None:
+    def _set_test(self, draft: MutableTree, node: int, test: np.void, rows: Ints, pull: Floats, margin: float) -> None:
         column, (first, second) = int(test["column"]), draft.children[node]
         values, pull, weights = self.block[column, rows], pull[rows], self.weights[rows]
         draft.column[node], draft.members[first], draft.members[second] = column, [], []

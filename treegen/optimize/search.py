@@ -12,9 +12,9 @@ from treegen._util.errors import DataError
 from treegen._util.jit import worthwhile
 from treegen._util.progress import report, unwatched
 from treegen._util.scaling import unit_for
-from treegen._util.threads import Crew, R, T, cores
+from treegen._util.threads import R, T, ThreadPool, cores
 from treegen.data.classes import weighted
-from treegen.data.folds import Splitter
+from treegen.data.folds import FoldSplitter
 from treegen.data.table import Table
 from treegen.grow.growth import grow
 from treegen.grow.sorted_index import Columns, lay_out
@@ -25,14 +25,14 @@ from treegen.model.route import route
 from treegen.model.tree import Tree
 from treegen.optimize.calibration import CALIBRATION_PARTS, calibrated
 from treegen.optimize.curve import size_curve, sizes_to_score
-from treegen.optimize.distillation import Forest, consult, lesson, plant
+from treegen.optimize.distillation import Forest, distillation_set, fit_forest, predict_proba
 from treegen.optimize.finish import clear_of_examples, with_real_rows
-from treegen.optimize.lookahead import grow_for_price
-from treegen.optimize.objective import Aim, tally
+from treegen.optimize.lookahead import grow_with_lookahead
+from treegen.optimize.objective import Objective, tally
 from treegen.optimize.refit import Refitter
 from treegen.optimize.size_choice import Choice, Rehearsal, choose
 from treegen.options import Growth
-from treegen.prune.cost_complexity import PRICES, Ladder
+from treegen.prune.cost_complexity import CCP_ALPHAS, PruningPath
 from treegen.prune.tidy import tidied
 
 _FOLDS, _TREES_A_FOLD, _SMALL_CELLS = 5, 8, 40_000
@@ -56,8 +56,8 @@ def optimize(
     examples: Table,
     class_weights: Floats | None,
     growth: Growth,
-    aim: Aim,
-    splitter: Splitter,
+    objective: Objective,
+    splitter: FoldSplitter,
     *,
     fits: Callable[[Tree], bool] | None = None,
     scored: bool = True,
@@ -75,12 +75,12 @@ def optimize(
     worthwhile(len(table) * len(table.values) * 2_000)
     calibration = None
     learning = table
-    if aim.metric == "recall":
+    if objective.metric == "recall":
         apart = splitter.folds(table, CALIBRATION_PARTS) == CALIBRATION_PARTS - 1
         calibration = table.take(apart)
         learning = table.take(~apart)
-    with Crew(growth.jobs or cores()) as crew:
-        search = _Search(learning, calibration, growth, aim, crew, splitter)
+    with ThreadPool(growth.jobs or cores()) as pool:
+        search = _Search(learning, calibration, growth, objective, pool, splitter)
         if fits:
             search.limit_to(search.whole.ladder.most_that_fit(growth.max_leaves, fits))
         elif growth.max_leaves:
@@ -96,7 +96,7 @@ def optimize(
             trials = search.trials(choice, sizes, examples, counted)
     if class_weights is not None:  # balanced weights tie at the root, and a fold may settle the tie otherwise
         trials[1] = [trial._replace(tree=replace(trial.tree, output=tree.output[:1])) for trial in trials[1]]
-    return Optimized(tree, size_curve(aim, trials, tree.n_leaves), Estimate.of(trials[tree.n_leaves]))
+    return Optimized(tree, size_curve(objective, trials, tree.n_leaves), Estimate.of(trials[tree.n_leaves]))
 
 
 def _tamed(table: Table) -> Table:
@@ -121,20 +121,26 @@ class _Student(NamedTuple):
 
     rows: Table
     columns: Columns
-    ladder: Ladder
+    ladder: PruningPath
 
 
 class _Search:
     """Grows the forests and a greedy tree on each one's lesson. Until a tree is `finished`, targets are in `unit`."""
 
     def __init__(
-        self, table: Table, calibration: Table | None, growth: Growth, aim: Aim, crew: Crew, splitter: Splitter
+        self,
+        table: Table,
+        calibration: Table | None,
+        growth: Growth,
+        objective: Objective,
+        pool: ThreadPool,
+        splitter: FoldSplitter,
     ) -> None:
         self.table = table
         self.calibration = calibration
         self.growth = growth
-        self.aim = aim
-        self.crew = crew
+        self.objective = objective
+        self.pool = pool
         self.unit = unit_for(table.labels) if table.schema.regression else 1
         self.scaled = replace(table, labels=table.labels / self.unit) if table.schema.regression else table
         self.tamed = _tamed(self.scaled)
@@ -159,7 +165,7 @@ class _Search:
 
         def shrunk(student: _Student) -> _Student:
             tree = _shrink(student, [most, most + 1, 2 * most + 1])[most]
-            return student._replace(ladder=Ladder.of(tree, student.ladder.loss))
+            return student._replace(ladder=PruningPath.of(tree, student.ladder.loss))
 
         if 1 < most <= _FEW_LEAVES:
             self.whole, *self.students = self.each("choosing a size", shrunk, [self.whole, *self.students])
@@ -168,26 +174,26 @@ class _Search:
         """Choose a size on the rows held out, and search for the best tree of about that size."""
         pairs = zip(self.students, self.parts, strict=False)
         rehearsals = [Rehearsal(student.ladder, self.scaled.take(part.held)) for student, part in pairs]
-        for aim in self.aim.retreats():
-            choice = choose(aim, self.growth, self.whole.ladder, rehearsals, self.ceiling, len(self.table))
+        for objective in self.objective.retreats():
+            choice = choose(objective, self.growth, self.whole.ladder, rehearsals, self.ceiling, len(self.table))
             taught = self.improve(self.whole, choice)
             tree = self.final(taught, everything)
             while fits and not fits(tree):
-                taught = taught.collapse(Ladder.of(taught, 0).cut_to(taught.n_leaves * 49 // 50, 0))
+                taught = taught.collapse(PruningPath.of(taught, 0).cut_to(taught.n_leaves * 49 // 50, 0))
                 tree = self.final(taught, everything)
-            if not self.calibration or (tree.output[tree.is_leaf] == self.aim.positive).any():
+            if not self.calibration or (tree.output[tree.is_leaf] == self.objective.positive).any():
                 return choice, tree
         raise DataError(
-            f"no tree that -O found reaches a precision of {self.aim.floor:g} with confidence, on the third of the "
-            "rows that it keeps to check that; lower --min-precision, or add rows or columns"
+            f"no tree that -O found reaches a precision of {self.objective.floor:g} with confidence, on the third of "
+            "the rows that it keeps to check that; lower --min-precision, or add rows or columns"
         )
 
     def finished(self, taught: Tree, rows: Table) -> Tree:
         """The tree with the counts of these real rows, and the answers that suit them."""
         tree = with_real_rows(replace(taught, output=taught.output * self.unit), rows, self.growth.min_leaf)
-        if self.calibration and self.aim.positive is not None:
-            return calibrated(tree, self.calibration, self.aim.positive, self.aim.floor)
-        return replace(tree, output=self.aim.outputs(tree, self.stakes))
+        if self.calibration and self.objective.positive is not None:
+            return calibrated(tree, self.calibration, self.objective.positive, self.objective.floor)
+        return replace(tree, output=self.objective.outputs(tree, self.stakes))
 
     def final(self, taught: Tree, everything: Table) -> Tree:
         """The `finished` tree, tidied for reading. Its counts take in the rows of calibration too."""
@@ -223,7 +229,7 @@ class _Search:
                 return work(item)
 
         results = []
-        for result in self.crew.map(quietly, items):
+        for result in self.pool.map(quietly, items):
             results.append(result)
             report(activity, len(results) / len(items))
         return results
@@ -233,24 +239,24 @@ class _Search:
         training, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         held = np.sort(rng.permutation(held)[:_MOST_HELD_OUT])
         count = _TREES_A_FOLD * (2 if len(table) * len(table.values) < _SMALL_CELLS else 1)
-        forest = plant(table.take(np.sort(rng.permutation(training)[:_MOST_PLANTED])), count, rng)
-        return _Part(training, held, forest, consult([forest], [values[held] for values in table.values]))
+        forest = fit_forest(table.take(np.sort(rng.permutation(training)[:_MOST_PLANTED])), count, rng)
+        return _Part(training, held, forest, predict_proba([forest], [values[held] for values in table.values]))
 
     def assess(self) -> tuple[Floats, float]:
         """The weight of each class, and the forests' score on the rows that they have not seen."""
         held = self.scaled.take(np.concatenate([part.held for part in self.parts]))
         opinions = np.concatenate([part.opinions for part in self.parts])
-        stakes = self.aim.stakes(held, opinions)
+        stakes = self.objective.stakes(held, opinions)
         answers = opinions[:, 0] if held.schema.regression else (opinions * stakes).argmax(axis=1)
-        return stakes, self.aim.score(tally(held, answers))
+        return stakes, self.objective.score(tally(held, answers))
 
     def study(self, real: Table, forests: list[Forest], share: float) -> _Student:
         invented = share * min(_INVENTED_A_ROW * len(real), _MOST_INVENTED, _MOST_INVENTED_CELLS // len(real.values))
         rng = np.random.default_rng([self.growth.seed, _FOLDS])
-        rows = lesson(real, forests, self.stakes, math.ceil(invented), rng)
-        columns = lay_out(rows, Crew(1), all_sorted=True)
-        tree = grow_for_price(rows, self._growth_for(rows), columns.copy(), Crew(1), PRICES[-1], 1)
-        return _Student(rows, columns, Ladder.of(tree, _root_loss(rows)))
+        rows = distillation_set(real, forests, self.stakes, math.ceil(invented), rng)
+        columns = lay_out(rows, ThreadPool(1), all_sorted=True)
+        tree = grow_with_lookahead(rows, self._growth_for(rows), columns.copy(), ThreadPool(1), CCP_ALPHAS[-1], 1)
+        return _Student(rows, columns, PruningPath.of(tree, _root_loss(rows)))
 
     def _growth_for(self, rows: Table) -> Growth:
         weight = self.table.total_weight()
@@ -266,20 +272,20 @@ class _Search:
             return plain
         shallow = (self.growth.max_depth or math.inf) <= 4
         breadth = min(_BREADTH * (4 if shallow else 1), _LOOKAHEAD_CELLS // columns.codes.size)
-        tree, refitter = greedy.tree, Refitter(rows, columns, self.crew)
+        tree, refitter = greedy.tree, Refitter(rows, columns, self.pool)
         if breadth > 1:
             share = 0.8 * price * loss / _root_loss(rows)
-            tree = grow_for_price(rows, self._growth_for(rows), columns.copy(), self.crew, share, breadth)
+            tree = grow_with_lookahead(rows, self._growth_for(rows), columns.copy(), self.pool, share, breadth)
         if choice.leaves == most:  # the limit decides the size, and the price only clears out what is useless
             price /= 8
         discounts = _DISCOUNTS if breadth else _DISCOUNTS[1:-1]
         for step, discount in enumerate(discounts):
             report("refining", step / len(discounts))
-            tree = tree.collapse(Ladder.of(tree, loss).cut_to(int(most / discount), price * discount))
+            tree = tree.collapse(PruningPath.of(tree, loss).cut_to(int(most / discount), price * discount))
             if discount == 1 and most <= _FEW_LEAVES:  # the tree that `limit_to` made is a rival
-                tree = max(tree, plain, key=lambda each: Ladder.of(each, loss).worth(price))
+                tree = max(tree, plain, key=lambda each: PruningPath.of(each, loss).worth(price))
             tree = refitter.refit(tree, price * discount * loss)
-        tree = tree.collapse(Ladder.of(tree, loss).cut(price))
+        tree = tree.collapse(PruningPath.of(tree, loss).cut(price))
         return tree if tree.n_leaves > 1 else plain
 
 
@@ -287,13 +293,13 @@ def _biased(student: _Student, bias: Floats) -> _Student:
     """The student with its classes weighed anew."""
     if (bias == 1).all():
         return student
-    ladder = Ladder.of(student.ladder.tree, student.ladder.loss, bias)
+    ladder = PruningPath.of(student.ladder.tree, student.ladder.loss, bias)
     return _Student(weighted(student.rows, bias), student.columns, ladder)
 
 
 def _shrink(student: _Student, sizes: list[int]) -> dict[int, Tree]:
     """Trees of at most these ascending sizes: the better pruning of the greedy tree or the next larger, refitted."""
-    refitter = Refitter(student.rows, student.columns, Crew(1))
+    refitter = Refitter(student.rows, student.columns, ThreadPool(1))
     loss = student.ladder.loss
     sources = [student.ladder]
     trees = {}
@@ -301,7 +307,7 @@ def _shrink(student: _Student, sizes: list[int]) -> dict[int, Tree]:
         tree = max((source.pruned_to(size) for source in sources), key=lambda pruning: pruning.worth(0)).tree
         price = student.ladder.price_for(2 * size)  # low enough to keep the tests, but not to list useless categories
         trees[size] = refitter.refit(tree, price * loss) if tree.n_leaves > 1 else tree
-        sources[1:] = [Ladder.of(trees[size], loss)]
+        sources[1:] = [PruningPath.of(trees[size], loss)]
     return trees
 
 

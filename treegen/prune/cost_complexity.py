@@ -12,11 +12,11 @@ from treegen.model.tree import Tree
 from treegen.prune.cut import best_cut
 
 #: The prices of a leaf that are tried, as shares of the root's loss. At the first, only the root is left.
-PRICES = 2.0 ** (-np.arange(50) / 3)
+CCP_ALPHAS = 2.0 ** (-np.arange(50) / 3)
 
 
 @dataclass(frozen=True)
-class Ladder:
+class PruningPath:
     """A tree and what each node would save, as a leaf, on the root's answer. `loss` is the root's."""
 
     tree: Tree
@@ -24,7 +24,7 @@ class Ladder:
     loss: float
 
     @classmethod
-    def of(cls, tree: Tree, loss: float, bias: Floats | float = 1.0) -> "Ladder":
+    def of(cls, tree: Tree, loss: float, bias: Floats | float = 1.0) -> "PruningPath":
         """`bias` weighs the classes anew."""
         if tree.schema.regression:
             return cls(tree, tree.weight * (tree.output - tree.output[0]) ** 2, loss)
@@ -40,12 +40,12 @@ class Ladder:
         return float((self.saving - price * self.loss)[self.tree.is_leaf].sum())
 
     def rungs(self, most: int | None) -> list[Bools]:
-        """The pruning at each of `PRICES`, within `most` leaves."""
+        """The pruning at each of `CCP_ALPHAS`, within `most` leaves."""
         cuts: list[Bools] = []
-        for price in PRICES:
+        for price in CCP_ALPHAS:
             cuts.append(self.cut(price))
             if most and cuts[-1].sum() >= most:
-                return cuts[:-1] + [self.cut_to(most, price)] * (len(PRICES) - len(cuts) + 1)
+                return cuts[:-1] + [self.cut_to(most, price)] * (len(CCP_ALPHAS) - len(cuts) + 1)
         return cuts
 
     def cut_to(self, most: int, price: float) -> Bools:
@@ -76,15 +76,15 @@ class Ladder:
         return chosen
 
     def price_for(self, leaves: int) -> float:
-        """The highest of `PRICES` that leaves so many, or else the lowest."""
-        step = bisect(PRICES.tolist(), False, key=lambda price: bool(self.cut(price).sum() >= leaves))
-        return float(PRICES[min(step, len(PRICES) - 1)])
+        """The highest of `CCP_ALPHAS` that leaves so many, or else the lowest."""
+        step = bisect(CCP_ALPHAS.tolist(), False, key=lambda price: bool(self.cut(price).sum() >= leaves))
+        return float(CCP_ALPHAS[min(step, len(CCP_ALPHAS) - 1)])
 
-    def pruned_to(self, most: int) -> "Ladder":
+    def pruned_to(self, most: int) -> "PruningPath":
         """The pruning with at most this many leaves that saves the most, sought within one of about twice the size."""
         wider = self.cut(self.price_for(2 * most))
-        ladder = Ladder.of(self.tree.collapse(wider), self.loss)
-        return Ladder.of(ladder.tree.collapse(ladder.cut_to(most, PRICES[-1])), self.loss)
+        ladder = PruningPath.of(self.tree.collapse(wider), self.loss)
+        return PruningPath.of(ladder.tree.collapse(ladder.cut_to(most, CCP_ALPHAS[-1])), self.loss)
 
     def most_that_fit(self, most: int | None, fits: Callable[[Tree], bool]) -> int:
         """About how many leaves a tree like this one can have, under a limit on its size."""
@@ -92,7 +92,7 @@ class Ladder:
         def too_large(size: int) -> bool:
             return not fits(self.tree.collapse(self.rungs(size)[-1]))
 
-        prunings = (self.tree.collapse(self.cut(price)) for price in PRICES)
+        prunings = (self.tree.collapse(self.cut(price)) for price in CCP_ALPHAS)
         too_many = next((tree.n_leaves for tree in prunings if not fits(tree)), None)
         if too_many is None:
             return most or len(self.tree)

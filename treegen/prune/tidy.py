@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treegen.model.mutable_tree import Draft
+from treegen.model.mutable_tree import MutableTree
 from treegen.model.tree import Tree
 from treegen.prune.simplify import without_idle_tests
 
@@ -12,7 +12,7 @@ _SHORT_LIST = 4
 def tidied(tree: Tree) -> Tree:
     """Drop idle tests. The branch that takes all other categories names them only if they are few."""
     tree = without_idle_tests(tree)
-    draft = Draft(tree)
+    draft = MutableTree(tree)
     for node in np.flatnonzero(~tree.is_leaf & np.isnan(tree.threshold)).tolist():
         listed, fallback = sorted(tree.children[node], key=tree.fallback.__getitem__)
         rest = set(range(len(tree.schema.columns[tree.column[node]].categories))) - set(tree.members[listed])

@@ -3,20 +3,20 @@
 from typing import NamedTuple
 
 from treegen.codegen.language import Request
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.serialize.write import to_json
 
 FALLBACK_NOTE = "* also takes missing values, and categories that no example had at that test"
 
 
-class Subject(NamedTuple):
+class RenderContext(NamedTuple):
     """`code` is how the report's code is generated. Pictures fold below `depth`. `colour` is for a terminal."""
 
-    saved: Saved
+    saved: ModelData
     code: Request
     depth: int | None = None
     colour: bool = False
 
 
-def json_text(subject: Subject) -> str:
+def json_text(subject: RenderContext) -> str:
     return to_json(subject.saved)

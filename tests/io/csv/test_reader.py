@@ -8,7 +8,7 @@ import pytest
 import treegen
 from tests.support import GOLF, GOLF_ZH, PENGUINS
 from treegen.io.raw_table import Hints
-from treegen.io.source import open_sheet
+from treegen.io.source import open_source
 from treegen.options import Parsing
 
 
@@ -105,7 +105,7 @@ def test_a_form_gives_the_model_of_the_clean_file(write, path, form, any_size):
 
 
 def cells(path, **parsing):
-    sheet = open_sheet(path, Parsing(**parsing), Hints((), lambda names, sample: range(len(names))))
+    sheet = open_source(path, Parsing(**parsing), Hints((), lambda names, sample: range(len(names))))
     return [
         sheet.names,
         *([column.values[column.codes[row]] for column in sheet.cells] for row in range(len(sheet))),
@@ -178,7 +178,7 @@ def test_the_first_accent_may_come_late(write, notes, encoding):
         ("Report:,Sales,\nOwner:,Bob,\n,,\nc,s,y\n" + "r,s1,p\nb,s2,q\n" * 4, ["c", "s", "y"], 8),
         ("Exported,2024-03-01,Bob\n\nc,s,y\n" + "r,s1,p\nb,s2,q\n" * 4, ["c", "s", "y"], 8),
         ("Sales, March 2024\n\nx,y\n1,p\n2,q\n", ["x", "y"], 2),
-        ("Survey,,Result\nx,z,y\n1,2,p\n3,4,q\n", ["x", "z", "y"], 2),
+        ("ReadReport,,Result\nx,z,y\n1,2,p\n3,4,q\n", ["x", "z", "y"], 2),
         ("c,y\n\na,p\n" + "b,q\n" * 4, ["c", "y"], 5),
         ("land,2021,2020,y\n" + "a,5,7,p\nb,6,1,q\n" * 3, ["land", "2021", "2020", "y"], 6),
         ("id,2024-01-01,2024-02-01\n1,5,7\n2,6,1\n", ["id", "2024-01-01", "2024-02-01"], 2),

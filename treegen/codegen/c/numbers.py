@@ -42,7 +42,7 @@ class Float(Number):
     type, size, lowest = "float", 4, "-FLT_MAX"
 
     def check(self, tree: Tree) -> None:
-        for column in tree.column[tree.delicate & ~tree.is_leaf]:
+        for column in tree.column[tree.needs_double & ~tree.is_leaf]:
             raise OutputError(
                 f"as floats, examples in the column {show(tree.schema.columns[column].name)} would cross a threshold; "
                 "use --number double, or build a smaller tree, or round the column with --scale"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from treegen._util.errors import DataError, OptionError, show
 from treegen.data.text import MISSING_WORDS, tidy
-from treegen.io.csv.header import Judge
+from treegen.io.csv.header import HeaderDetector
 from treegen.io.csv.records import Record, after_lines, records
 from treegen.io.raw_table import check_size
 from treegen.options import Parsing
@@ -44,7 +44,7 @@ class Dialect:
 def find_dialect(origin: str, text: str, parsing: Parsing, known: Collection[str]) -> Dialect:
     """`known` are names that the header may hold."""
     start = after_lines(text, parsing.skip or 0)
-    judge = Judge({tidy(name).casefold() for name in known}, MISSING_WORDS | set(parsing.missing))
+    judge = HeaderDetector({tidy(name).casefold() for name in known}, MISSING_WORDS | set(parsing.missing))
     delimiter = _given_delimiter(parsing.delimiter)
     if said := re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)').match(text, start):
         start, delimiter = said.end(), delimiter or _given_delimiter(said[1])
@@ -121,7 +121,7 @@ def _usual_width(rows: Sequence[Record]) -> tuple[int, float]:
     return (width, count / len(rows)) if count > len(rows) / 5 or (rows and len(rows[0].cells) > 1) else (1, 0)
 
 
-def _likeliest_delimiter(origin: str, text: str, start: int, judge: Judge) -> str:
+def _likeliest_delimiter(origin: str, text: str, start: int, judge: HeaderDetector) -> str:
     """The separator that gives the most rows of one width. Spaces are in every sentence, so they come last."""
     top = text[: after_lines(text, 60 + text.count("\n", 0, start))]
     shares = {mark: _usual_width(_top_rows(origin, top, mark, start))[1] for mark in DELIMITERS if mark in top}
@@ -136,7 +136,7 @@ def _likeliest_delimiter(origin: str, text: str, start: int, judge: Judge) -> st
     return best if shares.get(best) else ","
 
 
-def _is_one_known_column(rows: Sequence[Record], judge: Judge) -> bool:
+def _is_one_known_column(rows: Sequence[Record], judge: HeaderDetector) -> bool:
     """A lone name that is expected heads a single column, unless it is a title over a header that has it too."""
     if len(rows[0].cells) > 1 or not judge.names_known(rows[0]):
         return False

@@ -15,7 +15,7 @@ _MOST_NOTES = 6  # rows as wide as the table that may stand above its header
 
 
 @dataclass(frozen=True)
-class Judge:
+class HeaderDetector:
     """`known` are names that the header may hold, in lower case. `missing` are the words for no value."""
 
     known: Collection[str]

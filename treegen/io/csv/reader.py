@@ -20,17 +20,17 @@ from treegen.data.text import MISSING_WORDS, PLAIN, column_names, tidy
 from treegen.io.csv.dialect import DELIMITERS, Dialect, find_dialect
 from treegen.io.csv.records import Record, after_lines, records
 from treegen.io.csv.scan import Scan
-from treegen.io.csv.tail_scan import JOINED_DIGITS, Rest
+from treegen.io.csv.tail_scan import JOINED_DIGITS, TailScan
 from treegen.io.duckdb_engine import local_file
 from treegen.io.infer.numbers import evident_marks
-from treegen.io.raw_table import Cells, Hints, Sheet, Texts, Unread
+from treegen.io.raw_table import Cells, Hints, RawTable, Texts, Unread
 from treegen.options import Parsing
 
 _LONG_COLUMN, _FEW_VALUES = 200_000, 8  # the first is in bytes
 _TOP = 1 << 16  # characters in which to look for habits that hold for a whole file
 
 
-def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, hints: Hints) -> Sheet:
+def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, hints: Hints) -> RawTable:
     """`path` is given if that file holds `text` in UTF-8, which saves making a copy."""
     dialect = find_dialect(origin, text, parsing, hints.names)
     _check_room(origin, text, dialect, len(text))
@@ -40,7 +40,7 @@ def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, 
     )
 
 
-def read_regular(origin: str, top: str, rest: Rest, parsing: Parsing, hints: Hints) -> Sheet | None:
+def read_regular(origin: str, top: str, rest: TailScan, parsing: Parsing, hints: Hints) -> RawTable | None:
     """The same for a file of which only the `top` is in memory, or None unless it can be parsed just as it is saved."""
     try:
         dialect = find_dialect(origin, top, parsing, hints.names)
@@ -113,11 +113,11 @@ def _sheet(
     locate: Callable[[int], str],
     notes: Iterator[str],
     decimal: str | None,
-) -> Sheet:
+) -> RawTable:
     for spare in cells[dialect.used :]:
         if len(rows := np.flatnonzero(~spare.empty())):
             raise DataError(f"{origin}, {locate(rows[0])}: a value lies beyond the last named column; name its column")
-    sheet = Sheet(
+    sheet = RawTable(
         origin,
         dialect.headings,
         cells[: dialect.used],
@@ -145,7 +145,7 @@ def _notes(dialect: Dialect, parsing: Parsing, empty_at_end: int) -> Iterator[st
         yield f"passed over {counted(empty_at_end, 'empty row')} at the end"
 
 
-def _refuse_second_header(sheet: Sheet) -> None:
+def _refuse_second_header(sheet: RawTable) -> None:
     if not sheet.headings or len(sheet.cells) < 2:
         return
     repeats = np.ones(len(sheet), np.bool_)

@@ -10,7 +10,7 @@ JOINED_DIGITS = "_(?<=[0-9]_)[0-9]"
 _BLOCK = 1 << 20
 
 
-class Rest(NamedTuple):
+class TailScan(NamedTuple):
     """`size` is that of the whole file, and `tail` holds its last bytes."""
 
     path: Path
@@ -19,7 +19,7 @@ class Rest(NamedTuple):
     tail: str
 
     @classmethod
-    def of(cls, path: Path, start: int) -> "Rest | None":
+    def of(cls, path: Path, start: int) -> "TailScan | None":
         """None if it is not text. `start` is the start of a line."""
         joins, last = False, b""
         with path.open("rb") as file:

@@ -13,7 +13,7 @@ from treegen.data.text import MISSING_WORDS, PLAIN, tidy
 from treegen.io.infer import dates, numbers
 from treegen.io.infer.percent import on_scale
 from treegen.io.infer.spellings import exact_vocabulary, vocabulary
-from treegen.io.raw_table import Numbers, Sheet, Texts
+from treegen.io.raw_table import Numbers, RawTable, Texts
 from treegen.options import Parsing
 
 _GLANCE = 2_000  # of more distinct values than this, a part is enough to rule a kind out
@@ -38,7 +38,7 @@ _NOTATIONS: dict[Kind, _Notation] = {
 class Interpreter:
     """Reads the columns of one sheet, and gathers the `notes` and the words that were taken as `missing`."""
 
-    sheet: Sheet
+    sheet: RawTable
     parsing: Parsing
     case_sensitive: bool = False
     notes: list[str] = field(default_factory=list)

@@ -7,7 +7,7 @@ import numpy as np
 from treegen._util.arrays import Bools, Floats
 from treegen._util.errors import show
 from treegen.data.text import number_text
-from treegen.io.raw_table import Sheet
+from treegen.io.raw_table import RawTable
 
 #: Bare numbers this many times smaller than the largest percentage would be at most twice as large, as fractions.
 SUSPICIOUS_RATIO = 50
@@ -26,7 +26,14 @@ def could_be_fractions(bare: Floats, percentages: Floats) -> bool:
 
 
 def on_scale(
-    sheet: Sheet, position: int, values: Floats, signed: Bools, *, scale: str | None, chosen: str | None, known: Floats
+    sheet: RawTable,
+    position: int,
+    values: Floats,
+    signed: Bools,
+    *,
+    scale: str | None,
+    chosen: str | None,
+    known: Floats,
 ) -> Floats:
     """The `values` as written, of which the `signed` ones had a `%`, on the scale of the column.
 

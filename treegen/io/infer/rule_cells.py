@@ -11,7 +11,7 @@ from treegen._util.errors import DataError, listing, show
 from treegen.data.schema import Column, Schema
 from treegen.data.text import as_number, plain_decimal, tidy
 from treegen.io.infer.kinds import Interpreter
-from treegen.io.raw_table import Cells, Sheet, Texts
+from treegen.io.raw_table import Cells, RawTable, Texts
 
 _DASHES = frozenset("-\u2010\u2011\u2012\u2013\u2014\u2212")  # editors turn a lone hyphen into any of these
 _WILD = _DASHES | {"*"}
@@ -50,7 +50,7 @@ def is_two_valued(column: Column) -> bool:
     return len(column.categories) == 2 and _PAIRS.get(column.categories[0].lower()) == column.categories[1].lower()
 
 
-def refuse_unread_rules(sheet: Sheet, positions: Iterable[int], explained: Collection[str], *, rules: bool) -> None:
+def refuse_unread_rules(sheet: RawTable, positions: Iterable[int], explained: Collection[str], *, rules: bool) -> None:
     """Stop where `-` or `*` may mean any value, since as a category it gives a program that only looks right.
 
     In a table that is known to hold `rules`, one such column is enough.
@@ -106,7 +106,7 @@ def is_truth_table(inputs: list[Texts], wild: Collection[str]) -> bool:
     return len(inputs) > 1 and bool(values) and values <= {"0", "1", "0.0", "1.0"}
 
 
-def check_answers(sheet: Sheet, position: int, known: Bools, wild: Collection[str], *, literal: bool) -> None:
+def check_answers(sheet: RawTable, position: int, known: Bools, wild: Collection[str], *, literal: bool) -> None:
     """Every rule needs an answer, or a later rule would silently take its inputs."""
     if sheet.headings and not literal and (odd := {*map(tidy, sheet.headings)} & {*wild} & _WILD):
         raise DataError(
@@ -128,7 +128,7 @@ def _is_condition(text: str) -> bool:
     return bool(len(text) < _LONGEST_CONDITION and _CONDITION.fullmatch(text) and np.isnan(as_number(text)))
 
 
-def find_condition(sheet: Sheet, position: int) -> DataError | None:
+def find_condition(sheet: RawTable, position: int) -> DataError | None:
     """The error for a cell such as `<18` or `18-65`. As a name, it would give a program that no number matches."""
     texts = sheet.cells[position]
     if not isinstance(texts, Texts):

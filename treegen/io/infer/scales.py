@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from treegen._util.errors import ModelError, OptionError, show
-from treegen.data.column_finder import Finder
+from treegen.data.column_finder import ColumnFinder
 from treegen.data.schema import Schema
 
 
-def parse_scales(finder: Finder, entries: Sequence[str]) -> dict[int, int]:
+def parse_scales(finder: ColumnFinder, entries: Sequence[str]) -> dict[int, int]:
     """The scale of each column that an entry `COLUMN=N` names, by its position."""
     scales = {}
     for entry in entries:
@@ -22,7 +22,7 @@ def require_scales(origin: str, schema: Schema, entries: Sequence[str]) -> None:
     """A scale rounds before training, so a finished model either has it or must be built again."""
     names = [*(column.name for column in schema.columns), schema.target]
     scales = [*(column.scale for column in schema.columns), schema.target_scale]
-    for position, scale in parse_scales(Finder(origin, names), entries).items():
+    for position, scale in parse_scales(ColumnFinder(origin, names), entries).items():
         if scales[position] != scale:
             raise ModelError(
                 f"{origin} was not trained with {show(names[position])} at a scale of {scale}; build it again"

@@ -6,13 +6,13 @@ import numpy as np
 
 from treegen._util.errors import counted
 from treegen.io.infer.numbers import readings
-from treegen.io.raw_table import Cells, Numbers, Sheet, Texts
+from treegen.io.raw_table import Cells, Numbers, RawTable, Texts
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "合计", "总计", "合計"}
 _MEANS = {"average", "avg", "mean", "mittelwert", "平均"}
 
 
-def without_totals(sheet: Sheet) -> Sheet:
+def without_totals(sheet: RawTable) -> RawTable:
     """Drop a file's last rows if each starts with a word like Total or Average, and one holds the sum of a column."""
     if not sheet.from_file:
         return sheet
@@ -25,7 +25,7 @@ def without_totals(sheet: Sheet) -> Sheet:
     return replace(sheet, cells=[cells.head(end) for cells in sheet.cells], notes=[*sheet.notes, note])
 
 
-def _first_word(sheet: Sheet, row: int) -> str:
+def _first_word(sheet: RawTable, row: int) -> str:
     for cells in sheet.cells:
         if isinstance(cells, Texts) and (word := cells.values[int(cells.codes[row])].strip()):
             return word.rstrip(":").casefold()
@@ -34,7 +34,7 @@ def _first_word(sheet: Sheet, row: int) -> str:
     return ""
 
 
-def _has_sum(sheet: Sheet, cells: Cells, end: int) -> bool:
+def _has_sum(sheet: RawTable, cells: Cells, end: int) -> bool:
     if isinstance(cells, Numbers):
         values = cells.floats()
     else:

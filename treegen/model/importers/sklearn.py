@@ -10,13 +10,13 @@ from treegen._util.errors import ModelError
 from treegen.data.classes import positive_class
 from treegen.data.schema import Column, Label, Schema
 from treegen.data.text import column_names
-from treegen.model.model_data import Saved, whole_where_close
+from treegen.model.model_data import ModelData, whole_where_close
 from treegen.model.rounding import as_float32, float32_floor
 from treegen.model.shape import preorder
 from treegen.model.tree import LEAF, Tree
 
 
-def import_tree(estimator: Any, target: str) -> Saved:
+def import_tree(estimator: Any, target: str) -> ModelData:
     """A fitted `DecisionTreeClassifier` or `DecisionTreeRegressor`, with the same answer for every input."""
     if not hasattr(estimator, "tree_"):
         raise ModelError(
@@ -61,7 +61,7 @@ def import_tree(estimator: Any, target: str) -> Saved:
         value.argmax(axis=1) if classes else value[:, 0].copy(),
         np.zeros(len(order), np.bool_),
     )
-    saved = Saved(tree, "model", None, by_class)
+    saved = ModelData(tree, "model", None, by_class)
     return replace(saved, positive=positive_class(schema, None, saved.examples[0]))
 
 

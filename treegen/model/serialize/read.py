@@ -6,7 +6,7 @@ from typing import Any
 from treegen._util.errors import ModelError, show
 from treegen._util.memory import uncollected
 from treegen.data.schema import MAX_CLASSES, Column, Schema, label_text
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.serialize.checks import Damage, are_counts, are_labels, get, need, text
 from treegen.model.serialize.read_nodes import read_nodes
 from treegen.model.serialize.read_record import read_record
@@ -15,7 +15,7 @@ from treegen.model.shape import ShapeError
 
 
 @uncollected()
-def from_json(origin: str, content: bytes) -> Saved:
+def from_json(origin: str, content: bytes) -> ModelData:
     try:
         document = json.loads(content)
     except json.JSONDecodeError as error:
@@ -38,7 +38,7 @@ def from_json(origin: str, content: bytes) -> Saved:
         raise ModelError(f"{origin} is damaged: {damage}; restore it or build it again") from None
 
 
-def _saved(document: dict[str, Any]) -> Saved:
+def _saved(document: dict[str, Any]) -> ModelData:
     target, reading = (
         get(document, "target", dict, "the model"),
         get(document, "reading", dict, "the model", {}),
@@ -81,7 +81,7 @@ def _saved(document: dict[str, Any]) -> Saved:
         weights is None or are_counts(weights, len(classes)),
         '"class_weights" must have a number for each class',
     )
-    return Saved(
+    return ModelData(
         read_nodes(schema, get(document, "nodes", list, "the model")),
         get(document, "name", str, "the model"),
         classes.index(target["positive"]) if "positive" in target else None,

@@ -10,7 +10,7 @@ import numpy as np
 
 from treegen._util.arrays import Floats
 from treegen.data.schema import Column
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 
 #: Format 2 adds counts by class position. Only models with many classes need them; the rest stay format 1.
@@ -19,7 +19,7 @@ FORMAT_VERSIONS, _MOST_LISTED = (1, 2), 24
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
-def to_json(saved: Saved) -> str:
+def to_json(saved: ModelData) -> str:
     schema = saved.tree.schema
     target: dict[str, Any] = {"name": schema.target, "task": "regress" if schema.regression else "classify"}
     target |= _present(
@@ -88,7 +88,7 @@ def _counts(counts: Floats) -> Sequence[object]:
 def _nodes(tree: Tree) -> Iterator[str]:
     schema = tree.schema
     names, labels = [_encode(column.name) for column in schema.columns], list(map(_encode, schema.classes))
-    fallback, delicate = tree.fallback.tolist(), tree.delicate.tolist()
+    fallback, needs_double = tree.fallback.tolist(), tree.needs_double.tolist()
     rows = zip(
         _counts(tree.counts),
         tree.output.tolist(),
@@ -109,5 +109,5 @@ def _nodes(tree: Tree) -> Iterator[str]:
                 test = f'"threshold": {threshold if math.isfinite(threshold) else _encode(str(threshold))}'
             missing = next(child for child in children if fallback[child])
             line += f', "column": {names[column]}, {test}, "children": {children}, "missing": {missing}'
-            line += ', "needs_double": true' * delicate[node]
+            line += ', "needs_double": true' * needs_double[node]
         yield line + "}"

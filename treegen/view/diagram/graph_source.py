@@ -5,10 +5,10 @@ import re
 from typing import NamedTuple
 
 from treegen.codegen.layout import environment
-from treegen.view.context import Subject
+from treegen.view.context import RenderContext
 from treegen.view.diagram import palette
 from treegen.view.diagram.lettering import wrap
-from treegen.view.diagram.nodes import Card, Deck, Room, deck
+from treegen.view.diagram.nodes import NodeView, Room, TreeView, deck
 
 _MERMAID_ENDS, _MERMAID_CHARACTERS = 128, 50_000  # Mermaid refuses more than this, or more than 500 edges
 _LINE_WIDTH, _MOST_LINES = 260, 8
@@ -27,12 +27,12 @@ class _Node(NamedTuple):
     hidden: int
 
 
-def dot_text(subject: Subject) -> str:
+def dot_text(subject: RenderContext) -> str:
     """The whole tree, unless a depth is given."""
     return _fill("dot", deck(subject.saved, subject.depth))
 
 
-def mermaid_text(subject: Subject) -> str:
+def mermaid_text(subject: RenderContext) -> str:
     """As much of the tree as Mermaid draws with its default limits, unless a depth is given."""
     ends = _MERMAID_ENDS
     while len(text := _fill("mermaid", deck(subject.saved, subject.depth, Room(ends, ends)))) > _MERMAID_CHARACTERS:
@@ -42,7 +42,7 @@ def mermaid_text(subject: Subject) -> str:
     return text
 
 
-def _fill(language: str, cards: Deck) -> str:
+def _fill(language: str, cards: TreeView) -> str:
     """Mermaid's boxes are narrow, so they have the number of rows in place of each class's."""
     escape, joint = (_for_dot, "\\n") if language == "dot" else (_for_mermaid, "<br>")
 
@@ -50,7 +50,7 @@ def _fill(language: str, cards: Deck) -> str:
     def label(text: str) -> str:
         return joint.join(map(escape, wrap(text, _LINE_WIDTH, 12, _MOST_LINES)))
 
-    def node(card: Card) -> _Node:
+    def node(card: NodeView) -> _Node:
         facts = label(card.counts if language == "dot" else card.detail) + (
             joint + escape(tag) if (tag := card.tag) else ""
         )

@@ -9,7 +9,7 @@ import numpy as np
 from treegen._util.arrays import Ints
 from treegen._util.errors import counted
 from treegen.model.metrics import ratio
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 from treegen.model.words import amount, answer_text, answer_texts, evidence, outcomes, printable
 from treegen.view.context import FALLBACK_NOTE
@@ -21,7 +21,7 @@ _STAR = "\u00a0*"  # its space does not break
 _SIGNS = {"<=": "≤ ", ">": "> ", "is": ""}
 
 
-class Card(NamedTuple):
+class NodeView(NamedTuple):
     """`parent` is a position among the cards, and `edge` the outcome of its test that leads here.
 
     `title` is the column that the node tests or, where `leaf` is its number and not 0, the answer. `hidden` counts the
@@ -52,12 +52,12 @@ class Room(NamedTuple):
     ends: int
 
 
-class Deck(NamedTuple):
+class TreeView(NamedTuple):
     """The cards in preorder, with the legend's colours and names, and the notes that belong under a picture."""
 
     title: str
     subtitle: str
-    cards: list[Card]
+    cards: list[NodeView]
     legend: list[tuple[str, str]]
     notes: list[str]
 
@@ -70,7 +70,7 @@ def fitting_depth(tree: Tree, room: Room) -> int:
     return max(int(np.count_nonzero(np.cumsum(leaves) - leaves + nodes <= room.ends)) - 1, 1)
 
 
-def deck(saved: Saved, depth: int | None = None, room: Room | None = None) -> Deck:
+def deck(saved: ModelData, depth: int | None = None, room: Room | None = None) -> TreeView:
     """The tree down to `depth` or, without one, as far as there is `room`. With neither, all of it."""
     tree, crowded = saved.tree, depth is None and room is not None and len(saved.tree.children[0]) > room.leaves
     if depth is None:
@@ -93,14 +93,14 @@ def deck(saved: Saved, depth: int | None = None, room: Room | None = None) -> De
             f"The {int(spare.sum()):,} branches with the fewest examples are left out. --draw-depth 1 shows them."
         )
     size = f"{counted(tree.n_leaves, 'leaf')}, depth {tree.depth:,}, from {size_text(tree, cards[0].rows)}"
-    return Deck(printable(tree.schema.target), size, cards, _legend(saved), notes)
+    return TreeView(printable(tree.schema.target), size, cards, _legend(saved), notes)
 
 
 def mean_range(tree: Tree) -> tuple[float, float]:
     return float(tree.output.min()), float(tree.output.max())
 
 
-def _legend(saved: Saved) -> list[tuple[str, str]]:
+def _legend(saved: ModelData) -> list[tuple[str, str]]:
     tree = saved.tree
     if tree.schema.regression:
         ends = {int(tree.output.argmin()): 0, int(tree.output.argmax()): 1}
@@ -134,7 +134,7 @@ def _edges(tree: Tree, nodes: Ints) -> Iterator[str]:
         yield ("anything else" if many else printable(_SIGNS[sign] + rest)) + _STAR * fallback
 
 
-def _looks(saved: Saved, nodes: Ints) -> tuple[list[str], list[list[tuple[str, float]]]]:
+def _looks(saved: ModelData, nodes: Ints) -> tuple[list[str], list[list[tuple[str, float]]]]:
     """The colour and the bar of each node."""
     tree = saved.tree
     if tree.schema.regression:
@@ -149,7 +149,7 @@ def _looks(saved: Saved, nodes: Ints) -> tuple[list[str], list[list[tuple[str, f
     return [colours[output] for output in tree.output[nodes].tolist()], bars
 
 
-def _details(saved: Saved, nodes: Ints, rows: list[float], answers: list[str]) -> list[str]:
+def _details(saved: ModelData, nodes: Ints, rows: list[float], answers: list[str]) -> list[str]:
     """The rows, with an inner node's mean or the share of a leaf's rows that have its class."""
     tree, is_leaf = saved.tree, saved.tree.is_leaf[nodes].tolist()
     if tree.schema.regression:
@@ -160,7 +160,7 @@ def _details(saved: Saved, nodes: Ints, rows: list[float], answers: list[str]) -
     return [size_text(tree, total) + text for total, text in zip(rows, more, strict=True)]
 
 
-def _cards(saved: Saved, nodes: Ints, hidden: Ints) -> list[Card]:
+def _cards(saved: ModelData, nodes: Ints, hidden: Ints) -> list[NodeView]:
     tree, schema = saved.tree, saved.tree.schema
     counts = evidence(replace(tree, counts=saved.examples), list(map(printable, schema.class_names)))
     answers, rows = answer_texts(tree, nodes), saved.examples[nodes].sum(axis=1).tolist()
@@ -177,4 +177,4 @@ def _cards(saved: Saved, nodes: Ints, hidden: Ints) -> list[Card]:
         [counts[node] for node in nodes.tolist()],
         *_looks(saved, nodes),
     )
-    return list(map(Card._make, zip(*fields, strict=True)))
+    return list(map(NodeView._make, zip(*fields, strict=True)))

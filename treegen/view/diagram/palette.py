@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 
 INK, MUTED, LINE, PAPER, OTHER = "#1f2933", "#5b6773", "#c3cad2", "#ffffff", "#a6adb5"
 
@@ -15,7 +15,7 @@ _MANY = ("#332288", "#ddcc77", "#117733", "#cc6677", "#88ccee", "#882255", "#44a
 RAMP = ("#f3d96b", "#56b4a9", "#1d4f9c")
 
 
-def class_colours(saved: Saved) -> list[str]:
+def class_colours(saved: ModelData) -> list[str]:
     """A colour for each class. Where there are too many classes, the rarest share a grey."""
     count = len(saved.tree.schema.classes)
     if count <= len(_FEW):

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from treegen.view.diagram.lettering import text_width, wrap
-from treegen.view.diagram.nodes import Card, Deck
+from treegen.view.diagram.nodes import NodeView, TreeView
 from treegen.view.diagram.palette import INK, LINE, MUTED, PAPER, blend, tint
 from treegen.view.diagram.tidy import tidy_positions
 
@@ -71,13 +71,13 @@ class Picture:
 
 
 class _Sized(NamedTuple):
-    card: Card
+    card: NodeView
     edge: list[str]
     title: list[str]
     width: float
 
     @classmethod
-    def of(cls, card: Card) -> "_Sized":
+    def of(cls, card: NodeView) -> "_Sized":
         title = wrap(card.title, _WIDEST_TEXT, _TITLE, 2, bold=True)
         widths = [text_width(line, _TITLE, bold=True) for line in title]
         widths += [text_width(line, _SMALL) for line in (card.detail, card.tag)]
@@ -92,7 +92,7 @@ class _Sized(NamedTuple):
         return _LEADING * len(self.title) + 40
 
 
-def picture(deck: Deck, *, legend: bool = True) -> Picture:
+def picture(deck: TreeView, *, legend: bool = True) -> Picture:
     """Each depth has a band for the links, one for their labels and one for the boxes, so none covers another."""
     nodes, parents = list(map(_Sized.of, deck.cards)), [card.parent for card in deck.cards]
     middles = tidy_positions(parents, [node.room for node in nodes], _GAP)
@@ -126,7 +126,7 @@ def picture(deck: Deck, *, legend: bool = True) -> Picture:
     return drawn
 
 
-def _head(drawn: Picture, deck: Deck) -> float:
+def _head(drawn: Picture, deck: TreeView) -> float:
     """Draw the title and the legend, and return where they end."""
     room = drawn.width - 2 * _MARGIN
     group = Group("", [], [Text(_MARGIN, 50, deck.subtitle, _EDGE, MUTED, centred=False)])

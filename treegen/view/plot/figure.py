@@ -22,7 +22,7 @@ from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
 
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.words import printable
 from treegen.view.diagram.lettering import shortened, wrap
 from treegen.view.diagram.nodes import Room, deck, mean_range
@@ -38,7 +38,7 @@ _FONTS = ("Helvetica", "Arial", "Liberation Sans", "DejaVu Sans")
 _LACKING = r"Glyph \d+ .*missing from"
 
 
-def figure(saved: Saved, plane: Plane) -> Figure:
+def figure(saved: ModelData, plane: Plane) -> Figure:
     """The caption is the figure's label too."""
     cards = deck(saved, None, _ROOM)
     drawn = picture(cards._replace(notes=[note.split(" --draw-depth")[0] for note in cards.notes]), legend=False)
@@ -127,7 +127,7 @@ def _names(plane: Plane) -> list[str]:
     return [*titles, *_category_names(plane.x), *_category_names(plane.y), *plane.table.schema.class_names]
 
 
-def _draw_plane(axes: Axes, saved: Saved, plane: Plane) -> None:
+def _draw_plane(axes: Axes, saved: ModelData, plane: Plane) -> None:
     tree, x, y = saved.tree, plane.x, plane.y
     answers, points = tree.output[plane.leaves], (x.places[plane.rows], y.places[plane.rows])
     size = float(np.clip(6000 / len(plane.rows), 7, 42))
@@ -156,7 +156,7 @@ def _draw_plane(axes: Axes, saved: Saved, plane: Plane) -> None:
         name.set(rotation=35, ha="right", rotation_mode="anchor")
 
 
-def _draw_classes(axes: Axes, saved: Saved, plane: Plane, size: float) -> None:
+def _draw_classes(axes: Axes, saved: ModelData, plane: Plane, size: float) -> None:
     """Each class has a shape as well as a colour."""
     names, labels = plane.table.schema.class_names, plane.table.labels
     colours = np.array(class_colours(saved) + [OTHER] * len(names))[: len(names)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, OptionError, counted, listing, show
-from treegen.data.column_finder import Finder
+from treegen.data.column_finder import ColumnFinder
 from treegen.data.schema import Column
 from treegen.data.table import Table
 from treegen.model.metrics import ranked_columns
@@ -45,7 +45,7 @@ class Plane(NamedTuple):
 
 def choose_axes(tree: Tree, x: str | None, y: str | None) -> list[int]:
     """The columns that are named and else the most important. A tree of one input has one axis."""
-    finder = Finder("the model", [column.name for column in tree.schema.columns])
+    finder = ColumnFinder("the model", [column.name for column in tree.schema.columns])
     named = [None if name is None else finder.column(str(name), f"for --{axis}") for axis, name in (("x", x), ("y", y))]
     if x is not None and named[0] == named[1]:
         raise OptionError(f"--x and --y are both {show(x)}; name two columns")

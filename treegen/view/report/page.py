@@ -13,12 +13,12 @@ from treegen.codegen.layout import environment
 from treegen.data.schema import label_text
 from treegen.formats import FORMATS, languages
 from treegen.model.metrics import ClassScores, Scores, importances, ranked_columns, ratio, score_leaves
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.record import HELD_OUT
 from treegen.model.words import amount, printable
-from treegen.view.context import Subject
+from treegen.view.context import RenderContext
 from treegen.view.diagram.lettering import shortened, text_width
-from treegen.view.diagram.nodes import Card, Room, deck, fitting_depth, size_text
+from treegen.view.diagram.nodes import NodeView, Room, deck, fitting_depth, size_text
 from treegen.view.report.chart import chart
 from treegen.view.report.form import form_data
 from treegen.view.text.scores import LARGEST_MATRIX, MOST_COLUMNS, baseline_text, score_texts
@@ -43,7 +43,7 @@ class Section(NamedTuple):
     matrix: list[tuple[str, list[tuple[str, float]], float, float]]
 
 
-def report_html(subject: Subject) -> str:
+def report_html(subject: RenderContext) -> str:
     saved, tree = subject.saved, subject.saved.tree
     cards = deck(saved)
     shares = saved.record.importances or importances(tree).tolist()
@@ -96,7 +96,7 @@ def report_html(subject: Subject) -> str:
     )
 
 
-def _headline(saved: Saved) -> str:
+def _headline(saved: ModelData) -> str:
     """The best evidence of how the tree does on new rows."""
     found = saved.record.scores()
     basis = next((name for name in HELD_OUT if name in found), None)
@@ -109,7 +109,7 @@ def _headline(saved: Saved) -> str:
     return f"{text}. Baseline: {baseline_text(found['baseline'])}." if "baseline" in found else f"{text}."
 
 
-def _card_width(cards: list[Card]) -> int:
+def _card_width(cards: list[NodeView]) -> int:
     longest = [
         heapq.nlargest(50, sorted({getattr(card, part) for card in cards}), key=len) for part in ("title", "detail")
     ]
@@ -130,7 +130,7 @@ def _sources(request: Request) -> Iterator[tuple[str, str]]:
             yield language, f"There is no code in this language: {error}."
 
 
-def _sections(saved: Saved) -> Iterator[Section]:
+def _sections(saved: ModelData) -> Iterator[Section]:
     tree, found = saved.tree, saved.record.scores()
     if not tree.schema.regression and saved.examples[tree.is_leaf].any():
         found["training"] = score_leaves(

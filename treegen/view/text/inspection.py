@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.read_report import Finding
+from treegen.data.read_report import SourceColumn
 from treegen.data.schema import MISSING
 from treegen.data.table import Table
 from treegen.model.words import printable
@@ -20,13 +20,13 @@ def inspection(table: Table) -> dict[str, Any]:
         "target": table.schema.target,
         "task": "regress" if table.schema.regression else "classify",
         "classes": list(table.schema.classes),
-        "dialect": dict(table.survey.dialect),
-        "columns": list(map(_column, table.survey.findings)),
-        "notes": list(table.survey.notes),
+        "dialect": dict(table.read_report.dialect),
+        "columns": list(map(_column, table.read_report.source_columns)),
+        "notes": list(table.read_report.notes),
     }
 
 
-def _column(finding: Finding) -> dict[str, Any]:
+def _column(finding: SourceColumn) -> dict[str, Any]:
     column, values = finding.column, finding.values
     known = values[values != MISSING if column.kind == "category" else ~np.isnan(values)]
     facts: dict[str, Any] = {"name": column.name, "kind": column.kind, "used": not finding.left_out}

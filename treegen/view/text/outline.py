@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen.model.tree import Tree
 from treegen.model.words import answer_texts, branch_texts, evidence, printable
-from treegen.view.context import FALLBACK_NOTE, Subject
+from treegen.view.context import FALLBACK_NOTE, RenderContext
 from treegen.view.text.grid import padded
 
 _DEEPEST = 40  # beyond this, indenting would make the output grow with the square of the depth
@@ -16,7 +16,7 @@ _ANSWERS = ("1;34", "1;33", "1;32", "1;35", "1;36", "1;31")  # the terminal's ow
 _RAILS = re.compile("(?:[│ ]  )*(?:[└├]─ )?")
 
 
-def tree_text(subject: Subject) -> str:
+def tree_text(subject: RenderContext) -> str:
     """A line a node: the condition that leads to it, a leaf's answer, and the examples that reach it."""
     tree = subject.saved.tree
     answers, leaves = np.full(len(tree), "", object), np.flatnonzero(tree.is_leaf)

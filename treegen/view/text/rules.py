@@ -9,10 +9,10 @@ import numpy as np
 from treegen._util.arrays import Floats
 from treegen.data.schema import Column
 from treegen.model.metrics import ratio
-from treegen.model.model_data import Saved
+from treegen.model.model_data import ModelData
 from treegen.model.tree import Tree
 from treegen.model.words import alternatives, amount, answer_text, answer_texts, printable
-from treegen.view.context import Subject
+from treegen.view.context import RenderContext
 from treegen.view.diagram.nodes import size_text
 from treegen.view.text.grid import grid
 
@@ -86,7 +86,7 @@ def conditions(tree: Tree) -> Iterator[str]:
             yield " and ".join(text for _, text in path[depth].values()) or "always"
 
 
-def rules_text(subject: Subject) -> str:
+def rules_text(subject: RenderContext) -> str:
     saved, tree = subject.saved, subject.saved.tree
     leaves, total = np.flatnonzero(tree.is_leaf), float(saved.examples[0].sum())
     support = saved.examples[leaves].sum(axis=1)
@@ -115,7 +115,7 @@ def rules_text(subject: Subject) -> str:
     return "\n".join([printable(head), "", *table, *["", _LEGEND] * (len(tree) > 1), ""])
 
 
-def _class_figures(saved: Saved) -> dict[str, list[str]]:
+def _class_figures(saved: ModelData) -> dict[str, list[str]]:
     """Precision is the share of a leaf's examples that have its answer; lift is that over the share among all."""
     shares = ratio(saved.examples, saved.examples.sum(axis=1, keepdims=True))
     leaves = np.flatnonzero(saved.tree.is_leaf)
