@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
-from treegen.data.schema import Column, Schema
+from treegen.data.column import CategoryColumn, NumberColumn
+from treegen.data.schema import Schema
 from treegen.data.table import Table
 
 ROOT = Path(__file__).parent.parent
@@ -18,7 +19,7 @@ def table_of(columns, labels, classes, weights=None):
     schema, values = [], []
     for position, cells in enumerate(columns):
         names = tuple(sorted({cell for cell in cells if isinstance(cell, str)}))
-        schema.append(Column(f"x{position}", "category" if names else "number", names))
+        schema.append((CategoryColumn if names else NumberColumn)(f"x{position}", names))
         code = {name: i for i, name in enumerate(names)}
         values.append(np.array([code.get(cell, -1) for cell in cells]) if names else np.array(cells, float))
     return Table(

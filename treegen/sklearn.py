@@ -12,9 +12,8 @@ from treegen._util.errors import DataError, OptionError, require, show
 from treegen.api.functions import build, read
 from treegen.api.model import Model, announce
 from treegen.data.classes import class_weights, weighted
-from treegen.data.schema import Label, label_text
 from treegen.data.table import Table
-from treegen.data.text import column_names
+from treegen.data.text import Label, column_names, label_text
 from treegen.io.frames import frame_columns
 from treegen.io.infer.leakage import identifies_rows
 from treegen.io.infer.target import refuse_many

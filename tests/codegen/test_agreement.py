@@ -13,7 +13,7 @@ import treegen
 from tests.codegen.cases import awkward
 from tests.codegen.programs import GCC, check, csv_text, need, program
 from tests.support import GOLF, GOLF_ZH, IRIS, PENGUINS, mixed
-from treegen.data.schema import label_text
+from treegen.data.text import label_text
 
 pytestmark = pytest.mark.usefixtures("folder")
 languages = pytest.mark.parametrize("language", ["c", "python"])

@@ -17,8 +17,8 @@ from treegen.api.outputs import check_proba, render, request_for
 from treegen.api.pruning import Pruning, prune
 from treegen.api.recipe import CrossValidation
 from treegen.data.classes import find_class, weighted
-from treegen.data.schema import Label
 from treegen.data.table import Table
+from treegen.data.text import Label
 from treegen.exact.shortest import Proof
 from treegen.io.conform import Inputs, read_examples, read_inputs
 from treegen.model.metrics import column_gains, importances, ratio, score

@@ -15,8 +15,8 @@ from treegen.api.quick_check import quick_check
 from treegen.api.recipe import CrossValidation, Recipe
 from treegen.codegen.c.emitter import table_bytes
 from treegen.data.contradictions import contradicting_rows
-from treegen.data.schema import label_text
 from treegen.data.table import Table
+from treegen.data.text import label_text
 from treegen.model.metrics import Scores, score
 from treegen.model.record import Curve
 from treegen.model.route import predict

@@ -4,8 +4,7 @@ import json
 
 from treegen.codegen.language import Request, Toolchain
 from treegen.codegen.textual import Textual, quoted, utf16_escape
-from treegen.data.schema import Label, label_text
-from treegen.data.text import number_text
+from treegen.data.text import Label, label_text, number_text
 
 _READERS = {"number": "number", "date": "days", "category": "category"}
 

@@ -9,8 +9,7 @@ from typing import ClassVar, NamedTuple
 from treegen.codegen.join import Condition, Operator, Test, tests_in
 from treegen.codegen.layout import Function, Line, environment
 from treegen.codegen.lower import MOST_LEVELS, Op, Shape, Step, lower
-from treegen.data.schema import date_text
-from treegen.data.text import MISSING_WORDS, number_text
+from treegen.data.text import MISSING_WORDS, date_text, number_text
 from treegen.model.tree import Tree
 from treegen.model.words import evidence, printable
 from treegen.prune.simplify import by_shares, without_idle_tests

@@ -10,8 +10,7 @@ from treegen.codegen.join import Operator, Test
 from treegen.codegen.language import Language, Request, Toolchain
 from treegen.codegen.layout import wrapped
 from treegen.codegen.lower import Shape
-from treegen.data.schema import Label
-from treegen.data.text import number_text
+from treegen.data.text import Label, number_text
 
 _SET_WIDTH = 68
 _READERS = {"number": "float(row[{}])", "date": "_days(row, {})", "category": "_category(row, {})"}

@@ -9,7 +9,7 @@ from treegen.codegen.join import Test
 from treegen.codegen.language import Language, Phrase, Request, any_of
 from treegen.codegen.lower import Shape
 from treegen.codegen.names import Scope
-from treegen.data.schema import Column
+from treegen.data.column import Column
 
 _SET_SIZE = 200
 
@@ -23,7 +23,7 @@ class Field(NamedTuple):
 
     @property
     def is_text(self) -> bool:
-        return self.column.kind == "category"
+        return not self.column.is_ordered
 
 
 class TextSet(NamedTuple):

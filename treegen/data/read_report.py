@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from treegen._util.arrays import Array, Ints
-from treegen.data.schema import Column
+from treegen.data.column import Column
 
 
 def row_number(row: int) -> str:

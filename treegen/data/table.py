@@ -9,7 +9,6 @@ from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.scaling import unit_for
 from treegen.data.read_report import ReadReport
 from treegen.data.schema import Schema
-from treegen.data.text import number_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,8 +59,7 @@ class Table:
         return self if self.weights is None or self.weights.all() else self.take(self.weights > 0)
 
     def label_text(self, row: int) -> str:
-        label = self.labels[row]
-        return number_text(label) if self.schema.regression else self.schema.class_names[label]
+        return self.schema.task.text(self.labels[row])
 
     def numbers_of(self, column: int | None) -> Floats:
         """The values of an input or, for None, of the target."""
@@ -79,9 +77,7 @@ class Table:
 
     def plain_answer(self) -> float:
         """The best answer without a test: the commonest class, or the mean."""
-        if self.schema.regression:
-            return float(np.average(self.labels, weights=self.relative_weights()))
-        return int(self.class_totals().argmax())
+        return self.schema.task.best_constant(self.labels, self.relative_weights())
 
     def class_totals(self) -> Floats:
         """The weight of each class."""

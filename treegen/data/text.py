@@ -1,10 +1,15 @@
-"""Plain numbers as text, and when two texts are the same name."""
+"""Values as plain text, and when two texts are the same name."""
 
 import math
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+Label = str | int | float | bool
+
+EPOCH = datetime(1970, 1, 1)
 
 #: Words that mean a missing value in a column of numbers or dates.
 MISSING_WORDS = frozenset(
@@ -69,3 +74,17 @@ def identity(text: str, case_sensitive: bool) -> str:
     if case_sensitive or text == lower or not (lower == "no" or _WORD.search(text)):
         return text
     return lower if text in (text.upper(), text.capitalize(), text.title()) else text
+
+
+def label_text(label: object) -> str:
+    """A label or category as text. `3.0` is `3`, since frames turn whole numbers into floats at will."""
+    return number_text(label) if isinstance(label, float) else str(label)
+
+
+def date_text(days: float) -> str:
+    """Days since 1970-01-01 as an ISO date, with the time unless it is midnight."""
+    try:
+        moment = EPOCH + timedelta(milliseconds=round(days * 86_400_000))
+    except OverflowError:
+        return number_text(days)
+    return moment.isoformat(" ", "milliseconds").removesuffix(".000").removesuffix(" 00:00:00")

@@ -36,7 +36,7 @@ def shortest_for_examples(table: Table, growth: Growth, effort: float) -> tuple[
             f"takes {MOST_ROWS:,} rows, or {MOST_BITS:,} rows times values; for measured data use -O"
         )
     ordered, greedy = (
-        [column.kind != "category" for column in table.schema.columns],
+        [column.is_ordered for column in table.schema.columns],
         _plan_of(grow(table, growth), distinct),
     )
     plan, proof = shortest(Examples(cells[:, rows], labels[rows], sizes, ordered, greedy), greedy, effort)

@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen._util.arrays import Array
 from treegen._util.errors import DataError
-from treegen.data.schema import Column
+from treegen.data.column import Column
 from treegen.data.table import Table
 from treegen.exact.examples import Examples
 from treegen.exact.ranks import Fork, Leaf, members_of, tree_of
@@ -49,7 +49,7 @@ def tree_for_rules(table: Table, ruling: Ruling, effort: float | None) -> Ruled:
     answers, labels = np.unique(outputs, return_inverse=True)
 
     def book_with(other_values: Callable[[Column], bool]) -> Rulebook:
-        extra = (bool(ruling) and column.kind == "category" and other_values(column) for column in schema.columns)
+        extra = (bool(ruling) and not column.is_ordered and other_values(column) for column in schema.columns)
         box = tuple(
             levels | own << len(values) for levels, own, values in zip(rules.box, extra, rules.distinct, strict=True)
         )

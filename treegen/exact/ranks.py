@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
-from treegen.data.schema import Column, Schema
+from treegen.data.column import Column
+from treegen.data.schema import Schema
 from treegen.grow.thresholds import thresholds_between
-from treegen.model.decision import majority
+from treegen.model.decision import LargestShare, value_and_decision
 from treegen.model.rounding import crossed_as_floats
 from treegen.model.tree import LEAF, MOST_OTHERS, Tree, parents, require_room, sum_up
 
@@ -31,7 +32,7 @@ class Leaf(NamedTuple):
 
 def levelled(column: Column, values: Array) -> tuple[Array, Ints]:
     """The column's distinct values, and the level of each of `values`."""
-    if column.kind == "category":
+    if not column.is_ordered:
         return np.arange(len(column.categories)), np.where(values < 0, len(column.categories), values).astype(np.int64)
     distinct = np.unique(values[~np.isnan(values)])
     return distinct, np.searchsorted(distinct, values)
@@ -82,7 +83,7 @@ def tree_of(schema: Schema, distinct: Sequence[Array], nodes: Sequence[Fork | Le
         sides = [side[:-1] if side[-1] == len(values) else side for side in (fork.first, fork.second)]
         seen = [child for child, side in zip(children, fork[1:], strict=True) if side[-1] == len(values)]
         fallback[seen[0] if seen else max(children, key=weight.__getitem__)] = True
-        if schema.columns[fork.column].kind == "category":
+        if not schema.columns[fork.column].is_ordered:
             for child, side in zip(children, sides, strict=True):
                 pairs += [(child, code) for code in side if len(side) <= MOST_OTHERS or not fallback[child]]
         elif sides[1]:
@@ -94,8 +95,19 @@ def tree_of(schema: Schema, distinct: Sequence[Array], nodes: Sequence[Fork | Le
     member_node, member_code = np.array(sorted(pairs), np.int64).reshape(-1, 2).T.copy()
     column = np.array([node.column if isinstance(node, Fork) else LEAF for node in nodes], np.int64)
     needs_double = crossed_as_floats(low, threshold, high)
+    value, decision = value_and_decision(schema.task, counts, output)
     return Tree(
-        schema, np.array(depths), column, threshold, fallback, member_node, member_code, counts, output, needs_double
+        schema,
+        np.array(depths),
+        column,
+        threshold,
+        fallback,
+        member_node,
+        member_code,
+        needs_double,
+        counts,
+        value,
+        decision,
     )
 
 
@@ -109,4 +121,4 @@ def _totals(schema: Schema, parent: Ints, nodes: Sequence[Fork | Leaf]) -> tuple
     require_room(len(nodes), len(schema.classes))
     counts = np.zeros((len(nodes), len(schema.classes)))
     counts[np.arange(len(nodes)), outputs.astype(np.int64)] = weights
-    return sum_up(parent, counts), np.where(leaves, outputs.astype(np.int64), majority(parent, counts))
+    return sum_up(parent, counts), np.where(leaves, outputs.astype(np.int64), LargestShare().outputs(counts, parent))

@@ -32,7 +32,7 @@ class Rules:
         distinct, cells = [], []
         for column, values in zip(table.schema.columns, table.values, strict=True):
             named, levels = levelled(column, values)
-            if column.kind != "category" and {*named} <= {0, 1}:  # a bit has both values, named or not
+            if column.is_ordered and {*named} <= {0, 1}:  # a bit has both values, named or not
                 named, levels = np.array([0.0, 1.0]), np.nan_to_num(values, nan=2).astype(np.int64)
             distinct.append(named)
             cells.append(np.where(levels == len(named), ANY, levels))
@@ -41,7 +41,7 @@ class Rules:
     def book(self, labels: Sequence[int], box: Box, *, agreeing: bool) -> Rulebook:
         """With one more label than there are rules, the last is for all that they leave."""
         cells = np.pad(self.cells, ((0, 0), (0, len(labels) - len(self.table))), constant_values=ANY)
-        ordered = [column.kind != "category" for column in self.table.schema.columns]
+        ordered = [column.is_ordered for column in self.table.schema.columns]
         return Rulebook(cells, labels, box, ordered, ((1 << len(self.table)) - 1) * agreeing)
 
     def inputs(self, box: Box) -> int:
@@ -81,7 +81,8 @@ def hidden_rules(rules: Rules, book: Rulebook) -> Iterator[str]:
         for column, level in enumerate(levels):
             wider &= ~book.named[column] if level == ANY else book.passing(column, 1 << level)
         if wider and (found := found + 1) <= _MOST_LISTED:
-            yield f"{read_report.locate(rule)} never applies, since {read_report.locate(next(members_of(wider)))} fits first"
+            earlier = next(members_of(wider))
+            yield f"{read_report.locate(rule)} never applies, since {read_report.locate(earlier)} fits first"
 
 
 def gaps(rules: Rules, default: str | None) -> Iterator[str]:

@@ -6,7 +6,7 @@ from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen.data.table import Table
 from treegen.grow.sorted_index import CLASS_MASK, row_of
 from treegen.grow.thresholds import thresholds_between
-from treegen.model.decision import majority
+from treegen.model.decision import Decision, Identity, LargestShare, class_shares
 from treegen.model.rounding import crossed_as_floats
 from treegen.model.tree import LEAF, Tree, count_up, parents
 
@@ -21,7 +21,14 @@ def assemble(table: Table, entries: Ints, nodes: Array, members: Array) -> Tree:
     leaf_at = np.repeat(leaves, (nodes["end"] - nodes["start"])[leaves])
     weights = None if table.weights is None else table.weights[rows]
 
-    counts = count_up(parent, leaf_at, entries & CLASS_MASK, weights, len(table.schema.classes))
+    counts = count_up(parent, leaf_at, table.schema.task, entries & CLASS_MASK, weights)
+    decision: Decision
+    if table.schema.classes:
+        value = class_shares(counts)
+        decision = LargestShare()
+    else:
+        value = _means(table.labels[rows], weights, nodes)[:, None]
+        decision = Identity()
 
     threshold, needs_double = _thresholds(table, nodes)
     member_node = np.searchsorted(_key(nodes), _key(members))
@@ -36,7 +43,8 @@ def assemble(table: Table, entries: Ints, nodes: Array, members: Array) -> Tree:
         member_node=member_node[order],
         member_code=members["code"][order],
         counts=counts,
-        output=_means(table.labels[rows], weights, nodes) if table.schema.regression else majority(parent, counts),
+        value=value,
+        decision=decision,
     )
 
 

@@ -78,7 +78,7 @@ def lay_out(table: Table, pool: ThreadPool, *, all_sorted: bool = False) -> Colu
         lanes=np.empty((width + 1, count), np.int64),  # memory that is never written costs nothing
         codes=np.empty((width, count), np.uint8),
         levels=np.array([len(column.categories) for column in table.schema.columns], np.int64),
-        categorical=np.array([column.kind == "category" for column in table.schema.columns], np.bool_),
+        categorical=np.array([not column.is_ordered for column in table.schema.columns], np.bool_),
     )
     columns.lanes[PLAIN] = np.arange(count) << ROW_SHIFT | classes
     class_bits = int(classes.max()).bit_length()

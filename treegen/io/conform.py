@@ -9,10 +9,11 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, counted, listing, show, suggestion
+from treegen.data.column import MISSING, CategoryColumn, Column, NumberColumn
 from treegen.data.column_finder import ColumnFinder
-from treegen.data.schema import MISSING, Column, Label, Schema, label_text
+from treegen.data.schema import Schema
 from treegen.data.table import Table
-from treegen.data.text import MISSING_WORDS, as_number, identity, plain_decimal, tidy
+from treegen.data.text import MISSING_WORDS, Label, as_number, identity, label_text, plain_decimal, tidy
 from treegen.io.infer.kinds import Interpreter
 from treegen.io.infer.percent import could_be_fractions, on_scale
 from treegen.io.infer.target import read_weights, refuse_infinite
@@ -45,7 +46,7 @@ class Inputs:
     def cell(self, row: int, position: int) -> str:
         """A value in words."""
         column, value = self.schema.columns[position], self.values[position][row]
-        cells = self.cells(column) if column.kind == "category" and value == MISSING else None
+        cells = self.cells(column) if not column.is_ordered and value == MISSING else None
         text = tidy(cells.values[cells.codes[row]]) if cells else ""
         return f"{text} (unknown)" if text else column.show(value)
 
@@ -122,7 +123,7 @@ class _Matcher:
         schema = trained.schema
         wanted = [*(schema.columns[position].name for position in needed), schema.target, schema.weight or ""]
         self.schema, self.own_names = schema, {schema.target, *(column.name for column in schema.columns)}
-        textual = [column.name for column in schema.columns if as_typed or column.kind == "category"]
+        textual = [column.name for column in schema.columns if as_typed or not column.is_ordered]
         textual += [schema.target] * (not schema.regression)
 
         def verbatim(names: list[str], sample: list[list[str]]) -> list[int]:
@@ -161,11 +162,11 @@ class _Matcher:
         no_number, no_category = (np.broadcast_to(blank, len(self.sheet)) for blank in (np.nan, MISSING))
         for index, column in enumerate(self.schema.columns):
             if index not in needed or not self.sheet.cells:
-                values.append(no_category if column.kind == "category" else no_number)
+                values.append(no_category if not column.is_ordered else no_number)
                 continue
             position = self.require(column.name, "an input of the model")
             cells = self.sheet.cells[position]
-            if column.kind == "category":
+            if not column.is_ordered:
                 values.append(self._categories(column, cells))
             elif column.kind == "date":
                 values.append(self.reader.ordered(position, "date"))
@@ -264,9 +265,8 @@ def _sheet_of_table(table: Table) -> RawTable:
     pairs = list(zip(schema.columns, table.values, strict=True))
     pairs.append(
         (
-            Column(
+            (CategoryColumn if schema.classes else NumberColumn)(
                 schema.target,
-                "category" if schema.classes else "number",
                 tuple(schema.class_names),
                 percent=schema.target_percent,
             ),
@@ -274,12 +274,12 @@ def _sheet_of_table(table: Table) -> RawTable:
         )
     )
     if schema.weight and table.weights is not None:
-        pairs.append((Column(schema.weight, "number"), table.weights))
+        pairs.append((NumberColumn(schema.weight), table.weights))
     names = {column.name for column, _ in pairs}
     pairs += [(each.column, each.values) for each in table.read_report.source_columns if each.column.name not in names]
     cells: list[Cells] = [
         Texts(values.astype(np.int64) + 1, ["", *map(label_text, column.categories)])
-        if column.kind == "category"
+        if not column.is_ordered
         else Numbers(values, dates=column.kind == "date", percent=column.percent == "as-written")
         for column, values in pairs
     ]

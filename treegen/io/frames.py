@@ -11,8 +11,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Ints
 from treegen._util.errors import DataError, show
-from treegen.data.schema import EPOCH, label_text
-from treegen.data.text import column_names
+from treegen.data.text import EPOCH, column_names, label_text
 from treegen.io.raw_table import Cells, Hints, Numbers, RawTable, Texts, Unread, factorize
 
 ORIGIN = "the data"

@@ -12,8 +12,8 @@ import numpy as np
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, show
 from treegen.data.read_report import row_number
-from treegen.data.schema import MAX_COLUMNS, MAX_ROWS, Label, date_text, label_text
-from treegen.data.text import column_names, tidy
+from treegen.data.schema import MAX_COLUMNS, MAX_ROWS
+from treegen.data.text import Label, column_names, date_text, label_text, tidy
 
 
 @dataclass(frozen=True, eq=False)

@@ -160,7 +160,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     locator = sheet.locate if len(sheet) * len(sheet.cells) <= _MOST_LOCATED else row_number
     kept = None if target.known.all() else np.flatnonzero(target.known)
     could_be_rules = wild is None and len(sheet) <= FEW_ROWS and not reading.literal
-    named = [i for i, each in enumerate(source_columns) if not each.left_out and each.column.kind == "category"]
+    named = [i for i, each in enumerate(source_columns) if not each.left_out and not each.column.is_ordered]
     errors = (find_condition(sheet, i) for i in named if could_be_rules and i not in roles.category)
     condition = str(next(filter(None, errors), ""))
     read_report = ReadReport(
@@ -244,11 +244,11 @@ def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bo
 def _in_steps(sheet: RawTable, finding: SourceColumn, scale: int | None, is_target: bool) -> SourceColumn:
     """Round an input to its scale, and note the integers that would hold it."""
     column, values = finding.column, finding.values
-    if scale and column.kind == "category":
+    if scale and not column.is_ordered:
         raise DataError(
             f"{sheet.origin}: --scale is for numbers, but {show(column.name)} holds categories; leave it out"
         )
-    if column.kind == "category" or is_target:
+    if not column.is_ordered or is_target:
         return finding
     values = to_steps(values, scale) / scale if scale else values
     return replace(finding, column=replace(column, scale=scale, bits=integer_bits(values, scale)), values=values)

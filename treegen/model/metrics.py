@@ -7,9 +7,9 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.scaling import unit_for
-from treegen.data.schema import Label
 from treegen.data.table import Table
-from treegen.model.tree import Tree, count_up
+from treegen.data.text import Label
+from treegen.model.tree import Tree, sum_by_place, sum_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ def importances(tree: Tree) -> Floats:
 
     For both, what a test removes is its branches' weighted squared distance from the node's mean.
     """
-    means, parent = tree.output[:, None] if tree.schema.regression else tree.shares(), tree.parent[1:]
+    means, parent = tree.value, tree.parent[1:]
     means = np.ldexp(means, -math.frexp(np.abs(means).max())[1])  # so that squares stay in range
     removed = ratio(tree.weight[1:], tree.weight[0]) * ((means[1:] - means[parent]) ** 2).sum(axis=1)
     totals = np.bincount(tree.column[parent], removed, len(tree.schema.columns))
@@ -108,16 +108,14 @@ def column_gains(tree: Tree, table: Table, leaves: Ints) -> Floats:
     usual decrease in impurity; on others it is zero on average for a column of noise (Li et al., "A Debiased MDI
     Feature Importance Measure for Random Forests", 2019). Regression is in units of the largest label.
     """
+    task = table.schema.task
+    unit = 1.0 if table.schema.classes else unit_for(tree.output, table.labels)
+    means = tree.value / unit
     weights = table.row_weights() / table.total_weight()
-    if tree.schema.regression:
-        unit = unit_for(tree.output, table.labels)
-        means = tree.output[:, None] / unit
-        centred = table.labels / unit - means[0, 0]
-        sums = count_up(tree.parent, leaves, table.labels, weights * centred, 0)
-    else:
-        means = tree.shares()
-        sums = count_up(tree.parent, leaves, table.labels, weights, len(table.schema.classes))[:, : means.shape[1]]
-    reached = count_up(tree.parent, leaves, table.labels, weights, 0)
+    amounts = task.amounts(table.labels / unit - means[0, 0])  # distances keep the digits of targets like 1e9 + small
+    sums = sum_by_place(tree.parent, leaves, task.count_places(table.labels), weights * amounts, task.width)
+    sums = sums[:, : means.shape[1]]  # the rows may have further classes
+    reached = sum_up(tree.parent, np.bincount(leaves, weights, len(tree))[:, None].astype(np.float64))
     parent = tree.parent[1:]
     surplus = sums[1:] - reached[1:] * ratio(sums[parent], reached[parent])
     gains = ((means[1:] - means[parent]) * surplus).sum(axis=1)

@@ -1,22 +1,47 @@
-"""A tree whose tests can be changed, for the passes that improve a finished one."""
+"""Nodes that name their children, in any order: the form in which trees are edited and imported."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Self
 
 import numpy as np
 
-from treegen._util.arrays import Array, Ints
+from treegen._util.arrays import Array, Bools, Floats, Ints
+from treegen.data.schema import Schema
 from treegen.data.table import Table
-from treegen.model.decision import majority
+from treegen.model.decision import value_and_decision
+from treegen.model.shape import preorder
 from treegen.model.tree import Tree, count_up, sum_up
 
 
+@dataclass
 class MutableTree:
-    """Lists by node, to edit freely. Nodes that nothing leads to any more are dropped by `tree`."""
+    """The fields are those of `Tree`, by node, and node 0 is the root. `members` has the codes that lead to a node."""
 
-    def __init__(self, tree: Tree) -> None:
-        self.source, self.children, self.members = tree, list(tree.children), dict(tree.members)
-        self.column, self.threshold, self.fallback = tree.column.copy(), tree.threshold.copy(), tree.fallback.copy()
-        self.output = tree.output.copy()
+    schema: Schema
+    children: list[Sequence[int]]
+    column: Ints
+    threshold: Floats
+    fallback: Bools
+    members: dict[int, list[int]]
+    needs_double: Bools
+    counts: Floats
+    output: Array
+
+    @classmethod
+    def of(cls, tree: Tree) -> Self:
+        return cls(
+            schema=tree.schema,
+            children=list(tree.children),
+            column=tree.column.copy(),
+            threshold=tree.threshold.copy(),
+            fallback=tree.fallback.copy(),
+            members=dict(tree.members),
+            needs_double=tree.needs_double,
+            counts=tree.counts,
+            output=tree.output.copy(),
+        )
 
     def promote(self, child: int, node: int) -> None:
         """Put a child's subtree in its parent's place."""
@@ -25,37 +50,34 @@ class MutableTree:
             values[node] = values[child]
 
     def tree(self) -> Tree:
-        order, depths, pending = [], [], [(0, 0)]
-        while pending:
-            node, depth = pending.pop()
-            order.append(node)
-            depths.append(depth)
-            pending += [(child, depth + 1) for child in reversed(self.children[node])]
-        pairs = [(place, code) for place, node in enumerate(order) for code in self.members.get(node, ())]
-        member_node, member_code = np.array(pairs, np.int64).reshape(-1, 2).T.copy()
-        return replace(
-            self.source,
+        """The nodes that the root leads to, in preorder."""
+        nodes, depths = preorder(self.children)
+        members = [self.members.get(node, ()) for node in nodes]
+        order = np.array(nodes)
+        counts = self.counts[order]
+        value, decision = value_and_decision(self.schema.task, counts, self.output[order])
+        return Tree(
+            schema=self.schema,
             depths=np.array(depths, np.int64),
             column=self.column[order],
             threshold=self.threshold[order],
             fallback=self.fallback[order],
-            member_node=member_node,
-            member_code=member_code,
-            counts=self.source.counts[order],
-            output=self.output[order],
-            needs_double=self.source.needs_double[order],
+            member_node=np.repeat(np.arange(len(order)), list(map(len, members))),
+            member_code=np.fromiter(chain.from_iterable(members), np.int64),
+            needs_double=self.needs_double[order],
+            counts=counts,
+            value=value,
+            decision=decision,
         )
 
 
 def recounted(tree: Tree, table: Table, leaves: Ints) -> Tree:
-    """The tree with the counts of `table`, whose rows reach `leaves`, and the outputs that suit those best."""
+    """The tree with the counts of `table`, whose rows reach `leaves`, and the values that suit those best."""
     weights = table.row_weights()
-    counts = count_up(tree.parent, leaves, table.labels, weights, len(table.schema.classes))
-    output: Array
-    if table.schema.regression:
-        errors = np.bincount(leaves, weights * (table.labels - tree.output[0]), len(tree))
-        shift = sum_up(tree.parent, errors[:, None].astype(np.float64))[:, 0] / np.maximum(counts[:, 0], 1e-300)
-        output = tree.output[0] + shift
-    else:
-        output = majority(tree.parent, counts)
-    return replace(tree, counts=counts, output=output)
+    counts = count_up(tree.parent, leaves, table.schema.task, table.labels, weights)
+    if table.schema.classes:
+        return tree.with_class_counts(counts)
+    # Distances from the root's output keep the digits of targets like 1e9 + small.
+    errors = np.bincount(leaves, weights * (table.labels - tree.output[0]), len(tree))
+    shift = sum_up(tree.parent, errors[:, None].astype(np.float64))[:, 0] / np.maximum(counts[:, 0], 1e-300)
+    return replace(tree, counts=counts).with_outputs(tree.output[0] + shift)

@@ -32,7 +32,7 @@ def crossed_as_floats(low: Floats, thresholds: Floats, high: Floats) -> Bools:
 def with_float_crossings_marked(tree: Tree, table: Table) -> Tree:
     """Mark the tests at which some row of `table` would turn the other way as a 32-bit float."""
     rounded = [
-        values if column.kind == "category" else as_float32(values)
+        values if not column.is_ordered else as_float32(values)
         for column, values in zip(tree.schema.columns, table.values, strict=True)
     ]
     exact, narrow = (route(tree, values, len(table)) for values in (table.values, rounded))
@@ -53,4 +53,4 @@ def on_scales(tree: Tree) -> Tree:
         threshold[scaled] = halfway_above(threshold[scaled], scales[scaled])
         tree = replace(tree, threshold=threshold)
     scale = tree.schema.target_scale
-    return replace(tree, output=to_steps(tree.output, scale) / scale) if scale else tree
+    return tree.with_outputs(to_steps(tree.output, scale) / scale) if scale else tree

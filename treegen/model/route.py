@@ -9,7 +9,7 @@ import numpy as np
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.jit import inline, kernel, pick, worthwhile
 from treegen._util.threads import ThreadPool, cores
-from treegen.data.schema import MISSING
+from treegen.data.column import MISSING
 from treegen.data.table import Table
 from treegen.model.tree import Tree
 

@@ -1,4 +1,4 @@
-"""Checks that nodes which name their children form a tree."""
+"""Nodes that name their children: whether they form a tree, and their preorder."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,25 +14,35 @@ class ShapeError(Exception):
         self.node = node
 
 
-def preorder(children: Sequence[Sequence[Any]], first: int = 0) -> tuple[list[int], list[int]]:
-    """The positions of the nodes in preorder, and their depths. Nodes are named from `first`, which is the root."""
-    order, depths, reached = [], [], [True] + [False] * (len(children) - 1)
+def preorder(children: Sequence[Sequence[int]]) -> tuple[list[int], list[int]]:
+    """The nodes that node 0 leads to, in preorder, and their depths. None may have two parents."""
+    order = []
+    depths = []
     pending = [(0, 0)]
     while pending:
         node, depth = pending.pop()
         order.append(node)
         depths.append(depth)
-        for child in children[node][::-1]:
+        for child in reversed(children[node]):
+            pending.append((child, depth + 1))
+    return order, depths
+
+
+def check_shape(children: Sequence[Sequence[Any]], first: int = 0) -> None:
+    """Stop unless the nodes form one tree. They are named from `first`, which is the root."""
+    reached = [False] * len(children)
+    reached[0] = True
+    pending = [0]
+    while pending:
+        node = pending.pop()
+        for child in reversed(children[node]):
             if type(child) is not int or not 0 <= child - first < len(children):
                 raise ShapeError(node, f"node {node + first} has the child {show(child)}, which is no node")
             if reached[child - first]:
                 raise ShapeError(node, f"node {child} is reached twice, through a cycle or a second parent")
             reached[child - first] = True
-            pending.append((child - first, depth + 1))
-    if len(order) < len(children):
+            pending.append(child - first)
+    if not all(reached):
         stray = reached.index(False)
-        raise ShapeError(
-            stray,
-            f"node {stray + first} cannot be reached from the root: it is in a cycle or under a second root",
-        )
-    return order, depths
+        problem = f"node {stray + first} cannot be reached from the root: it is in a cycle or under a second root"
+        raise ShapeError(stray, problem)

@@ -1,7 +1,7 @@
 """The decision tree: immutable arrays with one entry a node."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,7 +10,10 @@ import numpy as np
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.jit import kernel, pick
 from treegen._util.memory import require_memory
-from treegen.data.schema import Label, Schema
+from treegen.data.schema import Schema
+from treegen.data.task import Task
+from treegen.data.text import Label
+from treegen.model.decision import Decision, LargestShare, class_shares
 
 #: The column of a node that tests nothing.
 LEAF = -1
@@ -27,9 +30,11 @@ class Tree:
     infinite threshold asks only whether there is a value. A category goes to the child that lists it: the pairs
     (`member_node`, `member_code`), which are sorted. Anything else goes to the child marked `fallback`.
 
-    `counts` has a row a node: the training weight of each class or, for regression, of all rows. `output` is what
-    the node would answer as a leaf: a class position or a mean. A test is `needs_double` if it would send some example
-    the other way as a 32-bit float.
+    A test `needs_double` if it would send some example the other way as a 32-bit float.
+
+    A node's `value` is what it predicts: a row of class shares, or of one number. The `decision` turns that into its
+    `output`. Its `counts` are statistics, which no answer depends on: the training weight of each class or, for
+    regression, of all rows.
     """
 
     schema: Schema
@@ -39,19 +44,37 @@ class Tree:
     fallback: Bools
     member_node: Ints
     member_code: Ints
-    counts: Floats
-    output: Array
     needs_double: Bools
+    counts: Floats
+    value: Floats
+    decision: Decision
 
     def __post_init__(self) -> None:
-        for field in fields(self)[1:]:
-            getattr(self, field.name).flags.writeable = False
+        for array in vars(self).values():
+            if isinstance(array, np.ndarray):
+                array.flags.writeable = False
 
     def __len__(self) -> int:
         return len(self.column)
 
     def __repr__(self) -> str:
         return f"<Tree: {self.n_leaves:,} leaves, depth {self.depth:,}>"
+
+    @cached_property
+    def output(self) -> Array:
+        """What each node would answer as a leaf: a class position or a number."""
+        output = self.decision.outputs(self.value, self.parent).view()
+        output.flags.writeable = False
+        return output
+
+    def with_outputs(self, outputs: Array) -> Self:
+        """The tree that gives these outputs."""
+        value, decision = self.decision.overridden(self.value, outputs)
+        return replace(self, value=value, decision=decision)
+
+    def with_class_counts(self, counts: Floats) -> Self:
+        """The tree with other counts, their shares as its value, and the commonest class as its answer."""
+        return replace(self, counts=counts, value=class_shares(counts), decision=LargestShare())
 
     @cached_property
     def is_leaf(self) -> Bools:
@@ -107,15 +130,15 @@ class Tree:
         return members
 
     def shares(self) -> Floats:
-        """The probability of each class at each node. A node without counts is sure of its output."""
-        shares = self.counts / np.where(self.weight > 0, self.weight, 1)[:, None]
-        empty = np.flatnonzero(self.weight == 0)
+        """The probability of each class at each node. A node without shares is sure of its output."""
+        shares = self.value.copy()
+        empty = np.flatnonzero(~shares.any(axis=1))
         shares[empty, self.output[empty]] = 1
         return shares
 
     def answer(self, node: int) -> Label:
         """The label or number that `node` gives."""
-        return float(self.output[node]) if self.schema.regression else self.schema.classes[self.output[node]]
+        return self.schema.task.answer(self.output[node])
 
     def numbers_of(self, column: int | None) -> Floats:
         """The thresholds of an input or, for None, the outputs."""
@@ -155,7 +178,8 @@ class Tree:
             member_node=(np.cumsum(keep) - 1)[self.member_node[listed]],
             member_code=self.member_code[listed],
             counts=self.counts.compress(keep, axis=0),
-            output=self.output[keep],
+            value=self.value.compress(keep, axis=0),
+            decision=self.decision.of_nodes(keep),
             needs_double=(self.needs_double & ~cut)[keep],
         )
 
@@ -178,12 +202,16 @@ def require_room(nodes: int, classes: int) -> None:
     require_memory(16 * nodes * classes, f"a tree of {nodes:,} nodes and {classes:,} classes", "give --max-leaves")
 
 
-def count_up(parent: Ints, leaves: Ints, labels: Array, weights: Floats | None, classes: int) -> Floats:
-    """The weight of each class at each node, given each row's leaf. Without classes, that of all rows."""
-    width = max(classes, 1)
+def sum_by_place(parent: Ints, leaves: Ints, places: Ints, amounts: Array | None, width: int) -> Floats:
+    """For each node, `width` totals over the rows below it. A row adds its amount, or else 1, at its place."""
     require_room(len(parent), width)
-    totals = np.bincount(leaves * width + labels if classes else leaves, weights, len(parent) * width)
+    totals = np.bincount(leaves * width + places if width > 1 else leaves, amounts, len(parent) * width)
     return sum_up(parent, totals.astype(np.float64, copy=False).reshape(-1, width))
+
+
+def count_up(parent: Ints, leaves: Ints, task: Task, labels: Array, weights: Floats | None) -> Floats:
+    """The counts at each node, given each row's leaf."""
+    return sum_by_place(parent, leaves, task.count_places(labels), weights, task.width)
 
 
 @kernel

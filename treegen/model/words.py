@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from treegen._util.arrays import Ints
-from treegen.data.schema import Column, category_text
+from treegen.data.column import Column, category_text
 from treegen.model.tree import Tree
 
 _MOST_CLASSES, _MOST_CATEGORIES = 6, 8

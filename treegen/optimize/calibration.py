@@ -3,8 +3,6 @@
 The counts that a tree was shaped by overstate its precision, by an amount that grows with the tree.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from treegen._util.arrays import Floats
@@ -40,4 +38,4 @@ def calibrated(tree: Tree, rows: Table, positive: int, floor: float) -> Tree:
     effective = ratio(claimed, squares)  # Kish's effective sample size, for each unit of weight
     holding = (precision_bound(hits * effective, claimed * effective) >= floor) & (np.diff(hits, prepend=0) > 0)
     others = np.where(np.arange(tree.counts.shape[1]) == positive, -1, tree.counts).argmax(axis=1)
-    return replace(tree, output=np.where(level_of <= np.flatnonzero(holding).max(initial=-1), positive, others))
+    return tree.with_outputs(np.where(level_of <= np.flatnonzero(holding).max(initial=-1), positive, others))

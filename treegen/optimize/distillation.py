@@ -78,7 +78,7 @@ def synthesize(table: Table, forests: Sequence[Forest], count: int, rng: np.rand
         others.append(order[np.abs(rows - 1 - np.abs(rows - 1 - np.abs(nearby))) % rows])  # reflected at the ends
     other, along, straight = np.concatenate(others), rng.random(count), rng.random(count) < _STRAIGHT
     return [
-        _between(values, one, other, np.where(straight, along, rng.random(count)), column.kind != "category")
+        _between(values, one, other, np.where(straight, along, rng.random(count)), column.is_ordered)
         for column, values in zip(table.schema.columns, table.values, strict=True)
     ]
 

@@ -19,7 +19,7 @@ def with_real_rows(tree: Tree, table: Table, min_leaf: int) -> Tree:
         thin = np.flatnonzero(tree.weight[1:] < (min_leaf * (1 - 1e-9) if min_leaf > 1 else 1e-300)) + 1
         if not len(thin):
             break
-        draft = MutableTree(tree)
+        draft = MutableTree.of(tree)
         for node in sorted(set(tree.parent[thin].tolist()), reverse=True):  # the heavier child takes its place
             draft.promote(max(draft.children[node], key=tree.weight.__getitem__), node)
         tree = draft.tree()

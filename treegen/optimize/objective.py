@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats
 from treegen.data.table import Table
-from treegen.model.decision import majority
+from treegen.model.decision import LargestShare
 from treegen.model.metrics import ratio
 from treegen.model.tree import Tree
 
@@ -82,6 +82,6 @@ class Objective:
         shares = (1, 0.6, 0.3) if self.metric == "recall" else (1,)
         return [replace(self, floor=1 - share * (1 - self.floor)) for share in shares]
 
-    def outputs(self, tree: Tree, stakes: Floats) -> Array:
-        """The answer that suits each node's counts."""
-        return tree.output if self.metric == "rmse" else majority(tree.parent, tree.counts * stakes)
+    def decided(self, tree: Tree, stakes: Floats) -> Tree:
+        """The tree with the answers that suit this objective."""
+        return tree if self.metric == "rmse" else replace(tree, decision=LargestShare(stakes))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treegen._util.arrays import Array, Floats
-from treegen.data.schema import Column
+from treegen.data.column import NumberColumn
 from treegen.data.table import Table
 
 _MOST_TERMS, _MOST_CATEGORIES, _MOST_CLASSES = 300, 12, 10
@@ -55,14 +55,14 @@ def slanted(table: Table) -> tuple[Slant, Table]:
 
     copies = max(round(min(_SHARE * len(table.values), _MOST_SCORES) / len(scores)), 1), 1
     factors, scores = np.tile(factors, copies), np.tile(scores, copies)
-    schema = replace(table.schema, columns=(*table.schema.columns, *[Column("score", "number")] * len(scores)))
+    schema = replace(table.schema, columns=(*table.schema.columns, *[NumberColumn("score")] * len(scores)))
     return replace(slant, factors=factors), replace(table, schema=schema, values=(*table.values, *scores))
 
 
 def _terms(table: Table) -> list[_Term]:
     terms: list[_Term] = []
     for position, (column, values) in enumerate(zip(table.schema.columns, table.values, strict=True)):
-        if column.kind == "category":
+        if not column.is_ordered:
             commonest = np.argsort(-np.bincount(values[values >= 0]), kind="stable")[:_MOST_CATEGORIES]
             terms += [(position, code) for code in commonest.tolist()]
         elif (np.abs(values) < 1e100).any():

@@ -65,7 +65,7 @@ class Refitter:
         changed = nodes[(state["column"][nodes] >= 0) & ~raised]
         if not len(changed) and not raised.any():
             return tree, leaves
-        draft, order = MutableTree(tree), np.argsort(at, kind="stable")
+        draft, order = MutableTree.of(tree), np.argsort(at, kind="stable")
         for node, heirs, worth in zip(nodes[raised], sides[raised], alone[raised], strict=True):
             draft.promote(heirs[worth.argmax()], node)
         for node, start, end in zip(changed, *np.searchsorted(at, [changed, changed + 1], sorter=order), strict=True):

@@ -95,7 +95,7 @@ def optimize(
         else:
             trials = search.trials(choice, sizes, examples, counted)
     if class_weights is not None:  # balanced weights tie at the root, and a fold may settle the tie otherwise
-        trials[1] = [trial._replace(tree=replace(trial.tree, output=tree.output[:1])) for trial in trials[1]]
+        trials[1] = [trial._replace(tree=trial.tree.with_outputs(tree.output[:1])) for trial in trials[1]]
     return Optimized(tree, size_curve(objective, trials, tree.n_leaves), Estimate.of(trials[tree.n_leaves]))
 
 
@@ -190,17 +190,17 @@ class _Search:
 
     def finished(self, taught: Tree, rows: Table) -> Tree:
         """The tree with the counts of these real rows, and the answers that suit them."""
-        tree = with_real_rows(replace(taught, output=taught.output * self.unit), rows, self.growth.min_leaf)
+        tree = with_real_rows(taught.with_outputs(taught.output * self.unit), rows, self.growth.min_leaf)
         if self.calibration and self.objective.positive is not None:
             return calibrated(tree, self.calibration, self.objective.positive, self.objective.floor)
-        return replace(tree, output=self.objective.outputs(tree, self.stakes))
+        return self.objective.decided(tree, self.stakes)
 
     def final(self, taught: Tree, everything: Table) -> Tree:
         """The `finished` tree, tidied for reading. Its counts take in the rows of calibration too."""
         tree = self.finished(taught, self.table)
         if self.calibration:
             leaves = route(tree, everything.values, len(everything))
-            tree = replace(recounted(tree, everything, leaves), output=tree.output)
+            tree = recounted(tree, everything, leaves).with_outputs(tree.output)
         return clear_of_examples(tidied(tree), everything)
 
     def of_sizes(self, student: _Student, choice: Choice, sizes: list[int], rows: Table) -> dict[int, Tree]:

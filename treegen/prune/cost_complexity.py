@@ -2,12 +2,11 @@
 
 from bisect import bisect
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from treegen._util.arrays import Bools, Floats
-from treegen.model.decision import majority
 from treegen.model.tree import Tree
 from treegen.prune.cut import best_cut
 
@@ -29,7 +28,7 @@ class PruningPath:
         if tree.schema.regression:
             return cls(tree, tree.weight * (tree.output - tree.output[0]) ** 2, loss)
         counts = tree.counts * bias
-        tree = replace(tree, counts=counts, output=majority(tree.parent, counts))
+        tree = tree.with_class_counts(counts)
         return cls(tree, counts.max(axis=1) - counts[:, tree.output[0]], loss)
 
     def cut(self, price: float) -> Bools:

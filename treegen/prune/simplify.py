@@ -1,7 +1,5 @@
 """Removes tests that cannot change the answer. This pass preserves predictions."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from treegen._util.arrays import Floats
@@ -14,7 +12,7 @@ def without_idle_tests(tree: Tree) -> Tree:
     outputs = tree.output[tree.is_leaf]
     changes = np.append(0, np.cumsum(outputs[1:] != outputs[:-1]))
     idle = changes[first] == changes[first + tree.leaves_below - 1]
-    return replace(tree, output=np.where(idle, outputs[first], tree.output)).collapse(idle)
+    return tree.with_outputs(np.where(idle, outputs[first], tree.output)).collapse(idle)
 
 
 def by_shares(tree: Tree) -> tuple[Tree, Floats]:
@@ -22,4 +20,4 @@ def by_shares(tree: Tree) -> tuple[Tree, Floats]:
     distinct, rows = np.unique(tree.shares()[tree.is_leaf], axis=0, return_inverse=True)
     output = np.zeros(len(tree), np.int64)
     output[tree.is_leaf] = rows.ravel()
-    return without_idle_tests(replace(tree, output=output)), distinct
+    return without_idle_tests(tree.with_outputs(output)), distinct

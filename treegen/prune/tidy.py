@@ -12,7 +12,7 @@ _SHORT_LIST = 4
 def tidied(tree: Tree) -> Tree:
     """Drop idle tests. The branch that takes all other categories names them only if they are few."""
     tree = without_idle_tests(tree)
-    draft = MutableTree(tree)
+    draft = MutableTree.of(tree)
     for node in np.flatnonzero(~tree.is_leaf & np.isnan(tree.threshold)).tolist():
         listed, fallback = sorted(tree.children[node], key=tree.fallback.__getitem__)
         rest = set(range(len(tree.schema.columns[tree.column[node]].categories))) - set(tree.members[listed])

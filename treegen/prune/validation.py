@@ -25,7 +25,7 @@ def class_totals(tree: Tree, table: Table, leaves: Ints) -> Ints:
     weights = table.weights
     if weights is not None and (weights.sum() > _WHOLE or (weights != np.floor(weights)).any()):
         weights = np.maximum(np.rint(weights / weights.sum() * _WHOLE), weights > 0)
-    return count_up(tree.parent, leaves, table.labels, weights, len(table.schema.classes)).astype(np.int64)
+    return count_up(tree.parent, leaves, table.schema.task, table.labels, weights).astype(np.int64)
 
 
 def hits_at(tree: Tree, totals: Ints) -> Ints:

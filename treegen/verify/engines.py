@@ -12,8 +12,8 @@ from typing import Any
 from treegen._util.errors import ToolchainError, TreegenError, require
 from treegen.codegen.sql.dialects import DIALECTS
 from treegen.codegen.sql.emitter import Sql
-from treegen.data.schema import Column, date_text
-from treegen.data.text import number_text
+from treegen.data.column import Column
+from treegen.data.text import date_text, number_text
 from treegen.io.csv import parser as long_csv
 from treegen.io.duckdb_engine import connect, local_file
 from treegen.verify.probes import Probes
@@ -63,7 +63,7 @@ def run_sql(sql: Sql, source: str, probes: Probes, as_typed: Mapping[str, list[s
 
 def _cells(sql: Sql, column: Column, values: list[Any]) -> list[Any]:
     """A missing value is by turns NULL, and NaN or a blank. Without a type for dates, one is by turns text and days."""
-    if column.kind == "category":
+    if not column.is_ordered:
         return values
     spellings: tuple[Callable[[float], Any], ...]
     if sql.table:

@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats
 from treegen.codegen.c.numbers import Number
-from treegen.data.schema import MISSING, Column
+from treegen.data.column import MISSING, Column
 from treegen.io.conform import Inputs
 from treegen.model.tree import LEAF, Tree
 from treegen.prune.simplify import by_shares, without_idle_tests
@@ -62,7 +62,7 @@ def derive(tree: Tree, inputs: Inputs | None, number: Number, *, proba: bool) ->
     cells = np.array(list(rows.found), np.float64).reshape(len(rows.found), len(rows.columns))
     if inputs:
         pairs = zip((inputs.values[column].astype(np.float64) for column in tree.tested), rows.columns, strict=True)
-        given = [values if column.kind == "category" else number.nearest(values, column) for values, column in pairs]
+        given = [values if not column.is_ordered else number.nearest(values, column) for values, column in pairs]
         cells = np.concatenate([np.array(given, np.float64).reshape(len(rows.columns), inputs.rows).T, cells])
     return Probes(tree, cells, rows.texts)
 
@@ -77,8 +77,8 @@ class _Rows:
         self.texts = list(map(_texts, self.columns))
         self.extremes = [number.floor(np.array([math.inf, -math.inf]), column).tolist() for column in self.columns]
         self.found: dict[tuple[float, ...], None] = {}
-        self.plain_row = [0.0 if column.kind != "category" or column.categories else MISSING for column in self.columns]
-        self.empty_row = [MISSING if column.kind == "category" else math.nan for column in self.columns]
+        self.plain_row = [0.0 if column.is_ordered or column.categories else MISSING for column in self.columns]
+        self.empty_row = [MISSING if not column.is_ordered else math.nan for column in self.columns]
         #: For each column, the cells that stand for each category, and for a missing one.
         self.cells_of: list[dict[float, list[float]]] = [defaultdict(list) for _ in self.columns]
         for column, texts, cells in zip(self.columns, self.texts, self.cells_of, strict=True):
@@ -132,7 +132,7 @@ class _Rows:
 
 
 def _texts(column: Column) -> list[str | None]:
-    if column.kind != "category":
+    if column.is_ordered:
         return []
     known = column.codes
     unknown = ["constructor", "never seen", *(text.swapcase() for text in column.categories[:1]), ""]

@@ -10,7 +10,7 @@ import numpy as np
 
 from treegen._util.arrays import Floats
 from treegen.codegen.c.numbers import Number
-from treegen.data.schema import MISSING
+from treegen.data.column import MISSING
 from treegen.model.tree import MOST_OTHERS, Tree
 
 
@@ -55,7 +55,7 @@ class Regions:
         self.members = {node: frozenset(codes) for node, codes in tree.members.items() if not self.fallback[node]}
         self.everything = {
             position: Values(codes=frozenset(range(len(column.categories))), missing=True)
-            if column.kind == "category"
+            if not column.is_ordered
             else Values(-math.inf, math.inf, missing=True)
             for position, column in enumerate(tree.schema.columns)
         }
@@ -85,7 +85,7 @@ class Regions:
             return -self._floor(-np.nextafter(values, np.inf), position)
 
     def is_category(self, node: int) -> bool:
-        return self.tree.schema.columns[self.column[node]].kind == "category"
+        return not self.tree.schema.columns[self.column[node]].is_ordered
 
     def reachable(self) -> Iterator[tuple[int, Region]]:
         """Each node that some input reaches, with all such inputs."""

@@ -12,7 +12,8 @@ from treegen.codegen.join import Test
 from treegen.codegen.language import Language, Phrase, Request, Toolchain, any_of
 from treegen.codegen.layout import Function
 from treegen.codegen.names import Scope, identifier, snake
-from treegen.data.schema import Column, Schema
+from treegen.data.column import Column
+from treegen.data.schema import Schema
 from treegen.model.tree import Tree
 from treegen.prune.simplify import without_idle_tests
 
@@ -137,7 +138,7 @@ class C(Language):
         return self.scope.claim_all([f"{stem}_{snake(text)}".upper() for text in texts], texts)
 
     def _input(self, column: Column, field: str) -> Input:
-        if column.kind != "category":
+        if column.is_ordered:
             return Input(column, field, self.number.type, [], "", [])
         enum = self.scope.claim(f"{self.prefix}_{field.rstrip('_')}")
         taken = "unknown" in map(snake, column.categories)  # that name then belongs to the data's own category

@@ -6,8 +6,8 @@ import numpy as np
 
 from treegen._util.arrays import Floats
 from treegen._util.errors import OutputError, show
+from treegen.data.column import Column
 from treegen.data.fixed_point import integer_bits, to_steps
-from treegen.data.schema import Column
 from treegen.model.rounding import as_float32, float32_floor
 from treegen.model.tree import Tree
 
@@ -71,7 +71,7 @@ class Integer(Number):
 
     def check(self, tree: Tree) -> None:
         for column in (tree.schema.columns[position] for position in tree.tested):
-            if column.kind != "category" and (column.bits or 64) > 8 * self.size:
+            if column.is_ordered and (column.bits or 64) > 8 * self.size:
                 remedy = (
                     "use --number int"
                     if column.bits

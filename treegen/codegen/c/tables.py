@@ -55,8 +55,8 @@ class Flat:
             )
         self.entries = [Entry(test, *link[:2]) for test, link in zip(tests, links, strict=True)]
         self.columns = sorted({test.column for test in tests})
-        self.numbers = [column for column in self.columns if self.schema.columns[column].kind != "category"]
-        self.categories = [column for column in self.columns if self.schema.columns[column].kind == "category"]
+        self.numbers = [column for column in self.columns if self.schema.columns[column].is_ordered]
+        self.categories = [column for column in self.columns if not self.schema.columns[column].is_ordered]
 
         #: The bits of all sets, each indexed by its column's enum, and the byte at which each starts.
         self.sets, self.set_at = bytearray(), dict[tuple[int, tuple[int, ...]], int]()
@@ -85,7 +85,7 @@ class Packed(Flat):
         super().__init__(tree, number, results)
         self.relations = sorted({entry.test.relation for entry in self.entries})
         #: In a struct of nothing but numbers, a field is found by its position.
-        self.uniform = all(column.kind != "category" for column in self.schema.columns)
+        self.uniform = all(column.is_ordered for column in self.schema.columns)
         place = {column: column if self.uniform else i for i, column in enumerate(self.columns)}
         rows = [
             {

@@ -7,7 +7,6 @@ deeper branch, which keeps nesting under the logarithm of the leaves. What is de
 import math
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from treegen._util.errors import OutputError, show
@@ -15,8 +14,8 @@ from treegen.codegen.join import Test, branch_test
 from treegen.codegen.language import Emitter, Request
 from treegen.codegen.sql.dialects import DIALECTS
 from treegen.codegen.sql.inputs import CellReader
-from treegen.data.schema import Column, date_text
-from treegen.data.text import column_names
+from treegen.data.column import Column
+from treegen.data.text import column_names, date_text
 from treegen.model.tree import Tree
 from treegen.model.words import evidence
 from treegen.prune.simplify import without_idle_tests
@@ -70,7 +69,7 @@ class Sql(Emitter):
         )
         self.expressions = [self._clauses(tree, answer)]
         for shares in tree.shares().T if request.proba else ():
-            self.expressions.append(self._clauses(replace(tree, output=shares.copy()), self.dialect.number))
+            self.expressions.append(self._clauses(tree.with_outputs(shares.copy()), self.dialect.number))
 
     def _cut(self, name: str, spare: int = 0) -> str:
         """As much of a name as the engine keeps, less some `spare` bytes."""

@@ -4,7 +4,7 @@ An expression is a list of lines. A line may hold a line break of the user's, wh
 """
 
 from treegen.codegen.sql.dialects import Dialect
-from treegen.data.schema import Column
+from treegen.data.column import Column
 
 Lines = list[str]
 
@@ -30,7 +30,7 @@ class CellReader:
 
     def expression(self) -> Lines:
         dialect = self.dialect
-        if self.column.kind == "category":
+        if not self.column.is_ordered:
             return self._category()
         if self.column.kind == "number":
             return self._checked(self._lines(dialect.number_of_cell), "a plain number")

@@ -4,7 +4,7 @@ import math
 import re
 from datetime import date, datetime
 
-from treegen.data.schema import EPOCH
+from treegen.data.text import EPOCH
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}

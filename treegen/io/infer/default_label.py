@@ -9,9 +9,9 @@ import numpy as np
 from treegen._util.arrays import Array
 from treegen._util.errors import DataError, OptionError, show
 from treegen.data.classes import find_class
-from treegen.data.schema import Label, Schema
+from treegen.data.schema import Schema
 from treegen.data.table import Table
-from treegen.data.text import as_number
+from treegen.data.text import Label, as_number
 from treegen.io.infer.numbers import readings
 
 

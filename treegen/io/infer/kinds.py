@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats
 from treegen._util.errors import DataError, OptionError, counted, listing, show
-from treegen.data.schema import Column, Kind
+from treegen.data.column import COLUMN_TYPES, CategoryColumn, Column, Kind, NumberColumn
 from treegen.data.text import MISSING_WORDS, PLAIN, tidy
 from treegen.io.infer import dates, numbers
 from treegen.io.infer.percent import on_scale
@@ -59,7 +59,7 @@ class Interpreter:
         cells, name = self.sheet.cells[position], self.sheet.names[position]
         if isinstance(cells, Numbers):
             kind: Kind = "date" if cells.dates else "number"
-            return Column(name, kind), self.ordered(position, kind)
+            return COLUMN_TYPES[kind](name), self.ordered(position, kind)
         for kind in () if cells.declared else _NOTATIONS:
             if not self._may_hold(position, cells, kind):
                 continue
@@ -69,7 +69,9 @@ class Interpreter:
             if not _is_category(cells, each, words):
                 self._refuse_words(position, cells, kind, words, f"read the column with {remedy}")
                 values = self._choose(position, cells, kind, each)
-                return self._with_percentages(position, values) if kind == "number" else (Column(name, kind), values)
+                return (
+                    self._with_percentages(position, values) if kind == "number" else (COLUMN_TYPES[kind](name), values)
+                )
         return self.categories(position)
 
     def as_numbers(self, position: int, *, forgiving: bool = False) -> tuple[Column, Floats]:
@@ -81,13 +83,13 @@ class Interpreter:
         name = self.sheet.names[position]
         signed = self.sheet.cells[position].percentages()
         if not signed.any():
-            return Column(name, "number"), values
+            return NumberColumn(name), values
         chosen = self.parsing.percent
         if not chosen:
             self._note(position, "read percentages as written, so 7% is 7, where a workbook's cell would hold 0.07")
         scale = chosen or "as-written"
         values = on_scale(self.sheet, position, values, signed, scale=scale, chosen=chosen, known=values[signed])
-        return Column(name, "number", percent=scale), values
+        return NumberColumn(name, percent=scale), values
 
     def ordered(self, position: int, kind: Kind, *, forgiving: bool = False) -> Floats:
         """A column that must hold numbers or dates. If `forgiving`, any other word in it is missing."""
@@ -117,7 +119,7 @@ class Interpreter:
         else:
             found = exact_vocabulary(texts, missing)
         codes = found.positions.astype(np.int32)[texts.codes]
-        return Column(name, "category", tuple(found.names), found.spellings), codes
+        return CategoryColumn(name, tuple(found.names), found.spellings), codes
 
     def _may_hold(self, position: int, texts: Texts, kind: Kind) -> bool:
         """Text in memory is text, unless it is ISO dates, an option says how to read it, or the source has no types."""

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from treegen._util.arrays import Array, Floats
-from treegen.data.schema import Column
+from treegen.data.column import Column
 
 TIMESTAMP = "the timestamp of a log"
 
@@ -21,7 +21,7 @@ _GLANCE = 200
 
 def identifies_rows(column: Column, values: Array, heading: str | None) -> str:
     """Why a tree could memorise the rows by this column, or "" if it could not."""
-    if column.kind == "category":
+    if not column.is_ordered:
         many = len(column.categories) >= 30 and 2 * len(column.categories) > len(values)
         return "an identifier: text that seldom repeats" if many else ""
     if len(values) < 3:
@@ -66,7 +66,7 @@ def _settles(column: Column, values: Array, labels: Array, classes: int) -> bool
     changes = labels[1:] != labels[:-1]
     if (changes & ~(values[1:] > values[:-1]) & ~(np.isnan(values[1:]) & ~np.isnan(values[:-1]))).any():
         return False
-    if column.kind == "category":
+    if not column.is_ordered:
         return bool(classes or changes.any())
     if classes:
         return int(changes.sum()) < classes

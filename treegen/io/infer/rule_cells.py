@@ -8,7 +8,8 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools
 from treegen._util.errors import DataError, listing, show
-from treegen.data.schema import Column, Schema
+from treegen.data.column import CategoryColumn, Column
+from treegen.data.schema import Schema
 from treegen.data.text import as_number, plain_decimal, tidy
 from treegen.io.infer.kinds import Interpreter
 from treegen.io.raw_table import Cells, RawTable, Texts
@@ -179,4 +180,4 @@ def _with_equivalents(column: Column, codes: Array, *, has_wild: bool) -> tuple[
     if any(as_number(name) % 1 > 0 for name in names):  # programs write the whole numbers of such a column with .0
         spellings |= {f"{name}.0": name for name in names if name.lstrip("-").isdecimal()}
     recoded = np.array([*(code[meaning[name]] for name in column.categories), -1], np.int32)[codes]
-    return Column(column.name, "category", tuple(code), dict(sorted(spellings.items()))), recoded
+    return CategoryColumn(column.name, tuple(code), dict(sorted(spellings.items()))), recoded

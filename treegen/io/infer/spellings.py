@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen._util.arrays import Ints
-from treegen.data.schema import MISSING
+from treegen.data.column import MISSING
 from treegen.data.text import identity, tidy
 from treegen.io.raw_table import Texts
 

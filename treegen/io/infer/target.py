@@ -6,8 +6,9 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats
 from treegen._util.errors import DataError, show
-from treegen.data.schema import MAX_CLASSES, MISSING, Column, Label, label_text
-from treegen.data.text import MISSING_WORDS, PLAIN, as_number, number_text, tidy
+from treegen.data.column import MISSING, CategoryColumn, Column, NumberColumn
+from treegen.data.schema import MAX_CLASSES
+from treegen.data.text import MISSING_WORDS, PLAIN, Label, as_number, label_text, number_text, tidy
 from treegen.io.infer import numbers
 from treegen.io.infer.kinds import Interpreter
 from treegen.io.raw_table import Numbers, Texts
@@ -38,14 +39,14 @@ def read_target(reader: Interpreter, position: int, task: str | None) -> Target:
     elif task == "classify" and isinstance(cells, Texts):
         column, values = reader.categories(position)
         if sheet.from_file and all(map(_is_plain_label, column.categories)):
-            column = Column(name, "number")
+            column = NumberColumn(name)
             values = np.array([as_number(tidy(text)) for text in cells.values])[cells.codes]
     else:
         column, values = reader.infer(position, "--task classify")
     if column.kind == "date":
         column, values = reader.categories(position)
 
-    if column.kind == "category":
+    if not column.is_ordered:
         return _limited(sheet.origin, _named_classes(column, values, cells.texts()))
     known = ~np.isnan(values)
     distinct = np.unique(values[known])
@@ -57,7 +58,7 @@ def read_target(reader: Interpreter, position: int, task: str | None) -> Target:
     refuse_many(sheet.origin, name, len(distinct))
     classes = _numeric_classes(cells, values, distinct)
     labels = np.where(known, np.searchsorted(distinct, values), MISSING)
-    return Target(Column(name, "category", tuple(map(label_text, classes))), classes, labels, known)
+    return Target(CategoryColumn(name, tuple(map(label_text, classes))), classes, labels, known)
 
 
 def _is_plain_label(text: str) -> bool:
@@ -84,7 +85,7 @@ def _named_classes(column: Column, codes: Array, texts: Texts) -> Target:
     if not np.isnan(values := [as_number(name) for name in column.categories]).any():
         order = np.argsort(values, kind="stable")
         classes, codes = [classes[i] for i in order], np.append(np.argsort(order), MISSING)[codes]
-        column = Column(column.name, "category", tuple(map(label_text, classes)), column.spellings)
+        column = CategoryColumn(column.name, tuple(map(label_text, classes)), column.spellings)
     return Target(column, tuple(classes), codes, codes != MISSING)
 
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from treegen._util.arrays import Array, Ints
 from treegen._util.errors import DataError, show
-from treegen.data.schema import Column, Schema
+from treegen.data.column import NumberColumn
+from treegen.data.schema import Schema
 from treegen.data.table import Table
-from treegen.model.shape import ShapeError, preorder
-from treegen.model.tree import LEAF, Tree, parents
+from treegen.model.mutable_tree import MutableTree
+from treegen.model.shape import ShapeError, check_shape
+from treegen.model.tree import LEAF, Tree
 
 _HEAD, _NODE = 3, 5
 _INTEGER = re.compile(r"[-+]?[0-9]{1,19}")
@@ -61,13 +63,13 @@ def read_contest(origin: str, text: str) -> tuple[Tree, Table]:
         if bad.any():
             raise fault(first + step * int(bad.argmax()), problem)
     try:
-        order, depths = preorder([pair if any(pair) else () for pair in nodes[:, :2].tolist()], first=1)
+        check_shape([pair if any(pair) else () for pair in nodes[:, :2].tolist()], first=1)
     except ShapeError as error:
         raise fault(_HEAD + _NODE * error.node, f"{error}; each node but node 1 needs exactly one parent") from None
-    return _problem(nodes[order], inner[order], np.array(depths, np.int64), rows)
+    return _problem(nodes, inner, rows)
 
 
-def _problem(nodes: Ints, inner: Array, depths: Ints, rows: Ints) -> tuple[Tree, Table]:
+def _problem(nodes: Ints, inner: Array, rows: Ints) -> tuple[Tree, Table]:
     features, column = np.unique(nodes[inner, 2], return_inverse=True)
     tested, threshold = np.full(len(nodes), LEAF), np.where(inner, nodes[:, 3], np.nan)
     tested[inner] = column
@@ -79,19 +81,18 @@ def _problem(nodes: Ints, inner: Array, depths: Ints, rows: Ints) -> tuple[Tree,
             np.searchsorted(cuts, nodes[own, 3]),
             np.searchsorted(cuts, values[position]),
         )
-    schema = Schema(tuple(Column(f"x{feature}", "number") for feature in features), "label", (0, 1))
-    none, first_child = np.zeros(0, np.int64), parents(depths) == np.arange(len(nodes)) - 1
-    first_child[0] = False
-    tree = Tree(
-        schema,
-        depths,
-        tested,
-        threshold,
-        first_child,
-        none,
-        none,
-        np.zeros((len(nodes), 2)),
-        nodes[:, 4].copy(),
-        np.zeros(len(nodes), np.bool_),
-    )
+    schema = Schema(tuple(NumberColumn(f"x{feature}") for feature in features), "label", (0, 1))
+    is_first_child = np.zeros(len(nodes), np.bool_)
+    is_first_child[nodes[inner, 0] - 1] = True
+    tree = MutableTree(
+        schema=schema,
+        children=[pair if pair[0] >= 0 else () for pair in (nodes[:, :2] - 1).tolist()],
+        column=tested,
+        threshold=threshold,
+        fallback=is_first_child,
+        members={},
+        needs_double=np.zeros(len(nodes), np.bool_),
+        counts=np.zeros((len(nodes), 2)),
+        output=nodes[:, 4],
+    ).tree()
     return tree, Table(schema, tuple(values), rows[:, -1])

@@ -8,12 +8,14 @@ import numpy as np
 from treegen._util.arrays import Floats
 from treegen._util.errors import ModelError
 from treegen.data.classes import positive_class
-from treegen.data.schema import Column, Label, Schema
-from treegen.data.text import column_names
+from treegen.data.column import NumberColumn
+from treegen.data.schema import Schema
+from treegen.data.text import Label, column_names
+from treegen.model.decision import class_shares
 from treegen.model.model_data import ModelData, whole_where_close
+from treegen.model.mutable_tree import MutableTree
 from treegen.model.rounding import as_float32, float32_floor
-from treegen.model.shape import preorder
-from treegen.model.tree import LEAF, Tree
+from treegen.model.tree import LEAF
 
 
 def import_tree(estimator: Any, target: str) -> ModelData:
@@ -34,41 +36,55 @@ def import_tree(estimator: Any, target: str) -> ModelData:
             "monotonic_cst has changed this tree's class shares, so they do not tell its examples, which a Model "
             "counts; fit it without monotonic_cst"
         )
-    left, right = source.children_left, source.children_right
-    order, depths = preorder([pair if pair[0] >= 0 else () for pair in zip(left.tolist(), right.tolist(), strict=True)])
-    inner, fallback = left >= 0, np.zeros(len(left), np.bool_)
-    fallback[np.where(source.missing_go_to_left, left, right)[inner]] = True
+    schema = _schema(estimator, target)
+    weights = source.weighted_n_node_samples[:, None]
+    class_weights = None
+    if schema.classes:
+        counts = _class_counts(source)
+        output = source.value[:, 0].argmax(axis=1)
+        if estimator.class_weight:
+            class_weights = _class_weights(counts, source.n_node_samples)
+    else:
+        counts = weights
+        output = source.value[:, 0, 0]
+    if class_weights is None and (weights[:, 0] != source.n_node_samples).any():
+        schema = replace(schema, weight="sample_weight")
 
-    names = column_names(
-        [*getattr(estimator, "feature_names_in_", (f"x{i}" for i in range(source.n_features))), target]
-    )
+    left = source.children_left
+    right = source.children_right
+    is_inner = left >= 0
+    fallback = np.zeros(len(left), np.bool_)
+    fallback[np.where(source.missing_go_to_left, left, right)[is_inner]] = True
+    tree = MutableTree(
+        schema=schema,
+        children=[pair if pair[0] >= 0 else () for pair in zip(left.tolist(), right.tolist(), strict=True)],
+        column=np.where(is_inner, source.feature, LEAF).astype(np.int64),
+        threshold=np.where(is_inner, _before_rounding(source.threshold), np.nan),
+        fallback=fallback,
+        members={},
+        needs_double=np.zeros(len(left), np.bool_),
+        counts=whole_where_close(counts),
+        output=output,
+    ).tree()
+    saved = ModelData(tree, "model", None, class_weights)
+    return replace(saved, positive=positive_class(schema, None, saved.examples[0]))
+
+
+def _schema(estimator: Any, target: str) -> Schema:
+    unnamed = (f"x{i}" for i in range(estimator.tree_.n_features))
+    *names, target = column_names([*getattr(estimator, "feature_names_in_", unnamed), target])
     labels = np.asarray(getattr(estimator, "classes_", [])).tolist()
     classes = tuple(label if isinstance(label, Label) else str(label) for label in labels)
-    schema = Schema(tuple(Column(name, "number") for name in names[:-1]), names[-1], classes)
-    value, weight, none = source.value[order, 0], source.weighted_n_node_samples[order, None], np.zeros(0, np.int64)
-    counts = value / value.sum(axis=1, keepdims=True) * weight if classes else weight
-    by_class = _class_weights(counts, source.n_node_samples[order]) if classes and estimator.class_weight else None
-    weighted = by_class is None and (weight[:, 0] != source.n_node_samples[order]).any()
-    tree = Tree(
-        replace(schema, weight="sample_weight") if weighted else schema,
-        np.array(depths, np.int64),
-        np.where(inner, source.feature, LEAF)[order].astype(np.int64),
-        np.where(inner, _before_rounding(source.threshold), np.nan)[order],
-        fallback[order],
-        none,
-        none,
-        whole_where_close(counts),
-        value.argmax(axis=1) if classes else value[:, 0].copy(),
-        np.zeros(len(order), np.bool_),
-    )
-    saved = ModelData(tree, "model", None, by_class)
-    return replace(saved, positive=positive_class(schema, None, saved.examples[0]))
+    return Schema(tuple(map(NumberColumn, names)), target, classes)
+
+
+def _class_counts(source: Any) -> Floats:
+    return np.asarray(class_shares(source.value[:, 0]) * source.weighted_n_node_samples[:, None])
 
 
 def _has_clipped_shares(source: Any) -> bool:
     """Whether some node's class counts, going by its shares, are not the sum of its children's."""
-    shares = source.value[:, 0] / source.value[:, 0].sum(axis=1, keepdims=True)
-    counts = shares * source.weighted_n_node_samples[:, None]
+    counts = _class_counts(source)
     inner = source.children_left >= 0
     below = counts[source.children_left[inner]] + counts[source.children_right[inner]]
     return not np.allclose(counts[inner], below, rtol=0, atol=1e-9 * counts[0].sum())

@@ -5,7 +5,9 @@ from typing import Any
 
 from treegen._util.errors import ModelError, show
 from treegen._util.memory import uncollected
-from treegen.data.schema import MAX_CLASSES, Column, Schema, label_text
+from treegen.data.column import COLUMN_TYPES, Column
+from treegen.data.schema import MAX_CLASSES, Schema
+from treegen.data.text import label_text
 from treegen.model.model_data import ModelData
 from treegen.model.serialize.checks import Damage, are_counts, are_labels, get, need, text
 from treegen.model.serialize.read_nodes import read_nodes
@@ -96,7 +98,7 @@ def _column(entry: Any, where: str) -> Column:
     if kind != "category":
         bits = get(entry, "bits", int, where, None)
         need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
-        return Column(name, kind, scale=_scale(entry, where), bits=bits, percent=_percent(entry, where))
+        return COLUMN_TYPES[kind](name, scale=_scale(entry, where), bits=bits, percent=_percent(entry, where))
     categories = tuple(text(category, where) for category in get(entry, "categories", list, where))
     known, spellings = set(categories), get(entry, "spellings", dict, where, {})
     need(
@@ -106,7 +108,7 @@ def _column(entry: Any, where: str) -> Column:
     for spelling, category in spellings.items():
         fits = text(spelling, where) and spelling not in known and text(category, where) in known
         need(fits, f"the spelling {show(spelling)} of {where} must lead to another text that is a category")
-    return Column(name, kind, categories, spellings)
+    return COLUMN_TYPES[kind](name, categories, spellings)
 
 
 def _scale(entry: Any, where: str) -> int | None:

@@ -10,8 +10,9 @@ import numpy as np
 from treegen._util.arrays import Array, Floats
 from treegen._util.errors import show
 from treegen.data.schema import Schema
+from treegen.model.decision import value_and_decision
 from treegen.model.serialize.checks import Damage, finite, get, need
-from treegen.model.shape import preorder
+from treegen.model.shape import check_shape, preorder
 from treegen.model.tree import LEAF, Tree, require_room
 
 _OF_A_TEST = frozenset(["column", "children", "threshold", "categories", "missing"])
@@ -22,7 +23,9 @@ def read_nodes(schema: Schema, nodes: list[Any]) -> Tree:
     if set(map(type, nodes)) != {dict} or [node.get("id") for node in nodes] != list(range(len(nodes))):
         for number, node in enumerate(nodes):
             need(get(node, "id", int, f"node {number}") == number, f"node {number} has the id {node['id']}")
-    order, depths = preorder(_values(nodes, "children", list, []))
+    children = _values(nodes, "children", list, [])
+    check_shape(children)
+    order, depths = preorder(children)
     place, nodes = np.argsort(order), [nodes[number] for number in order]
     inner = np.flatnonzero([not _OF_A_TEST.isdisjoint(node) for node in nodes])
     tests = [nodes[position] for position in inner.tolist()]
@@ -35,7 +38,7 @@ def read_nodes(schema: Schema, nodes: list[Any]) -> Tree:
     column, threshold, fallback = np.full(len(nodes), LEAF), np.full(len(nodes), np.nan), np.zeros(len(nodes), np.bool_)
     column[inner], fallback[place[missing]] = list(map(columns.__getitem__, names)), True
 
-    by_category = np.array([each.kind == "category" for each in schema.columns])[column[inner]]
+    by_category = np.array([not each.is_ordered for each in schema.columns])[column[inner]]
     threshold[inner[~by_category]] = _thresholds([nodes[position] for position in inner[~by_category].tolist()])
     codes = [{category: code for code, category in enumerate(each.categories)} for each in schema.columns]
     lists = [
@@ -44,17 +47,20 @@ def read_nodes(schema: Schema, nodes: list[Any]) -> Tree:
     member_node = np.repeat(place[[child for child, _ in lists]], [len(own) for _, own in lists])
     member_code = np.fromiter(chain.from_iterable(own for _, own in lists), np.int64)
     ranked = np.lexsort((member_code, member_node))
+    counts = _counts(nodes, schema.task.width)
+    value, decision = value_and_decision(schema.task, counts, _outputs(nodes, schema))
     return Tree(
-        schema,
-        np.array(depths, np.int64),
-        column,
-        threshold,
-        fallback,
-        member_node[ranked],
-        member_code[ranked],
-        _counts(nodes, max(len(schema.classes), 1)),
-        _outputs(nodes, schema),
-        np.array(_values(nodes, "needs_double", bool, False), np.bool_),
+        schema=schema,
+        depths=np.array(depths, np.int64),
+        column=column,
+        threshold=threshold,
+        fallback=fallback,
+        member_node=member_node[ranked],
+        member_code=member_code[ranked],
+        needs_double=np.array(_values(nodes, "needs_double", bool, False), np.bool_),
+        counts=counts,
+        value=value,
+        decision=decision,
     )
 
 

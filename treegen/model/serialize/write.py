@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from treegen._util.arrays import Floats
-from treegen.data.schema import Column
+from treegen.data.column import Column
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 
@@ -56,7 +56,7 @@ def _present(**entries: Any) -> dict[str, Any]:
 
 
 def _column(column: Column) -> str:
-    categories = column.categories if column.kind == "category" else None
+    categories = column.categories if not column.is_ordered else None
     return _encode(
         _present(
             name=column.name,

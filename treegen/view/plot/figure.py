@@ -114,7 +114,7 @@ def _short(text: str) -> str:
 
 def _category_names(axis: Axis) -> list[str]:
     column = axis.column
-    return [_short(column.show(code)) for code in axis.probes] if column and column.kind == "category" else []
+    return [_short(column.show(code)) for code in axis.probes] if column and not column.is_ordered else []
 
 
 def _slanted(axis: Axis) -> bool:
@@ -188,7 +188,7 @@ def _draw_classes(axes: Axes, saved: ModelData, plane: Plane, size: float) -> No
 def _label(ruler: Ruler, axis: Axis) -> None:
     column = axis.column
     ruler.set_label_text(shortened(printable(column.name), 440, 12) if column else "")
-    if not column or column.kind == "category":
+    if not column or not column.is_ordered:
         names = _category_names(axis)
         ruler.set_ticks(range(len(names)), names)
     elif column.kind == "date" and axis.edges[0] > -719_000 and axis.edges[-1] < 2_932_000:  # years 1 to 9999

@@ -8,8 +8,8 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, OptionError, counted, listing, show
+from treegen.data.column import Column
 from treegen.data.column_finder import ColumnFinder
-from treegen.data.schema import Column
 from treegen.data.table import Table
 from treegen.model.metrics import ranked_columns
 from treegen.model.route import predict, route
@@ -49,7 +49,7 @@ def choose_axes(tree: Tree, x: str | None, y: str | None) -> list[int]:
     named = [None if name is None else finder.column(str(name), f"for --{axis}") for axis, name in (("x", x), ("y", y))]
     if x is not None and named[0] == named[1]:
         raise OptionError(f"--x and --y are both {show(x)}; name two columns")
-    drawable = [i for i, column in enumerate(tree.schema.columns) if column.kind != "category" or column.categories]
+    drawable = [i for i, column in enumerate(tree.schema.columns) if column.is_ordered or column.categories]
     for column in named:
         if column is not None and column not in drawable:
             raise OptionError(
@@ -103,7 +103,7 @@ def _going_with_most(tree: Tree, columns: Sequence[int]) -> Tree:
 
 def _axis(tree: Tree, table: Table, position: int, chance: np.random.Generator) -> Axis:
     column, values = tree.schema.columns[position], table.values[position]
-    if column.kind == "category":
+    if not column.is_ordered:
         counts = np.bincount(values + 1, minlength=len(column.categories) + 1)
         codes = np.sort(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CATEGORIES)]) - 1
         places = np.full(len(counts), np.nan)

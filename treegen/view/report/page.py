@@ -10,7 +10,7 @@ import numpy as np
 from treegen._util.errors import OutputError, counted
 from treegen.codegen.language import Request
 from treegen.codegen.layout import environment
-from treegen.data.schema import label_text
+from treegen.data.text import label_text
 from treegen.formats import FORMATS, languages
 from treegen.model.metrics import ClassScores, Scores, importances, ranked_columns, ratio, score_leaves
 from treegen.model.model_data import ModelData
@@ -71,7 +71,9 @@ def report_html(subject: RenderContext) -> str:
         "form": form_data(tree, ranked),
         "sources": sources,
     }
-    numbered = replace(tree, schema=replace(tree.schema, classes=()), output=np.arange(len(tree), dtype=np.float64))
+    numbered = replace(tree, schema=replace(tree.schema, classes=())).with_outputs(
+        np.arange(len(tree), dtype=np.float64)
+    )
     return (
         environment()
         .get_template("views/report.html.jinja")

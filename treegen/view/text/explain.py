@@ -2,7 +2,7 @@
 
 import math
 
-from treegen.data.schema import MISSING
+from treegen.data.column import MISSING
 from treegen.io.conform import Inputs
 from treegen.model.tree import Tree
 from treegen.model.words import answer_text, branch_text, evidence, printable
@@ -17,7 +17,7 @@ def path_text(tree: Tree, leaf: int, inputs: Inputs, row: int) -> str:
         position = int(tree.column[tree.parent[node]])
         column = tree.schema.columns[position]
         value = inputs.values[position][row]
-        if column.kind == "category":
+        if not column.is_ordered:
             by_default = value == MISSING or value not in tree.members.get(node, [value])
         else:
             by_default = math.isnan(value)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from treegen.data.column import MISSING
 from treegen.data.read_report import SourceColumn
-from treegen.data.schema import MISSING
 from treegen.data.table import Table
 from treegen.model.words import printable
 from treegen.view.text.grid import grid
@@ -28,10 +28,10 @@ def inspection(table: Table) -> dict[str, Any]:
 
 def _column(finding: SourceColumn) -> dict[str, Any]:
     column, values = finding.column, finding.values
-    known = values[values != MISSING if column.kind == "category" else ~np.isnan(values)]
+    known = values[values != MISSING if not column.is_ordered else ~np.isnan(values)]
     facts: dict[str, Any] = {"name": column.name, "kind": column.kind, "used": not finding.left_out}
     facts |= {"left_out": finding.left_out or None, "missing": len(values) - len(known)}
-    if column.kind != "category":
+    if column.is_ordered:
         return facts | {"range": [column.show(known.min()), column.show(known.max())] if len(known) else None}
     counts = np.bincount(known, minlength=len(column.categories))
     top = {column.categories[code]: int(counts[code]) for code in np.argsort(-counts, kind="stable")[:_TOP]}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen._util.arrays import Floats
-from treegen.data.schema import Column
+from treegen.data.column import Column
 from treegen.model.metrics import ratio
 from treegen.model.model_data import ModelData
 from treegen.model.tree import Tree
@@ -50,7 +50,7 @@ class Condition(NamedTuple):
         return Condition(low, high, codes, lenient and fallback)
 
     def text(self, column: Column) -> str:
-        words = self._of_categories(column) if column.kind == "category" else self._of_numbers(column)
+        words = self._of_categories(column) if not column.is_ordered else self._of_numbers(column)
         if not words:
             return f"{column.name} is {'missing' if self.lenient else 'never any value'}"
         return words + "*" * self.lenient

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from treegen._util.errors import counted
-from treegen.data.schema import label_text
+from treegen.data.text import label_text
 from treegen.grow.heights import Heights
 from treegen.model.metrics import NumberScores, Scores
 from treegen.model.words import amount

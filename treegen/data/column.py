@@ -1,0 +1,148 @@
+"""The inputs of a tree. Each kind of column is a class."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from treegen._util.arrays import Array, Bools, Ints
+from treegen.data.text import as_number, date_text, number_text
+
+Kind = Literal["number", "category", "date"]
+
+#: The code of a category cell that is empty or unknown.
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class Column(ABC):
+    """What a column is, apart from its values.
+
+    A column of categories has `categories`, and `spellings` that map each other spelling seen in training to one.
+
+    An ordered column may have the rest. `scale` is the number of steps in a unit, to which training rounded. `bits` is
+    the size of an integer that holds every example. Where training met percent signs, `percent` says how it read them:
+    `as-written` or as a `fraction`.
+    """
+
+    name: str
+    categories: tuple[str, ...] = ()
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    scale: int | None = None
+    bits: int | None = None
+    percent: str | None = None
+
+    #: The name of the kind, in saved models and messages.
+    kind: ClassVar[Kind]
+    #: Whether a test compares the column with a threshold, and not with a set of categories.
+    is_ordered: ClassVar[bool]
+    #: The value that stands for a missing one.
+    missing: ClassVar[float]
+
+    @abstractmethod
+    def is_missing(self, values: Array) -> Bools:
+        """Which of these values are missing."""
+
+    @abstractmethod
+    def ranks(self, values: Array) -> tuple[Array, Ints]:
+        """The distinct values in order, and the position of each value among them. A missing one is after the last."""
+
+    @abstractmethod
+    def show(self, value: float) -> str:
+        """A value as a person would write it."""
+
+    @property
+    def unit(self) -> str:
+        """What generated code must say of the column's numbers, if anything."""
+        return ""
+
+    def threshold_note(self, threshold: float) -> str:
+        """What a threshold means, if the number does not show it."""
+        return ""
+
+    @cached_property
+    def codes(self) -> Mapping[str, int]:
+        """The code of every known spelling. `true` is also `True`, which is what data frames make of it."""
+        codes = {category: code for code, category in enumerate(self.categories)}
+        truths = {text.title(): code for text, code in codes.items() if text.lower() in ("true", "false")}
+        return truths | codes | {spelling: codes[category] for spelling, category in self.spellings.items()}
+
+    @cached_property
+    def codes_by_number(self) -> Mapping[float, int]:
+        """The category that a number stands for: the one that is spelled as it prints, or else the shortest."""
+        longest_first = sorted(self.codes, key=lambda text: (len(text), text), reverse=True)
+        codes = {value: self.codes[text] for text in longest_first if abs(value := as_number(text)) < 2**53}
+        return {value: self.codes.get(number_text(value), code) for value, code in codes.items()}
+
+
+class CategoryColumn(Column):
+    """Its values are positions in `categories`, or `MISSING`."""
+
+    kind = "category"
+    is_ordered = False
+    missing = MISSING
+
+    def is_missing(self, values: Array) -> Bools:
+        return np.equal(values, MISSING)
+
+    def ranks(self, values: Array) -> tuple[Array, Ints]:
+        count = len(self.categories)
+        return np.arange(count), np.where(self.is_missing(values), count, values).astype(np.int64)
+
+    def show(self, value: float) -> str:
+        return "missing" if value == MISSING else category_text(self.categories[int(value)])
+
+
+class OrderedColumn(Column):
+    """Its values are float64, with NaN for a missing one."""
+
+    is_ordered = True
+    missing = math.nan
+
+    def is_missing(self, values: Array) -> Bools:
+        return np.isnan(values)
+
+    def ranks(self, values: Array) -> tuple[Array, Ints]:
+        distinct = np.unique(values[~np.isnan(values)])
+        return distinct, np.searchsorted(distinct, values)
+
+
+class NumberColumn(OrderedColumn):
+    kind = "number"
+
+    def show(self, value: float) -> str:
+        return "missing" if math.isnan(value) else number_text(value)
+
+    @property
+    def unit(self) -> str:
+        return {"as-written": "percent, so 7% is 7", "fraction": "fractions, so 7% is 0.07"}.get(self.percent or "", "")
+
+
+class DateColumn(OrderedColumn):
+    """Its values are days since 1970-01-01."""
+
+    kind = "date"
+
+    def show(self, value: float) -> str:
+        return "missing" if math.isnan(value) else date_text(value)
+
+    @property
+    def unit(self) -> str:
+        return "days since 1970-01-01"
+
+    def threshold_note(self, threshold: float) -> str:
+        return date_text(threshold)
+
+
+COLUMN_TYPES: Mapping[str, type[NumberColumn | CategoryColumn | DateColumn]] = {
+    each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn)
+}
+
+
+def category_text(category: str) -> str:
+    """A category in a sentence, where one that is named `missing` must not pass for a missing value."""
+    return '"missing"' if category == "missing" else category

@@ -1,0 +1,106 @@
+"""What a tree predicts: a class or a number."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from treegen._util.arrays import Array, Floats, Ints
+from treegen.data.text import Label, label_text, number_text
+
+
+class Task(ABC):
+    """A label or an output is the position of a class, or the number itself.
+
+    A label also stands for a vector of `width` figures: a 1 at its class, or just the number. A node's value is the
+    mean of those vectors.
+    """
+
+    #: As `--task` and saved models spell it.
+    name: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """The length of a node's value, and of its counts."""
+
+    @abstractmethod
+    def answer(self, output: float) -> Label:
+        """The label or number that users get for an output."""
+
+    @abstractmethod
+    def text(self, output: float) -> str:
+        """An output as it is printed."""
+
+    @abstractmethod
+    def count_places(self, labels: Array) -> Ints:
+        """For each label, the place among a node's counts that it adds to."""
+
+    @abstractmethod
+    def amounts(self, labels: Array) -> Array:
+        """For each label, the figure of its vector at that place."""
+
+    @abstractmethod
+    def losses(self, outputs: Array, labels: Array) -> Array:
+        """For each row, whether its output is wrong, or its squared error."""
+
+    @abstractmethod
+    def best_constant(self, labels: Array, weights: Floats | None) -> float:
+        """The one output with the least loss: the commonest class, or the mean."""
+
+
+@dataclass(frozen=True)
+class Classification(Task):
+    classes: tuple[Label, ...]
+
+    name = "classify"
+
+    @property
+    def width(self) -> int:
+        return len(self.classes)
+
+    def answer(self, output: float) -> Label:
+        return self.classes[int(output)]
+
+    def text(self, output: float) -> str:
+        return label_text(self.answer(output))
+
+    def count_places(self, labels: Array) -> Ints:
+        return labels.astype(np.int64, copy=False)
+
+    def amounts(self, labels: Array) -> Array:
+        return np.ones(len(labels))
+
+    def losses(self, outputs: Array, labels: Array) -> Array:
+        return np.not_equal(outputs, labels)
+
+    def best_constant(self, labels: Array, weights: Floats | None) -> float:
+        return int(np.bincount(labels, weights).argmax())
+
+
+@dataclass(frozen=True)
+class Regression(Task):
+    name = "regress"
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    def answer(self, output: float) -> Label:
+        return float(output)
+
+    def text(self, output: float) -> str:
+        return number_text(output)
+
+    def count_places(self, labels: Array) -> Ints:
+        return np.zeros(len(labels), np.int64)
+
+    def amounts(self, labels: Array) -> Array:
+        return labels
+
+    def losses(self, outputs: Array, labels: Array) -> Array:
+        return np.asarray((outputs - labels) ** 2)
+
+    def best_constant(self, labels: Array, weights: Floats | None) -> float:
+        return float(np.average(labels, weights=weights))
