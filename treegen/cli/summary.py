@@ -17,10 +17,10 @@ from treegen.codegen.c.emitter import table_bytes
 from treegen.data.contradictions import contradicting_rows
 from treegen.data.table import Table
 from treegen.data.text import label_text
+from treegen.model.describe import printable
 from treegen.model.metrics import Scores, score
 from treegen.model.record import Curve
 from treegen.model.route import predict
-from treegen.model.words import printable
 from treegen.options import Learning, Reading
 from treegen.view.text.grid import grid
 from treegen.view.text.scores import baseline_text, score_texts

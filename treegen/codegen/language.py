@@ -10,8 +10,8 @@ from treegen.codegen.join import Condition, Operator, Test, tests_in
 from treegen.codegen.layout import Function, Line, environment
 from treegen.codegen.lower import MOST_LEVELS, Op, Shape, Step, lower
 from treegen.data.text import MISSING_WORDS, date_text, number_text
+from treegen.model.describe import evidence, printable
 from treegen.model.tree import Tree
-from treegen.model.words import evidence, printable
 from treegen.prune.simplify import by_shares, without_idle_tests
 
 _LEAST_ROOM = 60  # deep in a tree every line is long, and breaking more of them would not help

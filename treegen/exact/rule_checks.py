@@ -12,7 +12,7 @@ from treegen._util.errors import DataError, counted, show
 from treegen.data.table import Table
 from treegen.exact.ranks import levelled, members_of
 from treegen.exact.rulebook import ANY, Box, Rulebook
-from treegen.model.words import alternatives
+from treegen.model.describe import alternatives
 
 _MOST_STEPS, _MOST_GAPS = 20_000_000, 1_000
 _MOST_LISTED, _MOST_VALUES, _LONGEST_LIST = 12, 6, 1_500

@@ -13,7 +13,7 @@ import treegen
 from tests.codegen.cases import CASES, categories
 from tests.codegen.programs import check, need
 from tests.support import GOLF, GOLF_ZH, IRIS, MARKUP, PENGUINS, marked_up, mixed
-from treegen.view.diagram.tidy import tidy_positions
+from treegen.view.diagram.tree_layout import tidy_positions
 from treegen.view.plot.plane import choose_axes, plane
 
 

@@ -16,8 +16,8 @@ from treegen.codegen.sql.dialects import DIALECTS
 from treegen.codegen.sql.inputs import CellReader
 from treegen.data.column import Column
 from treegen.data.text import column_names, date_text
+from treegen.model.describe import evidence
 from treegen.model.tree import Tree
-from treegen.model.words import evidence
 from treegen.prune.simplify import without_idle_tests
 
 _DEEPEST = 8

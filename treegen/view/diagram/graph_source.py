@@ -7,8 +7,8 @@ from typing import NamedTuple
 from treegen.codegen.layout import environment
 from treegen.view.context import RenderContext
 from treegen.view.diagram import palette
-from treegen.view.diagram.lettering import wrap
 from treegen.view.diagram.nodes import NodeView, Room, TreeView, deck
+from treegen.view.diagram.text_fit import wrap
 
 _MERMAID_ENDS, _MERMAID_CHARACTERS = 128, 50_000  # Mermaid refuses more than this, or more than 500 edges
 _LINE_WIDTH, _MOST_LINES = 260, 8

@@ -8,10 +8,10 @@ import numpy as np
 
 from treegen._util.arrays import Ints
 from treegen._util.errors import counted
+from treegen.model.describe import amount, answer_text, answer_texts, evidence, outcomes, printable
 from treegen.model.metrics import ratio
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
-from treegen.model.words import amount, answer_text, answer_texts, evidence, outcomes, printable
 from treegen.view.context import FALLBACK_NOTE
 from treegen.view.diagram.palette import OTHER, class_colours, on_ramp
 

@@ -6,8 +6,8 @@ from typing import Any
 from treegen.data.text import MISSING_WORDS
 from treegen.io.infer import dates, numbers
 from treegen.io.infer.percent import SUSPICIOUS_RATIO, typical_size
+from treegen.model.describe import printable
 from treegen.model.tree import Tree
-from treegen.model.words import printable
 
 
 def form_data(tree: Tree, columns: list[int]) -> dict[str, Any]:

@@ -12,13 +12,13 @@ from treegen.codegen.language import Request
 from treegen.codegen.layout import environment
 from treegen.data.text import label_text
 from treegen.formats import FORMATS, languages
+from treegen.model.describe import amount, printable
 from treegen.model.metrics import ClassScores, Scores, importances, ranked_columns, ratio, score_leaves
 from treegen.model.model_data import ModelData
 from treegen.model.record import HELD_OUT
-from treegen.model.words import amount, printable
 from treegen.view.context import RenderContext
-from treegen.view.diagram.lettering import shortened, text_width
 from treegen.view.diagram.nodes import NodeView, Room, deck, fitting_depth, size_text
+from treegen.view.diagram.text_fit import shortened, text_width
 from treegen.view.report.chart import chart
 from treegen.view.report.form import form_data
 from treegen.view.text.scores import LARGEST_MATRIX, MOST_COLUMNS, baseline_text, score_texts

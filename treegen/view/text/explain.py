@@ -4,8 +4,8 @@ import math
 
 from treegen.data.column import MISSING
 from treegen.io.conform import Inputs
+from treegen.model.describe import answer_text, branch_text, evidence, printable
 from treegen.model.tree import Tree
-from treegen.model.words import answer_text, branch_text, evidence, printable
 from treegen.view.text.grid import grid
 
 

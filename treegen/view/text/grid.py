@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import repeat
 
-from treegen.model.words import printable
+from treegen.model.describe import printable
 
 _WIDEST = 96  # a longer cell pushes its own row out, not all of them
 _MAYBE_ODD = re.compile("[^ -~│├└─→█]")

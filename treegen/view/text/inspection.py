@@ -7,7 +7,7 @@ import numpy as np
 from treegen.data.column import MISSING
 from treegen.data.read_report import SourceColumn
 from treegen.data.table import Table
-from treegen.model.words import printable
+from treegen.model.describe import printable
 from treegen.view.text.grid import grid
 
 _TOP = 5

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from treegen.model.describe import answer_texts, branch_texts, evidence, printable
 from treegen.model.tree import Tree
-from treegen.model.words import answer_texts, branch_texts, evidence, printable
 from treegen.view.context import FALLBACK_NOTE, RenderContext
 from treegen.view.text.grid import padded
 

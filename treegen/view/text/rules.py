@@ -8,10 +8,10 @@ import numpy as np
 
 from treegen._util.arrays import Floats
 from treegen.data.column import Column
+from treegen.model.describe import alternatives, amount, answer_text, answer_texts, printable
 from treegen.model.metrics import ratio
 from treegen.model.model_data import ModelData
 from treegen.model.tree import Tree
-from treegen.model.words import alternatives, amount, answer_text, answer_texts, printable
 from treegen.view.context import RenderContext
 from treegen.view.diagram.nodes import size_text
 from treegen.view.text.grid import grid

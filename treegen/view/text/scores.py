@@ -6,8 +6,8 @@ from typing import Any
 from treegen._util.errors import counted
 from treegen.data.text import label_text
 from treegen.grow.heights import Heights
+from treegen.model.describe import amount
 from treegen.model.metrics import NumberScores, Scores
-from treegen.model.words import amount
 from treegen.view.text.grid import grid
 
 _BAR = 40

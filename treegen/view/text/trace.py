@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from treegen.grow.trace import Contest, Offer
+from treegen.model.describe import branch_text, evidence
 from treegen.model.tree import Tree
-from treegen.model.words import branch_text, evidence
 from treegen.options import Growth
 from treegen.view.text.grid import grid
 
