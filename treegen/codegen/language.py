@@ -10,7 +10,7 @@ from treegen.codegen.join import Condition, Operator, Test, tests_in
 from treegen.codegen.layout import Function, Line, environment
 from treegen.codegen.lower import MOST_LEVELS, Op, Shape, Step, lower
 from treegen.data.text import MISSING_WORDS, date_text, number_text
-from treegen.model.describe import evidence, printable
+from treegen.model.describe import count_texts, printable
 from treegen.model.tree import Tree
 from treegen.prune.simplify import by_shares, without_idle_tests
 
@@ -185,7 +185,7 @@ class Language(Emitter):
         names = [self.function_name(proba, part) for part in range(len(functions))]
         outputs, notes = (
             tree.output.tolist(),
-            evidence(replace(tree, counts=counts), list(map(self.comment, self.schema.class_names))),
+            count_texts(replace(tree, counts=counts), list(map(self.comment, self.schema.class_names))),
         )
         result = functools.cache(self.chance if proba else self.answer)
 

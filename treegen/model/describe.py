@@ -25,7 +25,7 @@ def amount(weight: float) -> str:
     return f"{weight:.0f}" if weight == int(weight) and weight < 1e15 else f"{weight:.6g}"
 
 
-def evidence(tree: Tree, class_names: Sequence[str]) -> list[str]:
+def count_texts(tree: Tree, class_names: Sequence[str]) -> list[str]:
     """For each node, the training rows that reached it: `3 yes, 1 no`, the commonest first."""
     if tree.schema.regression:
         return [f"{amount(weight)} example{'s' * (weight != 1)}" for weight in tree.weight.tolist()]

@@ -16,7 +16,7 @@ from treegen.codegen.sql.dialects import DIALECTS
 from treegen.codegen.sql.inputs import CellReader
 from treegen.data.column import Column
 from treegen.data.text import column_names, date_text
-from treegen.model.describe import evidence
+from treegen.model.describe import count_texts
 from treegen.model.tree import Tree
 from treegen.prune.simplify import without_idle_tests
 
@@ -107,7 +107,7 @@ class Sql(Emitter):
     def _clauses(self, tree: Tree, answer: Callable[[float], str]) -> list[Clause]:
         tree = without_idle_tests(tree)
         children, outputs, (plain, least) = tree.children, tree.output.tolist(), _nesting(tree)
-        notes, fallback = evidence(tree, self.schema.class_names), tree.fallback.tolist()
+        notes, fallback = count_texts(tree, self.schema.class_names), tree.fallback.tolist()
         clauses: list[Clause] = []
         pending: list[Clause | _Chain] = [_Chain(0, 1, ())]
         while pending:

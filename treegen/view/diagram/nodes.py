@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen._util.arrays import Ints
 from treegen._util.errors import counted
-from treegen.model.describe import amount, answer_text, answer_texts, evidence, outcomes, printable
+from treegen.model.describe import amount, answer_text, answer_texts, count_texts, outcomes, printable
 from treegen.model.metrics import ratio
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
@@ -162,7 +162,7 @@ def _details(saved: ModelData, nodes: Ints, rows: list[float], answers: list[str
 
 def _cards(saved: ModelData, nodes: Ints, hidden: Ints) -> list[NodeView]:
     tree, schema = saved.tree, saved.tree.schema
-    counts = evidence(replace(tree, counts=saved.examples), list(map(printable, schema.class_names)))
+    counts = count_texts(replace(tree, counts=saved.examples), list(map(printable, schema.class_names)))
     answers, rows = answer_texts(tree, nodes), saved.examples[nodes].sum(axis=1).tolist()
     tested = zip(tree.column[nodes].tolist(), answers, strict=True)
     fields = (

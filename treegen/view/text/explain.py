@@ -4,14 +4,14 @@ import math
 
 from treegen.data.column import MISSING
 from treegen.io.conform import Inputs
-from treegen.model.describe import answer_text, branch_text, evidence, printable
+from treegen.model.describe import answer_text, branch_text, count_texts, printable
 from treegen.model.tree import Tree
 from treegen.view.text.grid import grid
 
 
 def path_text(tree: Tree, leaf: int, inputs: Inputs, row: int) -> str:
     """The tests that lead this `row` of the `inputs` to its `leaf`."""
-    counts = evidence(tree, tree.schema.class_names)
+    counts = count_texts(tree, tree.schema.class_names)
     rows = [("node", "the row has", "so it goes to", "examples there"), ("0", "", "the root", counts[0])]
     for node in list(tree.ancestry(leaf))[-2::-1]:
         position = int(tree.column[tree.parent[node]])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treegen.model.describe import answer_texts, branch_texts, evidence, printable
+from treegen.model.describe import answer_texts, branch_texts, count_texts, printable
 from treegen.model.tree import Tree
 from treegen.view.context import FALLBACK_NOTE, RenderContext
 from treegen.view.text.grid import padded
@@ -21,7 +21,7 @@ def tree_text(subject: RenderContext) -> str:
     tree = subject.saved.tree
     answers, leaves = np.full(len(tree), "", object), np.flatnonzero(tree.is_leaf)
     answers[leaves] = ["→ " + answer for answer in answer_texts(tree, leaves)]
-    counts = evidence(tree, list(map(printable, tree.schema.class_names)))
+    counts = count_texts(tree, list(map(printable, tree.schema.class_names)))
     lines: Iterator[tuple[str, ...]] = zip(padded(_outline(tree)), padded(answers.tolist()), counts, strict=True)
 
     legend = [FALLBACK_NOTE] * (len(tree) > 1) + ["the counts are class-weighted"] * bool(subject.saved.class_weights)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from treegen.grow.trace import Contest, Offer
-from treegen.model.describe import branch_text, evidence
+from treegen.model.describe import branch_text, count_texts
 from treegen.model.tree import Tree
 from treegen.options import Growth
 from treegen.view.text.grid import grid
@@ -18,7 +18,7 @@ def trace_text(tree: Tree, contests: Iterable[Contest], growth: Growth) -> str:
     measure = "squared error" if regression else "entropy" if by_entropy else "confusion"
     style = ".6g" if regression else ".4f"
     drawn = growth.criterion == "random"
-    counts, lines = evidence(tree, tree.schema.class_names), []
+    counts, lines = count_texts(tree, tree.schema.class_names), []
     for contest in contests:
         node = contest.node
         place = f"node {node}, {branch_text(tree, node)}" if node else "node 0, the root"
@@ -53,5 +53,5 @@ def _test_text(offer: Offer) -> str:
 
 
 def _branches_text(offer: Offer) -> str:
-    branches = evidence(offer.stump, offer.stump.schema.class_names)[1:]
+    branches = count_texts(offer.stump, offer.stump.schema.class_names)[1:]
     return " | ".join(branches[:_MOST_BRANCHES]) + " | ..." * (len(branches) > _MOST_BRANCHES)
