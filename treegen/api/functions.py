@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from treegen._util.errors import DataError, OptionError
+from treegen._util.errors import OptionError
 from treegen.api.model import Model, announce
 from treegen.api.recipe import Recipe
 from treegen.data.classes import positive_class
@@ -77,7 +77,7 @@ def build(
     if table.rules:
         return _from_rules(table, learning, ruling, name)
     if learning.shortest and table.read_report.condition:
-        raise DataError(table.read_report.condition)
+        raise table.read_report.condition.error()
     if learning.shortest and not reading.literal:
         announce(dash_notes(table.schema))
     if validation is not None:

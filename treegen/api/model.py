@@ -17,6 +17,7 @@ from treegen.api.outputs import check_proba, render, request_for
 from treegen.api.pruning import Pruning, prune
 from treegen.api.recipe import CrossValidation
 from treegen.data.classes import find_class, weighted
+from treegen.data.notes import Note
 from treegen.data.table import Table
 from treegen.data.text import Label
 from treegen.exact.shortest import Proof
@@ -36,10 +37,10 @@ if TYPE_CHECKING:
     from treegen.verify.compare import Verdict
 
 
-def announce(notes: Iterable[str]) -> None:
+def announce(notes: Iterable[Note | str]) -> None:
     """Pass on decisions that the user should hear of, through the logger `treegen`."""
     for note in notes:
-        logging.getLogger("treegen").warning("%s", note)
+        logging.getLogger("treegen").warning("%s", str(note))
 
 
 def inputs_for(tree: Tree, data: Any, parsing: Parsing, *, as_typed: bool = False) -> Inputs:

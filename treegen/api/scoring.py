@@ -42,8 +42,8 @@ def scored_file(model: Model, data: Any, parsing: Parsing, path: str, *, proba: 
     columns = [(name, Texts(places, values)) for name, values in added]
     if (
         isinstance(data, File)
-        and inputs.sheet
-        and (content := with_answers_appended(path, data.content(), inputs.sheet, columns))
+        and inputs.raw
+        and (content := with_answers_appended(path, data.content(), inputs.raw, columns))
     ):
         return content
     sheet = open_source(data, parsing, Hints(expected_names(tree.schema), lambda names, sample: range(len(names))))

@@ -11,6 +11,7 @@ from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, counted, listing, show, suggestion
 from treegen.data.column import MISSING, CategoryColumn, Column, NumberColumn
 from treegen.data.column_finder import ColumnFinder
+from treegen.data.notes import Note
 from treegen.data.schema import Schema
 from treegen.data.table import Table
 from treegen.data.text import MISSING_WORDS, Label, as_number, identity, label_text, plain_decimal, tidy
@@ -28,20 +29,20 @@ from treegen.options import Parsing
 class Inputs:
     """Rows to predict. `values` has an array for each column of the schema; those not asked for are all missing.
 
-    `sheet` is what they were read from, and `find` gives the position of a column in it.
+    `raw` is what they were read from, and `find` gives the position of a column in it.
     """
 
     schema: Schema
     values: tuple[Array, ...]
     rows: int
-    notes: list[str]
-    sheet: RawTable | None = None
+    notes: list[Note | str]
+    raw: RawTable | None = None
     find: Callable[[str], int | None] = lambda name: None
 
     def cells(self, column: Column) -> Texts | None:
         """A column as its source has it."""
         position = self.find(column.name)
-        return None if self.sheet is None or position is None else self.sheet.cells[position].texts()
+        return None if self.raw is None or position is None else self.raw.cells[position].texts()
 
     def cell(self, row: int, position: int) -> str:
         """A value in words."""
@@ -73,7 +74,9 @@ def read_inputs(
     return Inputs(schema, values, len(sheet), [*sheet.notes, *matcher.reader.notes], sheet, matcher.find)
 
 
-def read_examples(data: Any, trained: Trained, needed: Collection[int], parsing: Parsing) -> tuple[Table, list[str]]:
+def read_examples(
+    data: Any, trained: Trained, needed: Collection[int], parsing: Parsing
+) -> tuple[Table, list[Note | str]]:
     """Labelled rows, and notes on reading them. Classes that the schema lacks are added after its own."""
     schema = trained.schema
     if isinstance(data, Table) and _is_read_alike(data.schema, schema, needed):
@@ -88,7 +91,7 @@ def read_examples(data: Any, trained: Trained, needed: Collection[int], parsing:
         weights = read_weights(reader, position, known)
         reader.notes.append(f"rows are weighted by {show(schema.weight)}")
     table = Table(replace(schema, classes=classes), values, labels, weights)
-    notes = [*sheet.notes, *unlabelled_notes(sheet, known), *reader.notes]
+    notes: list[Note | str] = [*sheet.notes, *unlabelled_notes(sheet, known), *reader.notes]
     return table if known.all() else table.take(known), notes
 
 

@@ -10,12 +10,12 @@ from treegen._util.arrays import Array, Bools
 from treegen._util.errors import DataError, OptionError, counted, listing, show
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.fixed_point import integer_bits, to_steps
-from treegen.data.read_report import ReadReport, SourceColumn, row_number
+from treegen.data.read_report import LeftOut, ReadReport, SourceColumn, row_number
 from treegen.data.schema import Schema
 from treegen.data.table import Table
 from treegen.data.text import as_number, tidy
 from treegen.io.infer.kinds import Interpreter
-from treegen.io.infer.leakage import TIMESTAMP, gives_away, identifies_rows, unit_of
+from treegen.io.infer.leakage import gives_away, identifies_rows, unit_of
 from treegen.io.infer.rule_cells import (
     FEW_ROWS,
     check_answers,
@@ -110,13 +110,13 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     else:
         check_answers(sheet, aim, target.known, wild, literal=reading.literal)
         source_columns = _rule_findings(reader, roles, others, target.known, wild)
-    source_columns.insert(aim, SourceColumn(target.column, target.labels[rows], "the target"))
+    source_columns.insert(aim, SourceColumn(target.column, target.labels[rows], LeftOut.TARGET))
     scales = parse_scales(ColumnFinder(sheet.origin, sheet.names), reading.scale)
     source_columns = [
         _in_steps(sheet, finding, scales.get(position), position == aim)
         for position, finding in enumerate(source_columns)
     ]
-    in_time_order = any(finding.left_out == TIMESTAMP for finding in source_columns)
+    in_time_order = any(finding.left_out is LeftOut.TIMESTAMP for finding in source_columns)
     source_columns = _with_exceptions(source_columns, roles)
     inputs = [finding for finding in source_columns if not finding.left_out]
     if not inputs:
@@ -162,7 +162,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     could_be_rules = wild is None and len(sheet) <= FEW_ROWS and not reading.literal
     named = [i for i, each in enumerate(source_columns) if not each.left_out and not each.column.is_ordered]
     errors = (find_condition(sheet, i) for i in named if could_be_rules and i not in roles.category)
-    condition = str(next(filter(None, errors), ""))
+    condition = next(filter(None, errors), None)
     read_report = ReadReport(
         sheet.origin, stem, sheet.dialect, tuple(source_columns), notes, in_time_order, locator, kept, condition
     )
@@ -184,15 +184,15 @@ def _hints(origin: str, reading: Reading, *, rules: bool) -> Hints:
     return Hints([name for _, given in _named(reading) for name in given if not name.isdecimal()], verbatim)
 
 
-def _left_out(roles: _Roles, position: int) -> str:
+def _left_out(roles: _Roles, position: int) -> LeftOut | None:
     """Why the options leave a column out, if they do."""
     wanted = position in roles.keep or position in roles.only
     return (
-        "the weight" if position in roles.weight
-        else "--ignore" if position in roles.ignore
-        else "the group" if position in roles.group and not wanted
-        else "not in --only" if roles.only and not wanted
-        else ""
+        LeftOut.WEIGHT if position in roles.weight
+        else LeftOut.IGNORED if position in roles.ignore
+        else LeftOut.GROUP if position in roles.group and not wanted
+        else LeftOut.NOT_IN_ONLY if roles.only and not wanted
+        else None
     )  # fmt: skip
 
 
@@ -202,14 +202,14 @@ def _rule_findings(
     sheet, reasons = reader.sheet, {position: _left_out(roles, position) for position in positions}
     for position in (position for position in positions if not reasons[position]):
         if position not in roles.keep | roles.only and is_remark(sheet.names[position], sheet.cells[position].texts()):
-            reasons[position] = "an identifier: it names or describes the rules"
+            reasons[position] = LeftOut.RULE_REMARK
         elif not (sheet.headings and sheet.headings[position].strip()) and sheet.cells[position].empty().all():
-            reasons[position] = "empty"
+            reasons[position] = LeftOut.EMPTY
     bits = is_truth_table([sheet.cells[position].texts() for position in positions if not reasons[position]], wild)
     source_columns = []
     for position, reason in reasons.items():
-        if not reason and position not in roles.category and (error := find_condition(sheet, position)):
-            raise error
+        if not reason and position not in roles.category and (cell := find_condition(sheet, position)):
+            raise cell.error()
         ordered = position in roles.numeric or (bits and position not in roles.category)
         column, values = (
             reader.categories(position) if reason else rule_column(reader, position, wild, known, ordered=ordered)
@@ -235,9 +235,9 @@ def _finding(reader: Interpreter, roles: _Roles, position: int, rows: slice | Bo
         column, values = reader.categories(position)  # a fault in a column that is not used stops nothing
     values = values[rows]
     if not left_out and heading == "" and position == 0 and sheet.dialect.get("row_names"):
-        left_out = "an identifier: row names"
+        left_out = LeftOut.ROW_NAMES
     if not left_out and not (heading or "").strip() and sheet.from_file and sheet.cells[position].empty().all():
-        left_out = "empty"
+        left_out = LeftOut.EMPTY
     return SourceColumn(column, values, left_out or identifies_rows(column, values, heading))
 
 
@@ -255,7 +255,7 @@ def _in_steps(sheet: RawTable, finding: SourceColumn, scale: int | None, is_targ
 
 
 def _is_suspect(finding: SourceColumn) -> bool:
-    return finding.left_out == TIMESTAMP or finding.left_out.startswith("an identifier")
+    return finding.is_identifier
 
 
 def _with_exceptions(source_columns: list[SourceColumn], roles: _Roles) -> list[SourceColumn]:
@@ -290,7 +290,7 @@ def _column_notes(source_columns: list[SourceColumn]) -> Iterator[str]:
             yield f"{show(column.name)} is text, since its numbers end in {show(unit)}; remove that to get thresholds"
         if _is_suspect(finding):
             yield f"left out {show(column.name)}, {finding.left_out} (--keep uses it)"
-        elif finding.left_out in ("", "the target"):
+        elif finding.left_out in (None, LeftOut.TARGET):
             merged: dict[str, list[str]] = {}
             for spelling, category in column.spellings.items():
                 if as_number(spelling) != as_number(category):

@@ -6,8 +6,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats
 from treegen.data.column import Column
-
-TIMESTAMP = "the timestamp of a log"
+from treegen.data.read_report import LeftOut
 
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COUNTING = {"id", "idx", "index", "row", "rowid", "rownum", "rownames", "unnamed"}
@@ -19,24 +18,24 @@ _MEASURE = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\d\s.,][^\d\s]{0,7})")
 _GLANCE = 200
 
 
-def identifies_rows(column: Column, values: Array, heading: str | None) -> str:
-    """Why a tree could memorise the rows by this column, or "" if it could not."""
+def identifies_rows(column: Column, values: Array, heading: str | None) -> LeftOut | None:
+    """Why a tree could memorise the rows by this column, or None if it could not."""
     if not column.is_ordered:
         many = len(column.categories) >= 30 and 2 * len(column.categories) > len(values)
-        return "an identifier: text that seldom repeats" if many else ""
+        return LeftOut.UNIQUE_TEXT if many else None
     if len(values) < 3:
-        return ""
+        return None
     if column.kind == "date":
         steps = np.diff(values)
-        return TIMESTAMP if (steps > 0).all() or (steps < 0).all() else ""
+        return LeftOut.TIMESTAMP if (steps > 0).all() or (steps < 0).all() else None
     if heading is None:
-        return ""
+        return None
     words = {word.lower() for word in _NAME_WORDS.findall(heading)}
     if (heading.strip() and not words & (_COUNTING | _IDS)) or not _unique_whole(values):
-        return ""
+        return None
     # `row number` counts rows, but `uv index` measures something unless its values do just that.
     named = bool(words & _IDS) or words <= _COUNTING | _FILLERS
-    return "an identifier: unique whole numbers" if named or (np.diff(values) == 1).all() else ""
+    return LeftOut.UNIQUE_INTEGERS if named or (np.diff(values) == 1).all() else None
 
 
 def _unique_whole(values: Floats) -> bool:

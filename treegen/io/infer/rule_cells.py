@@ -9,6 +9,7 @@ import numpy as np
 from treegen._util.arrays import Array, Bools
 from treegen._util.errors import DataError, listing, show
 from treegen.data.column import CategoryColumn, Column
+from treegen.data.read_report import ConditionCell
 from treegen.data.schema import Schema
 from treegen.data.text import as_number, plain_decimal, tidy
 from treegen.io.infer.kinds import Interpreter
@@ -129,8 +130,8 @@ def _is_condition(text: str) -> bool:
     return bool(len(text) < _LONGEST_CONDITION and _CONDITION.fullmatch(text) and np.isnan(as_number(text)))
 
 
-def find_condition(sheet: RawTable, position: int) -> DataError | None:
-    """The error for a cell such as `<18` or `18-65`. As a name, it would give a program that no number matches."""
+def find_condition(sheet: RawTable, position: int) -> ConditionCell | None:
+    """The first cell such as `<18` or `18-65`. As a name, it would give a program that no number matches."""
     texts = sheet.cells[position]
     if not isinstance(texts, Texts):
         return None
@@ -138,12 +139,7 @@ def find_condition(sheet: RawTable, position: int) -> DataError | None:
     if not conditions.any():
         return None
     row = int(conditions.argmax())
-    return sheet.error(
-        row,
-        position,
-        f"{show(tidy(texts.values[texts.codes[row]]))} looks like a range or a comparison, but a rule can only "
-        f"name exact values; write those, or give --category {show(sheet.names[position])} if inputs are such text",
-    )
+    return ConditionCell(sheet.origin, sheet.locate(row), sheet.names[position], tidy(texts.values[texts.codes[row]]))
 
 
 def rule_column(

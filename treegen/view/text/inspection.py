@@ -22,7 +22,7 @@ def inspection(table: Table) -> dict[str, Any]:
         "classes": list(table.schema.classes),
         "dialect": dict(table.read_report.dialect),
         "columns": list(map(_column, table.read_report.source_columns)),
-        "notes": list(table.read_report.notes),
+        "notes": list(map(str, table.read_report.notes)),
     }
 
 
@@ -30,7 +30,7 @@ def _column(finding: SourceColumn) -> dict[str, Any]:
     column, values = finding.column, finding.values
     known = values[values != MISSING if not column.is_ordered else ~np.isnan(values)]
     facts: dict[str, Any] = {"name": column.name, "kind": column.kind, "used": not finding.left_out}
-    facts |= {"left_out": finding.left_out or None, "missing": len(values) - len(known)}
+    facts |= {"left_out": str(finding.left_out) if finding.left_out else None, "missing": len(values) - len(known)}
     if column.is_ordered:
         return facts | {"range": [column.show(known.min()), column.show(known.max())] if len(known) else None}
     counts = np.bincount(known, minlength=len(column.categories))
@@ -53,10 +53,16 @@ def inspection_text(origin: str, facts: dict[str, Any]) -> str:
     ]
     rows = [("", "column", "kind", "missing", "use", "values")]
     for position, column in enumerate(facts["columns"], 1):
-        use = {None: "input", "the target": "target"}.get(column["left_out"], f"left out: {column['left_out']}")
+        use = _use(column, facts["target"])
         rows.append((str(position), column["name"], column["kind"], f"{column['missing']:,}", use, _values(column)))
     notes = [f"note: {printable(note)}" for note in facts["notes"]]
     return "\n".join([*grid(head, "<"), "", *grid(rows, "><<><"), *[""] * bool(notes), *notes, ""])
+
+
+def _use(column: dict[str, Any], target: str) -> str:
+    if column["used"]:
+        return "input"
+    return "target" if column["name"] == target else f"left out: {column['left_out']}"
 
 
 def _values(column: dict[str, Any]) -> str:
