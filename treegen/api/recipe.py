@@ -9,7 +9,7 @@ from treegen.codegen.c.emitter import table_bytes
 from treegen.data.classes import class_weights, positive_class, require_classes, weighted
 from treegen.data.folds import FoldSplitter
 from treegen.data.table import Table
-from treegen.exact.examples import shortest_for_examples
+from treegen.exact.from_examples import shortest_for_examples
 from treegen.exact.shortest import Proof
 from treegen.grow.growth import grow
 from treegen.model.held_out import Estimate, Trial

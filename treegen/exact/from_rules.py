@@ -10,10 +10,10 @@ from treegen._util.arrays import Array
 from treegen._util.errors import DataError
 from treegen.data.column import Column
 from treegen.data.table import Table
-from treegen.exact.examples import Examples
-from treegen.exact.ranks import Fork, Leaf, members_of, tree_of
+from treegen.exact.from_examples import Examples
+from treegen.exact.ranked_tree import Fork, Leaf, members_of, tree_of
 from treegen.exact.rule_checks import Rules, gaps, hidden_rules, refuse_conflicts
-from treegen.exact.rulebook import ANY, Rulebook, halves
+from treegen.exact.rule_problem import ANY, Rulebook, halves
 from treegen.exact.shortest import Plan, Proof, shortest
 from treegen.io.infer.default_label import with_label
 from treegen.io.infer.rule_cells import is_two_valued

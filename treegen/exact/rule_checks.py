@@ -10,8 +10,8 @@ import numpy as np
 from treegen._util.arrays import Array, Ints
 from treegen._util.errors import DataError, counted, show
 from treegen.data.table import Table
-from treegen.exact.ranks import levelled, members_of
-from treegen.exact.rulebook import ANY, Box, Rulebook
+from treegen.exact.ranked_tree import levelled, members_of
+from treegen.exact.rule_problem import ANY, Box, Rulebook
 from treegen.model.describe import alternatives
 
 _MOST_STEPS, _MOST_GAPS = 20_000_000, 1_000

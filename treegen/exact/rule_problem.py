@@ -10,7 +10,7 @@ from itertools import accumulate
 from operator import or_
 
 from treegen._util.arrays import Ints
-from treegen.exact.ranks import bits_of, members_of, unions
+from treegen.exact.ranked_tree import bits_of, members_of, unions
 from treegen.exact.shortest import Test
 from treegen.io.raw_table import factorize
 

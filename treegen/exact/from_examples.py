@@ -12,7 +12,7 @@ from treegen._util.arrays import Array, Ints
 from treegen._util.errors import DataError, show
 from treegen.data.contradictions import contradicting_rows
 from treegen.data.table import Table
-from treegen.exact.ranks import Fork, Leaf, bits_of, levelled, marks_of, tree_of, unions
+from treegen.exact.ranked_tree import Fork, Leaf, bits_of, levelled, marks_of, tree_of, unions
 from treegen.exact.shortest import Plan, Proof, Test, shortest
 from treegen.grow.growth import grow
 from treegen.model.tree import Tree
