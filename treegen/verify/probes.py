@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegen._util.arrays import Array, Floats
-from treegen.codegen.c.numbers import Number
+from treegen.codegen.c.numbers import NumberType
 from treegen.data.column import MISSING, Column
 from treegen.io.conform import Inputs
 from treegen.model.tree import LEAF, Tree
@@ -49,7 +49,7 @@ class Probes:
         return values
 
 
-def derive(tree: Tree, inputs: Inputs | None, number: Number, *, proba: bool) -> Probes:
+def derive(tree: Tree, inputs: Inputs | None, number: NumberType, *, proba: bool) -> Probes:
     """Rows that reach every reachable leaf, that try each test wherever an answer hangs on it, and `inputs`.
 
     All their numbers are ones that `number` can hold.
@@ -70,7 +70,7 @@ def derive(tree: Tree, inputs: Inputs | None, number: Number, *, proba: bool) ->
 class _Rows:
     """Gathers distinct rows of cells, as `Probes` has them."""
 
-    def __init__(self, tree: Tree, number: Number) -> None:
+    def __init__(self, tree: Tree, number: NumberType) -> None:
         self.number = number
         self.columns = [tree.schema.columns[column] for column in tree.tested]
         self.place_of = {column: place for place, column in enumerate(tree.tested.tolist())}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen._util.arrays import Floats
-from treegen.codegen.c.numbers import Number
+from treegen.codegen.c.numbers import NumberType
 from treegen.data.column import MISSING
 from treegen.model.tree import MOST_OTHERS, Tree
 
@@ -46,7 +46,7 @@ class Decisive:
 class Regions:
     """Works on the values that the type `number` can hold."""
 
-    def __init__(self, tree: Tree, number: Number) -> None:
+    def __init__(self, tree: Tree, number: NumberType) -> None:
         self.tree = tree
         self.number = number
         self.column: list[int] = tree.column.tolist()

@@ -12,7 +12,7 @@ from treegen.model.rounding import as_float32, float32_floor
 from treegen.model.tree import Tree
 
 
-class Number:
+class NumberType:
     """`double`, which is what the model has. `lowest` is the lowest finite value, and `result` a regression's type."""
 
     type, size, lowest, result, whole = "double", 8, "-DBL_MAX", "double", False
@@ -38,7 +38,7 @@ class Number:
         return repr(value)
 
 
-class Float(Number):
+class FloatType(NumberType):
     type, size, lowest = "float", 4, "-FLT_MAX"
 
     def check(self, tree: Tree) -> None:
@@ -61,7 +61,7 @@ class Float(Number):
         return f"{np.float32(value)!s}f"
 
 
-class Integer(Number):
+class IntegerType(NumberType):
     """A value is a whole number of steps of its column's scale. The type's lowest value stands for missing."""
 
     result, whole = "int32_t", True
@@ -107,4 +107,4 @@ class Integer(Number):
         return str(round(value * (scale or 1)))
 
 
-NUMBERS = {"double": Number(), "float": Float(), "int": Integer(32), "int16": Integer(16)}
+NUMBERS = {"double": NumberType(), "float": FloatType(), "int": IntegerType(32), "int16": IntegerType(16)}

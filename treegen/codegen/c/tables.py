@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from treegen.codegen.c.numbers import Number
+from treegen.codegen.c.numbers import NumberType
 from treegen.codegen.join import Test, branch_test
 from treegen.model.tree import Tree
 
@@ -27,7 +27,7 @@ class Bits(NamedTuple):
 class Flat:
     """The tests of a tree in preorder, a multiway one as a chain. `results` are the distinct outputs of its leaves."""
 
-    def __init__(self, tree: Tree, number: Number, results: list[float] | None = None) -> None:
+    def __init__(self, tree: Tree, number: NumberType, results: list[float] | None = None) -> None:
         self.schema, self.number = tree.schema, number
         outputs, children = tree.output.tolist(), tree.children
         self.results = results or sorted(set(tree.output[tree.is_leaf].tolist()))
@@ -81,7 +81,7 @@ class Packed(Flat):
     comes next, so its link is short. For a category the field `set` says where its bits start.
     """
 
-    def __init__(self, tree: Tree, number: Number, results: list[float] | None = None) -> None:
+    def __init__(self, tree: Tree, number: NumberType, results: list[float] | None = None) -> None:
         super().__init__(tree, number, results)
         self.relations = sorted({entry.test.relation for entry in self.entries})
         #: In a struct of nothing but numbers, a field is found by its position.

@@ -9,7 +9,7 @@ from treegen._util.errors import OutputError, show
 _ZONED = "':[0-9.]+ ?(Z|UTC|GMT|[-+][0-9:]+)$'"
 
 
-class Dialect:
+class SqlDialect:
     """The attributes that are SQL have `{cell}` for a column and `{text}` for its trimmed text."""
 
     name: str
@@ -50,7 +50,7 @@ class Dialect:
         return repr(value) if "e" in repr(value) else f"{value!r}e0"
 
 
-class Sqlite(Dialect):
+class Sqlite(SqlDialect):
     name = "sqlite"
     double = "REAL"
     text = "TEXT"
@@ -77,7 +77,7 @@ END"""
         return f"{value:.19g}" if doubtful and abs(value) < 1e15 else f"{value:.18e}" if doubtful else repr(value)
 
 
-class DuckDb(Dialect):
+class DuckDb(SqlDialect):
     name = "duckdb"
     is_number = "regexp_full_match(typeof({cell}), '[A-Z]*INT(EGER)?|DECIMAL.*|FLOAT|DOUBLE')"
     days_of_date = "epoch({cell}) / 86400"
@@ -89,7 +89,7 @@ END / 86400"""
     failure = "error({message})"
 
 
-class Postgres(Dialect):
+class Postgres(SqlDialect):
     name = "postgres"
     double = "float8"
     text = "text"
@@ -116,7 +116,7 @@ END::float8 / 86400"""
         return f"{value!r}::float8"
 
 
-class Spark(Dialect):
+class Spark(SqlDialect):
     name = "spark"
     text = "STRING"
     timestamp = "TIMESTAMP_NTZ"

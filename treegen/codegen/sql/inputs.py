@@ -3,7 +3,7 @@
 An expression is a list of lines. A line may hold a line break of the user's, which must not be indented.
 """
 
-from treegen.codegen.sql.dialects import Dialect
+from treegen.codegen.sql.dialects import SqlDialect
 from treegen.data.column import Column
 
 Lines = list[str]
@@ -17,7 +17,7 @@ _TRUTHS = dict.fromkeys(("true", "yes", "t", "y"), ("true", "1")) | dict.fromkey
 class CellReader:
     """Reads the `cell` of one column. Text that is no plain number or ISO date stops the query."""
 
-    def __init__(self, dialect: Dialect, column: Column, cell: str, missing_words: list[str]) -> None:
+    def __init__(self, dialect: SqlDialect, column: Column, cell: str, missing_words: list[str]) -> None:
         self.dialect = dialect
         self.column = column
         self.cell = cell
