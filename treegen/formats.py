@@ -1,40 +1,88 @@
-"""The output formats. Registering a language here is all it takes to offer it everywhere."""
+"""The output formats, and the options that each supports. Registering a format here offers it everywhere.
+
+The command line imports this module for its help, so the code behind a format is imported only when it is used.
+"""
 
 import importlib
 import os
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Flag, auto
+from typing import Any
 
 from treegen._util.errors import OptionError, show, suggestion
 
 
-class Format(NamedTuple):
-    """`maker` names an `Emitter` or, for the formats that are not code, a function of a `RenderContext`."""
+class Capability(Flag):
+    """Output options that only some formats act on."""
+
+    NONE = 0
+    #: --main
+    MAIN = auto()
+    #: --proba
+    PROBA = auto()
+    #: --number, --layout and --batch
+    C_OPTIONS = auto()
+    #: --dialect and --sql-table
+    SQL_OPTIONS = auto()
+    #: --draw-depth
+    DRAW_DEPTH = auto()
+
+
+@dataclass(frozen=True)
+class Format:
+    """`renderer` names an `Emitter` if the format `is_source` code, and otherwise a function of a `RenderContext`."""
 
     suffixes: tuple[str, ...]
-    maker: str
+    renderer: str
+    capabilities: Capability
+    is_source: bool
 
     def load(self) -> Any:
-        module, _, name = self.maker.rpartition(".")
+        """Import the renderer."""
+        module, _, name = self.renderer.rpartition(".")
         return getattr(importlib.import_module(f"treegen.{module}"), name)
 
 
+def _language(suffixes: str, emitter: str, capabilities: Capability = Capability.NONE) -> Format:
+    """Source code, all of which can give probabilities."""
+    return Format(tuple(suffixes.split()), emitter, capabilities | Capability.PROBA, is_source=True)
+
+
+def _view(suffixes: str, function: str, capabilities: Capability = Capability.NONE) -> Format:
+    return Format(tuple(suffixes.split()), function, capabilities, is_source=False)
+
+
+#: The report draws the tree, and also shows its source in each language.
+_REPORT = Capability.DRAW_DEPTH | Capability.PROBA | Capability.C_OPTIONS | Capability.SQL_OPTIONS
+
 FORMATS = {
-    "c": Format((".c",), "codegen.c.emitter.C"),
-    "h": Format((".h",), "codegen.c.emitter.CHeader"),
-    "python": Format((".py",), "codegen.python.Python"),
-    "csharp": Format((".cs",), "codegen.csharp.CSharp"),
-    "java": Format((".java",), "codegen.java.Java"),
-    "javascript": Format((".mjs", ".js"), "codegen.javascript.JavaScript"),
-    "go": Format((".go",), "codegen.go.Go"),
-    "rust": Format((".rs",), "codegen.rust.Rust"),
-    "sql": Format((".sql",), "codegen.sql.emitter.Sql"),
-    "json": Format((".json",), "view.context.json_text"),
-    "text": Format((".txt",), "view.text.outline.tree_text"),
-    "rules": Format((".rules",), "view.text.rules.rules_text"),
-    "dot": Format((".dot", ".gv"), "view.diagram.graph_source.dot_text"),
-    "mermaid": Format((".mmd", ".mermaid"), "view.diagram.graph_source.mermaid_text"),
-    "svg": Format((".svg",), "view.diagram.svg.svg_text"),
-    "html": Format((".html", ".htm"), "view.report.page.report_html"),
+    "c": _language(".c", "codegen.c.emitter.C", Capability.MAIN | Capability.C_OPTIONS),
+    "h": _language(".h", "codegen.c.emitter.CHeader", Capability.C_OPTIONS),
+    "python": _language(".py", "codegen.python.Python", Capability.MAIN),
+    "csharp": _language(".cs", "codegen.csharp.CSharp"),
+    "java": _language(".java", "codegen.java.Java"),
+    "javascript": _language(".mjs .js", "codegen.javascript.JavaScript"),
+    "go": _language(".go", "codegen.go.Go"),
+    "rust": _language(".rs", "codegen.rust.Rust"),
+    "sql": _language(".sql", "codegen.sql.emitter.Sql", Capability.SQL_OPTIONS),
+    "json": _view(".json", "view.context.json_text"),
+    "text": _view(".txt", "view.text.outline.tree_text"),
+    "rules": _view(".rules", "view.text.rules.rules_text"),
+    "dot": _view(".dot .gv", "view.diagram.graph_source.dot_text", Capability.DRAW_DEPTH),
+    "mermaid": _view(".mmd .mermaid", "view.diagram.graph_source.mermaid_text", Capability.DRAW_DEPTH),
+    "svg": _view(".svg", "view.diagram.svg.svg_text", Capability.DRAW_DEPTH),
+    "html": _view(".html .htm", "view.report.page.report_html", _REPORT),
+}
+
+#: Why an option is refused if no output supports it, in the order of checking. Every format accepts --proba.
+_REFUSALS = {
+    Capability.MAIN: "--main needs C or Python source; add --emit c, or -o with a name that ends in .c or .py",
+    Capability.DRAW_DEPTH: "--draw-depth is for pictures; add --emit svg, or -o with a name that ends in .svg",
+    Capability.SQL_OPTIONS: (
+        "--dialect and --sql-table are for SQL; add --emit sql, or -o with a name that ends in .sql"
+    ),
+    Capability.C_OPTIONS: ("--number, --layout and --batch are for C; add --emit c, or -o with a name that ends in .c"),
 }
 
 
@@ -56,4 +104,16 @@ def format_for(path: str) -> str:
 
 def languages() -> list[str]:
     """The formats that are source code."""
-    return [name for name, each in FORMATS.items() if each.maker.startswith("codegen.")]
+    return [name for name, each in FORMATS.items() if each.is_source]
+
+
+def any_supports(names: Iterable[str], capability: Capability) -> bool:
+    """Whether one of the formats with these names has the capability. An unknown name has none."""
+    return any(capability in FORMATS[name].capabilities for name in names if name in FORMATS)
+
+
+def refuse_unsupported(names: list[str], wanted: Capability) -> None:
+    """Raise an `OptionError` for the first `wanted` capability that none of these formats has."""
+    for capability, refusal in _REFUSALS.items():
+        if capability in wanted and not any_supports(names, capability):
+            raise OptionError(refusal)

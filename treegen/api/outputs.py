@@ -9,7 +9,7 @@ from pathlib import Path
 from treegen._util.errors import OptionError, legible
 from treegen._util.memory import uncollected
 from treegen.codegen.language import Request
-from treegen.formats import find_format, languages
+from treegen.formats import Capability, find_format, refuse_unsupported
 from treegen.model.model_data import ModelData
 from treegen.options import Emitting
 from treegen.view.context import RenderContext
@@ -25,31 +25,36 @@ def render(
     """
     saved = replace(saved, name=options.name or saved.name)
     names = [name for name, _ in outputs]
-    makers = [find_format(name).load() for name in names]
-    if options.main and not any(getattr(maker, "has_main", False) for maker in makers):
-        raise OptionError("--main needs C or Python source; add --emit c, or -o with a name that ends in .c or .py")
+    formats = [find_format(name) for name in names]
+    if options.main:
+        refuse_unsupported(names, Capability.MAIN)
     request = request_for(saved, options, names)
-    return [
-        maker(replace(request, main=options.main and maker.has_main, header=_header(outputs, path))).render()
-        if name in languages()
-        else maker(RenderContext(saved, request, options.draw_depth, colour and path is None))
-        for maker, (name, path) in zip(makers, outputs, strict=True)
-    ]
+
+    texts = []
+    for format, (_, path) in zip(formats, outputs, strict=True):
+        renderer = format.load()
+        supported = replace(
+            request,
+            main=options.main and Capability.MAIN in format.capabilities,
+            proba=options.proba and Capability.PROBA in format.capabilities,
+        )
+        if format.is_source:
+            texts.append(renderer(replace(supported, header=_header_path(outputs, path))).render())
+        else:
+            texts.append(renderer(RenderContext(saved, supported, options.draw_depth, colour and path is None)))
+    return texts
 
 
 def request_for(saved: ModelData, options: Emitting, names: list[str]) -> Request:
-    """What to generate in the formats with these `names`, of which one must take each option."""
-    if options.draw_depth is not None and not {"svg", "dot", "mermaid", "html"} & {*names}:
-        raise OptionError("--draw-depth is for pictures; add --emit svg, or -o with a name that ends in .svg")
-    if (options.dialect or options.sql_table) and not {"sql", "html"} & {*names}:
-        raise OptionError("--dialect and --sql-table are for SQL; add --emit sql, or -o with a name that ends in .sql")
-    if (options.number != "double" or options.layout == "table" or options.batch) and not {"c", "h", "html"} & {*names}:
-        raise OptionError("--number, --layout and --batch are for C; add --emit c, or -o with a name that ends in .c")
+    """What to generate in the formats with these `names`, of which one must support each option.
+
+    The request has no `main`, which `render` adds for the outputs that can have one.
+    """
+    refuse_unsupported(names, _capabilities_needed(options))
     check_proba(saved, options.proba)
-    name = options.name or saved.name
     return Request(
         saved.tree,
-        name,
+        options.name or saved.name,
         proba=options.proba,
         dialect=options.dialect,
         sql_table=options.sql_table,
@@ -59,14 +64,27 @@ def request_for(saved: ModelData, options: Emitting, names: list[str]) -> Reques
     )
 
 
+def _capabilities_needed(options: Emitting) -> Capability:
+    needed = Capability.NONE
+    if options.draw_depth is not None:
+        needed |= Capability.DRAW_DEPTH
+    if options.dialect or options.sql_table:
+        needed |= Capability.SQL_OPTIONS
+    if options.number != "double" or options.layout == "table" or options.batch:
+        needed |= Capability.C_OPTIONS
+    return needed
+
+
 def check_proba(saved: ModelData, proba: bool) -> None:
+    """Refuse probabilities from a regression tree."""
     if proba and saved.tree.schema.regression:
         raise OptionError("probabilities need classes, but this tree predicts a number; leave out --proba")
 
 
-def _header(outputs: Sequence[tuple[str, str | None]], source: str | None) -> str | None:
+def _header_path(outputs: Sequence[tuple[str, str | None]], source: str | None) -> str | None:
     """How the source at this path includes its header, by preference one of its own name, if both are being written."""
-    sources, headers = ([path for name, path in outputs if name == wanted and path] for wanted in ("c", "h"))
+    sources = [path for name, path in outputs if name == "c" and path]
+    headers = [path for name, path in outputs if name == "h" and path]
     if not (source and sources and headers):
         return None
     header = max(headers, key=lambda path: Path(path).stem == Path(source).stem)

@@ -9,7 +9,7 @@ from treegen._util.errors import OptionError, OutputError
 from treegen._util.files import is_stream, refuse_overlap, refuse_replacing_model, write_all
 from treegen.cli.parameters import only
 from treegen.cli.session import Session
-from treegen.formats import format_for
+from treegen.formats import Capability, any_supports, format_for
 from treegen.options import Emitting
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Destination:
         if values.get("max_bytes"):
             if values["layout"] == "branches":
                 raise OptionError("--max-bytes counts the bytes of a table; leave out --layout branches")
-            in_c = any(name in ("c", "h", "html") for name, _ in outputs)
+            in_c = any_supports((name for name, _ in outputs), Capability.C_OPTIONS)
             values = values | ({"layout": "table"} if in_c else {"layout": None, "number": "double"})
         return cls(outputs, Emitting(**only(Emitting, values)), values["check"])
 

@@ -62,7 +62,6 @@ class Emitter(ABC):
     """Makes source text for a request. Its template gets the instance as `m`, and only lays out."""
 
     template: ClassVar[str]
-    has_main: ClassVar[bool] = False
 
     def __init__(self, request: Request) -> None:
         self.request, self.schema = request, request.tree.schema

@@ -20,7 +20,6 @@ class Python(Language):
     template = "python/module.py.jinja"
     toolchain = Toolchain(("model.py", "driver.py"), ("$PYTHON driver.py",), {"PYTHON": sys.executable})
     shape = Shape(longest_chain=400)  # `elif` does not nest; fewer calls keep deep trees under the recursion limit
-    has_main = True
     operators: ClassVar[Mapping[Operator, str]] = {"and": "and", "or": "or"}
     width = 84
 

@@ -98,7 +98,6 @@ def table_bytes(tree: Tree, number: str) -> int:
 class C(Language):
     template = "c/source.c.jinja"
     toolchain = Toolchain(("model.c", "driver.c"), ("$CC $CFLAGS driver.c -o driver.exe", "./driver.exe"), {"CC": "cc"})
-    has_main = True
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -255,4 +254,3 @@ class CHeader(C):
     """The declarations that go with a source file or, alone, a header-only library."""
 
     template = "c/header.h.jinja"
-    has_main = False
