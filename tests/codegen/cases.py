@@ -4,7 +4,7 @@ import numpy as np
 
 from tests.codegen.programs import csv_text
 from tests.support import mixed
-from treegen.io.source import File
+from treegen.io.file import File
 
 TEXTS = [
     '"',

@@ -14,9 +14,10 @@ from treegen.exact.from_rules import tree_for_rules
 from treegen.grow.heights import Heights, measure_heights
 from treegen.grow.trace import trace as replay
 from treegen.io.conform import read_examples
+from treegen.io.encoding import decode
+from treegen.io.file import load_file
 from treegen.io.infer.rule_cells import dash_notes
 from treegen.io.read import read_table
-from treegen.io.source import decode, load_file
 from treegen.model.importers.contest import read_contest
 from treegen.model.importers.sklearn import import_tree
 from treegen.model.metrics import score
@@ -138,7 +139,7 @@ def heights(data: Any, **options: Any) -> Heights:
 def best_f1(path: str | os.PathLike[str]) -> Fraction:
     """The highest F1 that any pruning reaches, for a tree and rows in the plain contest format."""
     file = load_file(path)
-    tree, rows = read_contest(file.origin, decode(file.origin, file.content())[0])
+    tree, rows = read_contest(file.origin, decode(file.origin, file.content()).text)
     totals = class_totals(tree, rows, route(tree, rows.values, len(rows)))
     claimed = totals[cut_for_f1(tree, totals, 1) & (tree.output == 1)]
     return Fraction(2 * int(claimed[:, 1].sum()), int(claimed.sum() + totals[0, 1]) or 1)

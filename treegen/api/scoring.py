@@ -9,9 +9,10 @@ from treegen.api.model import Model, inputs_for
 from treegen.api.outputs import check_proba
 from treegen.data.text import number_text
 from treegen.io.conform import Inputs, expected_names
+from treegen.io.file import File, loaded
 from treegen.io.raw_table import Hints, Texts
 from treegen.io.scored import csv_lines, scored_table, with_answers_appended
-from treegen.io.source import File, loaded, open_source
+from treegen.io.source import open_source
 from treegen.model.route import route
 from treegen.model.tree import Tree
 from treegen.options import Parsing

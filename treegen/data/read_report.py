@@ -1,6 +1,6 @@
 """The record of how a file was read, for the summary and for `treegen inspect`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -9,12 +9,8 @@ import numpy as np
 from treegen._util.arrays import Array, Ints
 from treegen._util.errors import DataError, show
 from treegen.data.column import Column
+from treegen.data.location import Location, Locator, row_number
 from treegen.data.notes import Note
-
-
-def row_number(row: int) -> str:
-    """Where a row is in a source that has no lines."""
-    return f"row {row + 1:,}"
 
 
 class LeftOut(Enum):
@@ -70,7 +66,7 @@ class ConditionCell:
     """A cell such as `<18` or `18-65`. As a category, it would give an exact program that no number matches."""
 
     origin: str
-    location: str
+    location: Location
     column: str
     text: str
 
@@ -99,7 +95,7 @@ class ReadReport:
     #: Whether a column of dates rises or falls from row to row, as in a log.
     in_time_order: bool = False
     #: Says where a row of the source is.
-    locator: Callable[[int], str] = row_number
+    locator: Locator = row_number
     #: The rows of the source that the table has, unless it has them all.
     rows: Ints | None = None
     #: The first cell that looks like a range, in a table of examples that is small enough to have been typed as rules.
@@ -107,7 +103,7 @@ class ReadReport:
 
     def locate(self, row: int) -> str:
         """Where a row of the table is in the source: `line 12`."""
-        return self.locator(row if self.rows is None else int(self.rows[row]))
+        return str(self.locator(row if self.rows is None else int(self.rows[row])))
 
     def rows_after(self, count: int, taken: Array) -> Ints:
         """`rows`, once these have been taken from a table of `count`."""

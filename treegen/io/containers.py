@@ -4,14 +4,15 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, time
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from treegen._util.errors import DataError, require, show, suggestion
+from treegen.data.location import Location, Locator, SheetRow
+from treegen.data.notes import Note
 from treegen.data.text import number_text
 from treegen.io.csv.reader import read_delimited
 from treegen.io.csv.records import records
@@ -19,6 +20,14 @@ from treegen.io.duckdb_engine import connect, local_file
 from treegen.io.frames import raw_table_of
 from treegen.io.raw_table import Hints, RawTable, Texts, factorize
 from treegen.options import Parsing
+
+
+@dataclass(frozen=True)
+class SheetChosen(Note):
+    name: str
+
+    def __str__(self) -> str:
+        return f"read sheet {show(self.name)}; --sheet chooses another"
 
 
 def read_workbook(origin: str, content: bytes, parsing: Parsing, hints: Hints) -> RawTable:
@@ -42,15 +51,15 @@ def read_workbook(origin: str, content: bytes, parsing: Parsing, hints: Hints) -
         hints._replace(decimal=None),
     )
     locate = partial(_sheet_row, origin, text.getvalue(), sheet.locate)
-    notes = [f"read sheet {show(name)}; --sheet chooses another"] * (len(book.sheet_names) > 1 and not parsing.sheet)
+    notes = [SheetChosen(name)] if len(book.sheet_names) > 1 and not parsing.sheet else []
     dialect = {"sheet": name} | {key: value for key, value in sheet.dialect.items() if key != "delimiter"}
     return replace(sheet, locate=locate, dialect=dialect, notes=[*notes, *sheet.notes])
 
 
-def _sheet_row(origin: str, text: str, locate: Callable[[int], str], row: int) -> str:
-    line = int(locate(row).removeprefix("line "))  # a cell may hold line breaks
+def _sheet_row(origin: str, text: str, locate: Locator, row: int) -> Location:
+    line = locate(row).number  # a cell may hold line breaks
     starts = (record.line for record in records(origin, text, ","))
-    return f"row {next(number for number, start in enumerate(starts, 1) if start == line)}"
+    return SheetRow(next(number for number, start in enumerate(starts, 1) if start == line))
 
 
 def _choose_sheet(origin: str, book: Any, wanted: str | None) -> str:

@@ -11,7 +11,8 @@ import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, show
-from treegen.data.read_report import row_number
+from treegen.data.location import Locator, row_number
+from treegen.data.notes import Note
 from treegen.data.schema import MAX_COLUMNS, MAX_ROWS
 from treegen.data.text import Label, column_names, date_text, label_text, tidy
 
@@ -135,9 +136,9 @@ class RawTable:
     origin: str
     headings: list[str] | None
     cells: list[Cells]
-    locate: Callable[[int], str] = row_number
+    locate: Locator = row_number
     dialect: Mapping[str, str | int | bool] = field(default_factory=dict)
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
     decimal: str | None = None
     from_file: bool = True
     untyped: bool = False

@@ -10,10 +10,13 @@ from treegen._util.arrays import Array, Bools
 from treegen._util.errors import DataError, OptionError, counted, listing, show
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.fixed_point import integer_bits, to_steps
-from treegen.data.read_report import LeftOut, ReadReport, SourceColumn, row_number
+from treegen.data.location import row_number
+from treegen.data.notes import Note
+from treegen.data.read_report import LeftOut, ReadReport, SourceColumn
 from treegen.data.schema import Schema
 from treegen.data.table import Table
 from treegen.data.text import as_number, tidy
+from treegen.io.file import File, loaded
 from treegen.io.infer.kinds import Interpreter
 from treegen.io.infer.leakage import gives_away, identifies_rows, unit_of
 from treegen.io.infer.rule_cells import (
@@ -30,7 +33,7 @@ from treegen.io.infer.scales import parse_scales
 from treegen.io.infer.target import looks_measured, read_target, read_weights
 from treegen.io.infer.totals import without_totals
 from treegen.io.raw_table import Hints, RawTable
-from treegen.io.source import File, loaded, open_source
+from treegen.io.source import open_source
 from treegen.options import Reading, flag
 
 _MOST_LOCATED = 5_000_000  # cells; to name a line later, a table must hold on to the text of its file
@@ -149,7 +152,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
         for each in inputs
         if len(inputs) > 1 and wild is None and gives_away(each.column, each.values, labels, len(target.classes))
     ]
-    notes = (
+    notes: tuple[Note | str, ...] = (
         *sheet.notes,
         *unlabelled_notes(sheet, target.known),
         *reader.notes,

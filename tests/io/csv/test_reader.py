@@ -66,8 +66,8 @@ FORMS = {
 def any_size(request, monkeypatch):
     """Read a file as a small one, and as a large one of which only the top is held."""
     if request.param == "streamed":
-        monkeypatch.setattr("treegen.io.source._LARGE", 1000)
-        monkeypatch.setattr("treegen.io.source._TOP", 500)
+        monkeypatch.setattr("treegen.io.file._LARGE_BYTES", 1000)
+        monkeypatch.setattr("treegen.io.file._TOP_BYTES", 500)
         monkeypatch.setattr("treegen.io.csv.reader._LONG_COLUMN", 0)
 
 

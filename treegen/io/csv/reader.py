@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,10 +14,12 @@ import numpy as np
 
 from treegen._util.errors import DataError, counted
 from treegen._util.memory import capacity, require_memory
-from treegen.data.read_report import row_number
+from treegen.data.location import FileLine, Location, Locator, row_number
+from treegen.data.notes import Note
 from treegen.data.schema import MAX_ROWS
 from treegen.data.text import MISSING_WORDS, PLAIN, column_names, tidy
 from treegen.io.csv.dialect import DELIMITERS, Dialect, find_dialect
+from treegen.io.csv.notes import EmptyRowsAtEnd, NoHeaderFound, TitleSkipped
 from treegen.io.csv.records import Record, after_lines, records
 from treegen.io.csv.scan import Scan
 from treegen.io.csv.tail_scan import JOINED_DIGITS, TailScan
@@ -59,7 +61,7 @@ def read_regular(origin: str, top: str, rest: TailScan, parsing: Parsing, hints:
     return _sheet(origin, dialect, cells, locate, _notes(dialect, parsing, 0), decimal) if cells else None
 
 
-def _locate_on_disk(origin: str, path: Path, dialect: Dialect, row: int) -> str:
+def _locate_on_disk(origin: str, path: Path, dialect: Dialect, row: int) -> Location:
     """Lines take the whole text to count. Where that cannot be had, the row's number must do."""
     with suppress(OSError, ValueError, MemoryError, StopIteration):
         if 3 * path.stat().st_size < capacity():
@@ -110,8 +112,8 @@ def _sheet(
     origin: str,
     dialect: Dialect,
     cells: list[Cells],
-    locate: Callable[[int], str],
-    notes: Iterator[str],
+    locate: Locator,
+    notes: Iterator[Note],
     decimal: str | None,
 ) -> RawTable:
     for spare in cells[dialect.used :]:
@@ -135,14 +137,13 @@ def _sheet(
     return sheet
 
 
-def _notes(dialect: Dialect, parsing: Parsing, empty_at_end: int) -> Iterator[str]:
+def _notes(dialect: Dialect, parsing: Parsing, empty_at_end: int) -> Iterator[Note]:
     if titles := dialect.titles:
-        lines = f"line {titles[0]}" if len(titles) == 1 else f"lines {titles[0]} to {titles[-1]}"
-        yield f"took {lines} for a title, not for data (--skip 0 keeps every line)"
+        yield TitleSkipped(titles[0], titles[-1])
     if dialect.headings is None and parsing.header is None:
-        yield "found no header, so the columns are column1, column2, ... (--header says that there is one)"
+        yield NoHeaderFound()
     if empty_at_end:
-        yield f"passed over {counted(empty_at_end, 'empty row')} at the end"
+        yield EmptyRowsAtEnd(empty_at_end)
 
 
 def _refuse_second_header(sheet: RawTable) -> None:
@@ -197,8 +198,8 @@ class _Body:
                     f"{self.dialect.used}; {remedy}, or set the separator with --delimiter"
                 )
 
-    def locate(self, row: int) -> str:
-        return f"line {next(islice(self.rows(), row, None)).line}"
+    def locate(self, row: int) -> Location:
+        return FileLine(next(islice(self.rows(), row, None)).line)
 
     @property
     def as_saved(self) -> bool:

@@ -1,15 +1,26 @@
 """Finds the rows of totals that spreadsheets have under their examples."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from treegen._util.errors import counted
+from treegen.data.location import Location
+from treegen.data.notes import Note
 from treegen.io.infer.numbers import readings
 from treegen.io.raw_table import Cells, Numbers, RawTable, Texts
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "合计", "总计", "合計"}
 _MEANS = {"average", "avg", "mean", "mittelwert", "平均"}
+
+
+@dataclass(frozen=True)
+class TotalsDropped(Note):
+    rows: int
+    first: Location
+
+    def __str__(self) -> str:
+        return f"took the last {counted(self.rows, 'row')}, from {self.first}, for totals, not for data"
 
 
 def without_totals(sheet: RawTable) -> RawTable:
@@ -21,7 +32,7 @@ def without_totals(sheet: RawTable) -> RawTable:
         end -= 1
     if end == len(sheet) or not any(_has_sum(sheet, cells, end) for cells in sheet.cells):
         return sheet
-    note = f"took the last {counted(len(sheet) - end, 'row')}, from {sheet.locate(end)}, for totals, not for data"
+    note = TotalsDropped(len(sheet) - end, sheet.locate(end))
     return replace(sheet, cells=[cells.head(end) for cells in sheet.cells], notes=[*sheet.notes, note])
 
 
