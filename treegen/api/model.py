@@ -14,7 +14,6 @@ from treegen._util.errors import DataError, OptionError, counted, require
 from treegen._util.files import refuse_overlap, write_all
 from treegen.api.evaluation import Evaluation, figures
 from treegen.api.outputs import check_proba, render, request_for
-from treegen.api.pruning import Pruning, prune
 from treegen.api.recipe import CrossValidation
 from treegen.data.classes import find_class, weighted
 from treegen.data.notes import Note
@@ -29,6 +28,7 @@ from treegen.model.route import route
 from treegen.model.serialize.write import to_json
 from treegen.model.tree import Tree
 from treegen.options import Emitting, Parsing, Repruning, take_options
+from treegen.prune.pruning import Pruning, prune
 from treegen.view.text.explain import path_text
 
 if TYPE_CHECKING:

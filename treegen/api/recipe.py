@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from treegen._util.errors import DataError, OptionError, counted, show
 from treegen._util.progress import report, unwatched
-from treegen.api.pruning import Pruning, prune
 from treegen.codegen.c.emitter import table_bytes
 from treegen.data.classes import class_weights, positive_class, require_classes, weighted
 from treegen.data.folds import FoldSplitter
@@ -20,6 +19,7 @@ from treegen.model.tree import Tree
 from treegen.optimize.objective import Objective
 from treegen.optimize.search import optimize
 from treegen.options import Learning
+from treegen.prune.pruning import Pruning, prune
 
 
 @dataclass(frozen=True)

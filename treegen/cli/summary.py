@@ -10,7 +10,6 @@ import numpy as np
 
 from treegen._util.errors import counted
 from treegen.api.model import Model
-from treegen.api.pruning import Pruning
 from treegen.api.quick_check import quick_check
 from treegen.api.recipe import CrossValidation, Recipe
 from treegen.codegen.c.emitter import table_bytes
@@ -22,6 +21,7 @@ from treegen.model.metrics import Scores, score
 from treegen.model.record import Curve
 from treegen.model.route import predict
 from treegen.options import Learning, Reading
+from treegen.prune.pruning import Pruning
 from treegen.view.text.grid import grid
 from treegen.view.text.scores import baseline_text, score_texts
 
