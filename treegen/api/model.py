@@ -21,7 +21,8 @@ from treegen.data.table import Table
 from treegen.data.text import Label
 from treegen.exact.shortest import Proof
 from treegen.io.conform import Inputs, read_examples, read_inputs
-from treegen.model.metrics import column_gains, importances, ratio, score
+from treegen.model.importance import column_gains, importances
+from treegen.model.metrics import ratio, score
 from treegen.model.model_data import ModelData
 from treegen.model.record import Curve
 from treegen.model.route import route

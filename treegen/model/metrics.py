@@ -1,53 +1,131 @@
-"""How well answers match labels, and which columns a tree owes its answers to."""
+"""How well outputs match labels: accuracy, precision, recall and F1 for classes; RMSE, MAE and R² for numbers."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from treegen._util.arrays import Array, Floats, Ints
+from treegen._util.arrays import Array, Floats
 from treegen._util.scaling import unit_for
 from treegen.data.table import Table
 from treegen.data.text import Label
-from treegen.model.tree import Tree, sum_by_place, sum_up
+
+
+def ratio(top: Array, bottom: Array) -> Floats:
+    """`top / bottom` for a `top` that is 0 wherever `bottom` is, with 0/0 as 0."""
+    return np.asarray(top / np.where(bottom > 0, bottom, 1))
+
+
+def f1_score(hits: Array, predicted: Array, support: Array) -> Floats:
+    """2 TP / (2 TP + FP + FN), from the true positives, the rows predicted positive and the rows that are positive."""
+    return ratio(2 * hits, support + predicted)
+
+
+class ClassMetrics(ABC):
+    """The metrics of a classifier, which all follow from the margins and the diagonal of its confusion matrix."""
+
+    @property
+    @abstractmethod
+    def support(self) -> Floats:
+        """For each class, the weight of the rows that have it."""
+
+    @property
+    @abstractmethod
+    def predicted(self) -> Floats:
+        """For each class, the weight of the rows that were given it."""
+
+    @property
+    @abstractmethod
+    def hits(self) -> Floats:
+        """For each class, the weight of the rows that have it and were given it: the true positives."""
+
+    def total_weight(self) -> Floats:
+        return np.asarray(self.support.sum())
+
+    @property
+    def accuracy(self) -> float:
+        return float(ratio(self.hits.sum(), self.total_weight()))
+
+    @property
+    def precisions(self) -> Floats:
+        return ratio(self.hits, self.predicted)
+
+    @property
+    def recalls(self) -> Floats:
+        return ratio(self.hits, self.support)
+
+    @property
+    def f1s(self) -> Floats:
+        return f1_score(self.hits, self.predicted, self.support)
+
+    def of(self, scores: Floats, positive: int | None) -> float:
+        """The positive class's score or, without one, the macro average over the classes that have rows."""
+        return float(scores[self.support > 0].mean() if positive is None else scores[positive])
 
 
 @dataclass(frozen=True, eq=False)
-class ClassScores:
-    """`confusion[i, j]` is the weight of the rows of class i that were given class j. A score of 0/0 is 0."""
+class ConfusionTotals(ClassMetrics):
+    """Metrics from `confusion_totals`, for searches that score many trees and cannot afford a matrix for each."""
+
+    totals: Floats
+
+    @property
+    def support(self) -> Floats:
+        return np.asarray(self.totals[0])
+
+    @property
+    def predicted(self) -> Floats:
+        return np.asarray(self.totals[1])
+
+    @property
+    def hits(self) -> Floats:
+        return np.asarray(self.totals[2])
+
+
+def confusion_totals(table: Table, outputs: Array) -> Floats:
+    """Three rows with a figure for each class: support, predicted and hits. Those of several tables add up."""
+    classes = len(table.schema.classes)
+    weights = table.row_weights()
+    support = np.bincount(table.labels, weights, classes)
+    predicted = np.bincount(outputs, weights, classes)
+    hits = np.bincount(outputs, weights * (outputs == table.labels), classes)
+    return np.array([support, predicted, hits], np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores(ClassMetrics):
+    """`confusion[i, j]` is the weight of the rows of class i that were given class j."""
 
     rows: int
     classes: tuple[Label, ...]
     confusion: Floats
 
     @property
-    def accuracy(self) -> float:
-        return float(ratio(self.confusion.trace(), self.confusion.sum()))
-
-    @property
     def support(self) -> Floats:
-        return np.add.reduce(self.confusion, axis=1)  # type: ignore[no-any-return]
+        return np.asarray(self.confusion.sum(axis=1))
 
     @property
-    def precisions(self) -> Floats:
-        return ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
+    def predicted(self) -> Floats:
+        return np.asarray(self.confusion.sum(axis=0))
 
     @property
-    def recalls(self) -> Floats:
-        return ratio(self.confusion.diagonal(), self.support)
+    def hits(self) -> Floats:
+        return self.confusion.diagonal()
 
-    @property
-    def f1s(self) -> Floats:
-        return ratio(2 * self.confusion.diagonal(), self.support + self.confusion.sum(axis=0))
+    def total_weight(self) -> Floats:
+        return np.asarray(self.confusion.sum())
 
-    def of(self, scores: Floats, positive: int | None) -> float:
-        """The positive class's score or, without one, the mean over the classes that have rows."""
-        return float(scores[self.support > 0].mean() if positive is None else scores[positive])
+    def false_positive_rate(self, positive: int) -> float:
+        """The share of the other classes' rows that were given the `positive` class."""
+        false_positives = self.confusion[:, positive].sum() - self.hits[positive]
+        negatives = self.support.sum() - self.support[positive]
+        return float(false_positives / (negatives or 1))
 
 
 @dataclass(frozen=True)
 class NumberScores:
-    """`r2` is None where the target does not vary."""
+    """The errors of a regression. `r2` is None where the target does not vary."""
 
     rows: int
     rmse: float
@@ -58,70 +136,37 @@ class NumberScores:
 Scores = ClassScores | NumberScores
 
 
-def ratio(top: Array, bottom: Array) -> Floats:
-    return np.asarray(top / np.where(bottom > 0, bottom, 1))
+def score(table: Table, outputs: Array) -> Scores:
+    """Compare `outputs`, which are class positions or numbers, with the table's labels."""
+    return _score_numbers(table, outputs) if table.schema.regression else _score_classes(table, outputs)
 
 
-def score(table: Table, answers: Array) -> Scores:
-    """Compare `answers`, which are class positions or numbers, with the table's labels."""
-    if not table.schema.regression:
-        size = len(table.schema.classes)
-        confusion = np.bincount(table.labels * size + answers, table.weights, size * size).reshape(size, size)
-        return ClassScores(len(table), table.schema.classes, confusion.astype(np.float64))
+def _score_classes(table: Table, outputs: Array) -> ClassScores:
+    size = len(table.schema.classes)
+    confusion = np.bincount(table.labels * size + outputs, table.weights, size * size).reshape(size, size)
+    return ClassScores(len(table), table.schema.classes, confusion.astype(np.float64))
 
+
+def _score_numbers(table: Table, outputs: Array) -> NumberScores:
     weights = table.relative_weights()
-    unit = unit_for(answers, table.labels)
+    unit = unit_for(outputs, table.labels)
 
     def mean(values: Floats) -> float:
         return float(np.average(values, weights=weights))
 
-    errors = answers / unit - table.labels / unit
-    shifted = (table.labels - table.labels[0]) / unit
-    squared = mean(errors**2)
-    spread = mean((shifted - mean(shifted)) ** 2)
-    r2 = 1 - squared / spread if spread else None
-    return NumberScores(len(table), unit * math.sqrt(squared), unit * mean(np.abs(errors)), r2)
+    errors = outputs / unit - table.labels / unit
+    squared_error = mean(errors**2)
+    shifted = (table.labels - table.labels[0]) / unit  # so that a constant target has a variance of exactly 0
+    variance = mean((shifted - mean(shifted)) ** 2)
+    return NumberScores(
+        rows=len(table),
+        rmse=unit * math.sqrt(squared_error),
+        mae=unit * mean(np.abs(errors)),
+        r2=1 - squared_error / variance if variance else None,
+    )
 
 
 def score_leaves(classes: tuple[Label, ...], totals: Array, outputs: Array, rows: int) -> ClassScores:
     """The scores of leaves that give these `outputs` to rows with these `totals` of each class."""
     confusion = np.array([np.bincount(outputs, column, len(classes)) for column in totals.T], np.float64)
     return ClassScores(rows, classes, confusion)
-
-
-def importances(tree: Tree) -> Floats:
-    """Each column's share of the confusion, or squared error, that the tree removes from its training rows.
-
-    For both, what a test removes is its branches' weighted squared distance from the node's mean.
-    """
-    means, parent = tree.value, tree.parent[1:]
-    means = np.ldexp(means, -math.frexp(np.abs(means).max())[1])  # so that squares stay in range
-    removed = ratio(tree.weight[1:], tree.weight[0]) * ((means[1:] - means[parent]) ** 2).sum(axis=1)
-    totals = np.bincount(tree.column[parent], removed, len(tree.schema.columns))
-    return ratio(totals, totals.sum())
-
-
-def column_gains(tree: Tree, table: Table, leaves: Ints) -> Floats:
-    """How much of a row's confusion, or squared error, each column's tests remove, as these rows bear it out.
-
-    A branch counts how far training moved its mean, times how far the rows here do. On the training rows that is the
-    usual decrease in impurity; on others it is zero on average for a column of noise (Li et al., "A Debiased MDI
-    Feature Importance Measure for Random Forests", 2019). Regression is in units of the largest label.
-    """
-    task = table.schema.task
-    unit = 1.0 if table.schema.classes else unit_for(tree.output, table.labels)
-    means = tree.value / unit
-    weights = table.row_weights() / table.total_weight()
-    amounts = task.amounts(table.labels / unit - means[0, 0])  # distances keep the digits of targets like 1e9 + small
-    sums = sum_by_place(tree.parent, leaves, task.count_places(table.labels), weights * amounts, task.width)
-    sums = sums[:, : means.shape[1]]  # the rows may have further classes
-    reached = sum_up(tree.parent, np.bincount(leaves, weights, len(tree))[:, None].astype(np.float64))
-    parent = tree.parent[1:]
-    surplus = sums[1:] - reached[1:] * ratio(sums[parent], reached[parent])
-    gains = ((means[1:] - means[parent]) * surplus).sum(axis=1)
-    return np.bincount(tree.column[parent], gains, len(tree.schema.columns)).astype(np.float64)
-
-
-def ranked_columns(tree: Tree) -> list[int]:
-    """The columns that the tree tests, the most important first."""
-    return list(map(int, tree.tested[np.argsort(-importances(tree)[tree.tested], kind="stable")]))

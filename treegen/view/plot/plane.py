@@ -11,7 +11,7 @@ from treegen._util.errors import DataError, OptionError, counted, listing, show
 from treegen.data.column import Column
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.table import Table
-from treegen.model.metrics import ranked_columns
+from treegen.model.importance import ranked_columns
 from treegen.model.route import predict, route
 from treegen.model.tree import Tree
 

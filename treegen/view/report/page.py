@@ -13,7 +13,8 @@ from treegen.codegen.layout import environment
 from treegen.data.text import label_text
 from treegen.formats import FORMATS, languages
 from treegen.model.describe import amount, printable
-from treegen.model.metrics import ClassScores, Scores, importances, ranked_columns, ratio, score_leaves
+from treegen.model.importance import importances, ranked_columns
+from treegen.model.metrics import ClassScores, Scores, ratio, score_leaves
 from treegen.model.model_data import ModelData
 from treegen.model.record import HELD_OUT
 from treegen.view.context import RenderContext
