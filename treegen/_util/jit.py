@@ -89,18 +89,20 @@ def _compiled(function: Any) -> Any:
         compiled = numba.njit(copy, **options)
     except RuntimeError:  # there is no folder to write a cache to
         return numba.njit(copy, **options | {"cache": False})
-    with suppress(AttributeError):  # a Numba that is built otherwise keeps its own ways
-        _harden(compiled._cache)
+    with suppress(AttributeError):  # without these private parts, Numba's own cache serves
+        _adapt_cache(compiled._cache)
     return compiled
 
 
-def _harden(cache: Any) -> None:
+def _adapt_cache(cache: Any) -> None:
     """Make a cache quicker to read, and harmless if it is damaged or its disk is full.
 
     Numba's own `load_overload` first sets up the whole compiler, which takes longer than most jobs. Only code that
-    allocates needs that.
+    allocates needs that. This uses private parts of Numba, so pyproject.toml bounds its version.
     """
-    load, save, flush = cache._load_overload, cache.save_overload, cache.flush
+    load = cache._load_overload
+    save = cache.save_overload
+    flush = cache.flush
 
     def load_or_forget(*arguments: Any) -> Any:
         try:
@@ -114,7 +116,8 @@ def _harden(cache: Any) -> None:
         with suppress(OSError):
             save(*arguments)
 
-    cache.load_overload, cache.save_overload = load_or_forget, save_if_possible
+    cache.load_overload = load_or_forget
+    cache.save_overload = save_if_possible
 
 
 def _callees(function: Any) -> dict[str, Any]:
