@@ -68,16 +68,27 @@ def with_odd_value(content, rng):
         holder = holder[key]
 
 
+def unless_refused(function, argument, error=treegen.ModelError):
+    try:
+        return function(argument)
+    except error:
+        return None
+
+
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
 def test_a_damaged_model_is_refused_or_works(write, path):
     rng, rows, opened = random.Random(0), treegen.read(ROOT / "tests" / "models" / "rows.csv"), 0
     for round_ in range(5 * ROUNDS):
-        with contextlib.suppress(treegen.TreegenError):
-            model = treegen.load(write((damaged, with_odd_value)[round_ % 2](path.read_bytes(), rng)))
-            opened += 1
-            assert treegen.load(write(model.emit("json"))).n_leaves == model.n_leaves
-            assert model.emit(rng.choice(list(FORMATS))).encode()
-            assert len(model.predict(rows)) == len(rows)
+        model = unless_refused(treegen.load, write((damaged, with_odd_value)[round_ % 2](path.read_bytes(), rng)))
+        if model is None:
+            continue
+        opened += 1
+        assert treegen.load(write(model.emit("json"))).n_leaves == model.n_leaves
+        # A language may refuse a damaged name, and the rows may lack a column of that name.
+        text = unless_refused(model.emit, rng.choice(list(FORMATS)), error=treegen.OutputError)
+        assert text is None or text.encode()
+        answers = unless_refused(model.predict, rows, error=treegen.DataError)
+        assert answers is None or len(answers) == len(rows)
     assert 0 < opened < 3 * ROUNDS
 
 
