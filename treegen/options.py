@@ -62,27 +62,36 @@ def take_options(keywords: Mapping[str, Any], *groups: type[Options]) -> list[An
 
 
 def _checked(name: str, value: Any, spec: Spec) -> Any:
+    """The value as the option's own type."""
     if spec.kind is tuple:
-        if isinstance(value, Mapping):
-            value = [f"{key}={item}" for key, item in value.items()]
-        return tuple(
-            legible(str(item))
-            for item in (value if isinstance(value, Iterable) and not isinstance(value, str) else [value])
-        )
+        return _as_texts(value)
+    if spec.kind in (int, float):
+        return _checked_number(name, value, spec)
     if spec.kind is bool:
         if value not in (True, False):
             raise OptionError(f"{flag(name)} is either true or false, not {show(value)}")
         return bool(value)
-    if spec.kind in (int, float):
-        wanted = numbers.Integral if spec.kind is int else numbers.Real
-        if not isinstance(value, wanted) or not spec.least <= value <= spec.most:  # type: ignore[operator]
-            bounds = f"from {spec.least} to {spec.most}" if spec.most < math.inf else f"of at least {spec.least}"
-            noun = "a whole number" if spec.kind is int else "a number"
-            raise OptionError(f"{flag(name)} takes {noun} {bounds}, not {show(value)}")
-        return int(value) if isinstance(value, numbers.Integral) and spec.kind is int else float(value)
     if spec.choices and value not in spec.choices:
         raise OptionError(f"{flag(name)} cannot be {show(value)}; {suggestion(str(value), spec.choices)}")
     return legible(str(value))
+
+
+def _as_texts(value: Any) -> tuple[str, ...]:
+    """The values of a repeatable option, which may be given as one, as several or as a dictionary."""
+    if isinstance(value, Mapping):
+        value = [f"{key}={item}" for key, item in value.items()]
+    elif isinstance(value, str) or not isinstance(value, Iterable):
+        value = [value]
+    return tuple(legible(str(item)) for item in value)
+
+
+def _checked_number(name: str, value: Any, spec: Spec) -> Any:
+    wanted = numbers.Integral if spec.kind is int else numbers.Real
+    if not isinstance(value, wanted) or not spec.least <= value <= spec.most:  # type: ignore[operator]
+        bounds = f"from {spec.least} to {spec.most}" if spec.most < math.inf else f"of at least {spec.least}"
+        noun = "a whole number" if spec.kind is int else "a number"
+        raise OptionError(f"{flag(name)} takes {noun} {bounds}, not {show(value)}")
+    return spec.kind(value)
 
 
 @dataclass(frozen=True)
@@ -143,7 +152,7 @@ class Running(Options):
 
 
 @dataclass(frozen=True)
-class Chance(Running):
+class RandomTrees(Running):
     """The experiment with random trees."""
 
     runs: int = option(1000, int, "How many random trees to grow.", "N", least=1, most=10**6)
@@ -219,7 +228,9 @@ class Learning(Growth):
     @property
     def search_effort(self) -> float | None:
         """The effort for the shortest tree, if that is wanted."""
-        return None if not self.shortest else 1 if self.effort is None else self.effort
+        if not self.shortest:
+            return None
+        return 1 if self.effort is None else self.effort
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,8 @@ def _with_least_share(table: Table, options: Learning, share: Any) -> tuple[Tabl
         raise OptionError(f"min_weight_fraction_leaf takes a number from 0 to 0.5, not {show(share)}")
     total = weighted(table, class_weights(table, options.class_weight)).total_weight()
     if total < len(table):
-        table, total = replace(table, weights=table.row_weights() * len(table) / total), len(table)
+        table = replace(table, weights=table.row_weights() * len(table) / total)
+        total = len(table)
     return table, max(options.min_leaf, math.ceil(round(float(share) * total, 6)))
 
 

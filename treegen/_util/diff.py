@@ -4,26 +4,42 @@ import difflib
 
 from treegen._util.errors import OutputError
 
-_LONGEST_DIFF = 6_000
+#: difflib takes far more than linear time, so of more lines than this only the first change is compared.
+_MOST_LINES = 6_000
+#: The lines of that excerpt, and how many of them stand before the change.
+_EXCERPT_LINES = 200
+_CONTEXT_LINES = 3
 
 
 def difference(path: str, text: str) -> str:
     """A unified diff from the file to `text`, which is empty if they agree. Git may have changed the line ends."""
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            old = file.read()
-    except FileNotFoundError:
-        old = ""
-    except OSError as error:
-        raise OutputError(f"cannot read {path}: {error.strerror}; check its permissions") from None
+    old = _existing_text(path)
     if old == text:
         return ""
-    before, after = old.split("\n"), text.split("\n")
-    if len(before) + len(after) > _LONGEST_DIFF:  # difflib takes far more than linear time, so show the first change
-        same = next(
-            (i for i, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]),
-            min(len(before), len(after)),
-        )
-        start = max(same - 3, 0)
-        before, after, path = before[start : start + 200], after[start : start + 200], f"{path}, from line {start + 1}"
-    return "\n".join(difflib.unified_diff(before, after, path, f"{path} (new)", lineterm="")) + "\n"
+    before = old.split("\n")
+    after = text.split("\n")
+    title = path
+    if len(before) + len(after) > _MOST_LINES:
+        start = max(_common_lines(before, after) - _CONTEXT_LINES, 0)
+        before = before[start : start + _EXCERPT_LINES]
+        after = after[start : start + _EXCERPT_LINES]
+        title = f"{path}, from line {start + 1}"
+    return "\n".join(difflib.unified_diff(before, after, title, f"{title} (new)", lineterm="")) + "\n"
+
+
+def _existing_text(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read()
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise OutputError(f"cannot read {path}: {error.strerror}; check its permissions") from None
+
+
+def _common_lines(before: list[str], after: list[str]) -> int:
+    """How many lines at the top are the same."""
+    for number, (old, new) in enumerate(zip(before, after, strict=False)):
+        if old != new:
+            return number
+    return min(len(before), len(after))

@@ -6,6 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 _PLURALS = {"leaf": "leaves"}
+#: The packages whose names differ from their modules'.
+_PACKAGES = {"arff": "liac-arff", "pyspark.sql": "pyspark", "sklearn": "scikit-learn"}
+#: A quoted text is cut to so many characters, so that a message stays on one line.
+_LONGEST_QUOTE = 60
 
 
 class TreegenError(Exception):
@@ -41,9 +45,7 @@ def require(module: str, extra: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        package = {"arff": "liac-arff", "pyspark.sql": "pyspark", "sklearn": "scikit-learn"}.get(
-            module, module.replace("_", "-")
-        )
+        package = _PACKAGES.get(module, module.replace("_", "-"))
         raise TreegenError(f"{purpose} needs the extra treegen[{extra}]; run: pip install {package}") from None
 
 
@@ -58,7 +60,7 @@ def legible(text: str) -> str:
 def show(text: object) -> str:
     """Quote a user's text for a one-line message."""
     text = str(text)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "...")
 
 
 def listing(items: Iterable[object], most: int = 6) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from treegen._util.errors import OptionError, OutputError
-from treegen._util.temporary import tidy_before_dying
+from treegen._util.temporary import clean_up_on_signal
 
 #: A saved model has its opening brace within so many bytes, even after a byte-order mark.
 _TOP_BYTES = 16
@@ -57,31 +57,31 @@ def _identity(path: str) -> object:
     return status.st_dev, status.st_ino
 
 
-@tidy_before_dying()
+@clean_up_on_signal()
 def write_all(contents: Mapping[str, bytes]) -> None:
     """Write each file beside its place, and move them in only when all are whole. Links and permissions stay."""
-    drafts: dict[str, str] = {}
+    temporaries: dict[str, str] = {}
     path = ""
     try:
         for path, content in contents.items():
             if not is_stream(path):
                 target = os.path.realpath(path)
-                drafts[path] = os.path.join(os.path.dirname(target), f".treegen-{os.urandom(6).hex()}.tmp")
-                _write_draft(drafts[path], target, content)
+                temporaries[path] = os.path.join(os.path.dirname(target), f".treegen-{os.urandom(6).hex()}.tmp")
+                _write_temporary(temporaries[path], target, content)
         for path, content in contents.items():
-            if path not in drafts:
+            if path not in temporaries:
                 with open(path, "ab") as stream:
                     stream.write(content)
-        for path, draft in drafts.items():
-            os.replace(draft, os.path.realpath(path))
+        for path, temporary in temporaries.items():
+            os.replace(temporary, os.path.realpath(path))
     except BrokenPipeError:
         raise
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror}; free some space, or choose another place") from None
     finally:
-        for draft in drafts.values():
+        for temporary in temporaries.values():
             with suppress(OSError):
-                os.unlink(draft)
+                os.unlink(temporary)
 
 
 def is_stream(path: str) -> bool:
@@ -90,11 +90,11 @@ def is_stream(path: str) -> bool:
     return descriptor or (os.path.exists(path) and not os.path.isfile(path))
 
 
-def _write_draft(draft: str, target: str, content: bytes) -> None:
-    with open(draft, "xb") as file:
+def _write_temporary(temporary: str, target: str, content: bytes) -> None:
+    with open(temporary, "xb") as file:
         if os.path.exists(target):
             os.close(os.open(target, os.O_WRONLY))  # a file that is marked read-only is not to be replaced
-            shutil.copymode(target, draft)
+            shutil.copymode(target, temporary)
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

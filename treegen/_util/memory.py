@@ -10,6 +10,7 @@ from pathlib import Path
 
 from treegen._util.errors import DataError
 
+#: Bytes that need no look at the machine's limits.
 _SURELY_FITS = 100_000_000
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -21,7 +22,8 @@ def capacity() -> float:
     with suppress(AttributeError, ImportError, ValueError):  # not on Windows
         import resource
 
-        limits += os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), resource.getrlimit(resource.RLIMIT_AS)[0]
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             limits.append(int(Path(path).read_bytes()))

@@ -10,13 +10,13 @@ from contextvars import ContextVar
 watcher: ContextVar[Callable[[str, float], None] | None] = ContextVar("watcher", default=None)
 
 
-#: For each pool that this thread works for, whether it has been dismissed.
-cancellations: ContextVar[tuple[threading.Event, ...]] = ContextVar("dismissals", default=())
+#: For each pool that this thread works for, whether its work has been cancelled.
+cancellations: ContextVar[tuple[threading.Event, ...]] = ContextVar("cancellations", default=())
 
 
 def report(activity: str, share: float) -> None:
     """Tell the watcher, if any, how far the work has come. After an error or Ctrl-C, this is where a thread stops."""
-    if any(dismissal.is_set() for dismissal in cancellations.get()):
+    if any(event.is_set() for event in cancellations.get()):
         raise CancelledError
     if watch := watcher.get():
         watch(activity, share)

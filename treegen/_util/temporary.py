@@ -10,7 +10,7 @@ from treegen._util.errors import OutputError
 
 
 @contextmanager
-def tidy_before_dying() -> Iterator[None]:
+def clean_up_on_signal() -> Iterator[None]:
     """Where Ctrl-C or `kill` would end the process outright, first let the block remove its temporary files."""
     received: list[int] = []
 
@@ -18,14 +18,14 @@ def tidy_before_dying() -> Iterator[None]:
         received.append(number)
         raise KeyboardInterrupt
 
-    ours = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    deadly = [number for number in ours if signal.getsignal(number) is signal.SIG_DFL]
+    catchable = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    fatal = [number for number in catchable if signal.getsignal(number) is signal.SIG_DFL]
     try:
-        for number in deadly:
+        for number in fatal:
             signal.signal(number, unwind)
         yield
     finally:
-        for number in deadly:
+        for number in fatal:
             signal.signal(number, signal.SIG_DFL)
         if received:
             signal.raise_signal(received[0])
@@ -36,7 +36,7 @@ def scratch_folder(files: Mapping[str, bytes]) -> Iterator[Path]:
     """A private folder that holds these files."""
     import tempfile
 
-    with tidy_before_dying(), ExitStack() as stack:
+    with clean_up_on_signal(), ExitStack() as stack:
         try:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="treegen-")))
             for name, content in files.items():

@@ -1,4 +1,4 @@
-"""Threads and progress reports for long work."""
+"""Threads for long work."""
 
 import os
 import threading
@@ -28,16 +28,17 @@ class ThreadPool:
     """A pool of `size` threads. A pool of one works in the calling thread."""
 
     def __init__(self, size: int) -> None:
-        self.size, self._dismissal = size, threading.Event()
-        self._pool = ThreadPoolExecutor(size) if size > 1 else None
+        self.size = size
+        self._cancelled = threading.Event()
+        self._executor = ThreadPoolExecutor(size) if size > 1 else None
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """The results in order, each as soon as it is ready."""
-        if not self._pool:
+        if not self._executor:
             return map(function, items)
         context = copy_context()
-        context.run(cancellations.set, (*cancellations.get(), self._dismissal))
-        return self._pool.map(lambda item: context.copy().run(function, item), items)
+        context.run(cancellations.set, (*cancellations.get(), self._cancelled))
+        return self._executor.map(lambda item: context.copy().run(function, item), items)
 
     def run(self, function: Callable[[T], object], items: Iterable[T]) -> None:
         """Call `function` on every item and wait for all of them."""
@@ -48,6 +49,6 @@ class ThreadPool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._dismissal.set()
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        self._cancelled.set()
+        if self._executor:
+            self._executor.shutdown(cancel_futures=True)

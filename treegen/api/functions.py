@@ -25,7 +25,7 @@ from treegen.model.model_data import ModelData
 from treegen.model.rounding import on_scales
 from treegen.model.route import predict, route
 from treegen.model.serialize.read import from_json
-from treegen.options import Chance, Emitting, Growth, Learning, Parsing, Reading, Ruling, take_options
+from treegen.options import Emitting, Growth, Learning, Parsing, RandomTrees, Reading, Ruling, take_options
 from treegen.prune.unused import without_untested_categories
 from treegen.prune.validation import class_totals, cut_for_f1
 from treegen.view.text.trace import trace_text
@@ -130,10 +130,10 @@ def from_sklearn(estimator: Any, target: str = "y") -> Model:
 
 def heights(data: Any, **options: Any) -> Heights:
     """Compare the height of the least-confusion tree with those of `runs` trees whose tests are drawn at random."""
-    reading, chance = take_options(options, Reading, Chance)
+    reading, random_trees = take_options(options, Reading, RandomTrees)
     if (table := table_for(data, reading)).rules:
         raise OptionError("heights compares trees for examples, not for rules; leave out --dont-care")
-    return measure_heights(table, chance.runs, Growth(seed=chance.seed, jobs=chance.jobs))
+    return measure_heights(table, random_trees.runs, Growth(seed=random_trees.seed, jobs=random_trees.jobs))
 
 
 def best_f1(path: str | os.PathLike[str]) -> Fraction:

@@ -20,7 +20,7 @@ from treegen.cli.parameters import (
 )
 from treegen.cli.session import json_text, session
 from treegen.formats import languages
-from treegen.options import Chance, Emitting, Learning, Parsing, Reading, Repruning, Ruling
+from treegen.options import Emitting, Learning, Parsing, RandomTrees, Reading, Repruning, Ruling
 
 
 def examples(*lines: str) -> str:
@@ -296,7 +296,7 @@ def verify(model: str, data: str | None, emit: str, quiet: bool, **values: Any) 
 
 @cli.command(epilog=examples("heights golf.csv --runs 1000"))
 @click.argument("data")
-@options(Chance, "Options")
+@options(RandomTrees, "Options")
 @json_option
 @quiet_option
 @options(Reading, "Reading")

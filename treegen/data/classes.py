@@ -11,13 +11,14 @@ from treegen.data.schema import Schema
 from treegen.data.table import Table
 from treegen.data.text import as_number, identity
 
+#: Labels that name the positive class by themselves.
 _YES = frozenset(
     "yes y true t on positive pos + 1 是 对 真 はい 예 네 да так ja oui si sí sì sim tak evet ano igen kyllä".split()  # noqa: SIM905
 )
 
 
 def require_classes(schema: Schema, option: str) -> None:
-    if schema.regression:
+    if not schema.classes:
         raise DataError(
             f"{option} needs classes, but {show(schema.target)} is a number; leave it out, or give --task classify"
         )

@@ -11,7 +11,8 @@ class ColumnFinder:
     """Finds columns by their exact name or, failing that, by the one name that differs only in case."""
 
     def __init__(self, origin: str, names: Sequence[str]) -> None:
-        self.origin, self.names = origin, names
+        self.origin = origin
+        self.names = names
         self._exact = {name: position for position, name in enumerate(names)}
         self._folded = defaultdict[str, list[int]](list)
         for position, name in enumerate(names):

@@ -4,6 +4,9 @@ import numpy as np
 
 from treegen._util.arrays import Floats
 
+#: So many values are checked first, since they rule out most columns.
+_FIRST_VALUES = 64
+
 
 def halfway_above(values: Floats, scale: int | Floats) -> Floats:
     """The point between the step that each value has reached and the next."""
@@ -19,7 +22,7 @@ def to_steps(values: Floats, scale: int) -> Floats:
 
 def integer_bits(values: Floats, scale: int | None) -> int | None:
     """16 or 32 if all the values are whole steps that fit so many bits and leave the lowest free for missing."""
-    for part in (values[:64], values):
+    for part in (values[:_FIRST_VALUES], values):
         steps = to_steps(part, scale) if scale else part
         if np.isinf(steps).any() or (steps > np.floor(steps)).any():
             return None

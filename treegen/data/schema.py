@@ -7,9 +7,11 @@ from treegen.data.column import Column
 from treegen.data.task import Classification, Regression, Task
 from treegen.data.text import Label, label_text
 
+#: The sorted index packs a row into 26 bits and a class into 11.
 MAX_ROWS = 67_000_000
-MAX_COLUMNS = 100_000
 MAX_CLASSES = 2_000
+#: Anything larger is more likely a misread file than a table.
+MAX_COLUMNS = 100_000
 MAX_LINE_BYTES = 8_000_000
 
 

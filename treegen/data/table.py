@@ -54,6 +54,10 @@ class Table:
             read_report=replace(self.read_report, source_columns=(), rows=self.read_report.rows_after(len(self), rows)),
         )
 
+    def unit_count(self) -> int:
+        """How many rows, or groups of rows, a split can tell apart."""
+        return len(self) if self.groups is None else len(np.unique(self.groups))
+
     def counted_rows(self) -> Self:
         """The table without its rows of weight zero."""
         return self if self.weights is None or self.weights.all() else self.take(self.weights > 0)

@@ -25,6 +25,11 @@ PLAIN = {
     for mark, sign in (("point", r"\."), ("comma", ","))
 }
 
+#: Three letters in a row, which make text a word rather than a code.
+_WORD = re.compile(r"[^\W\d_]{3}")
+#: A decimal of fewer characters than this keeps its digits as a float.
+_EXACT_LENGTH = 16
+
 
 def number_text(value: float) -> str:
     """The shortest text that reads back as `value`."""
@@ -38,7 +43,10 @@ def as_number(text: str) -> float:
 
 def plain_decimal(text: str) -> str:
     """`2.50` as `2.5` and `2.0` as `2`. Other text, such as the code `007`, stays as it is."""
-    return number_text(value) if "." in text and len(text) < 16 and math.isfinite(value := as_number(text)) else text
+    if "." not in text or len(text) >= _EXACT_LENGTH:
+        return text
+    value = as_number(text)
+    return number_text(value) if math.isfinite(value) else text
 
 
 def tidy(text: str) -> str:
@@ -49,22 +57,24 @@ def tidy(text: str) -> str:
 def column_names(headings: Sequence[str]) -> list[str]:
     """Distinct names: `column3` for a blank third heading, and `x_2` for the second `x`."""
     wanted = [tidy(heading) for heading in headings]
-    taken, repeats, names = set(wanted), defaultdict[str, int](int), []
+    taken = set(wanted)
     if len(taken) == len(wanted) and "" not in taken:
         return wanted
+    repeats = defaultdict[str, int](int)
+    names = []
     for position, heading in enumerate(wanted, 1):
-        name = base = heading or f"column{position}"
+        base = heading or f"column{position}"
         repeats[base] += 1
+        name = base
         if repeats[base] > 1 or not heading:
+            number = max(repeats[base], 2)
             while name in taken:
-                name = f"{base}_{max(repeats[base], 2)}"
-                repeats[base] = max(repeats[base], 2) + (name in taken)
+                name = f"{base}_{number}"
+                repeats[base] = number
+                number += 1
         taken.add(name)
         names.append(name)
     return names
-
-
-_WORD = re.compile(r"[^\W\d_]{3}")
 
 
 def identity(text: str, case_sensitive: bool) -> str:
