@@ -31,14 +31,15 @@ def crossed_as_floats(low: Floats, thresholds: Floats, high: Floats) -> Bools:
 
 def with_float_crossings_marked(tree: Tree, table: Table) -> Tree:
     """Mark the tests at which some row of `table` would turn the other way as a 32-bit float."""
-    rounded = [
-        values if not column.is_ordered else as_float32(values)
-        for column, values in zip(tree.schema.columns, table.values, strict=True)
-    ]
-    exact, narrow = (route(tree, values, len(table)) for values in (table.values, rounded))
-    needs_double, moved = np.zeros(len(tree), np.bool_), exact != narrow
-    for pair in set(zip(exact[moved].tolist(), narrow[moved].tolist(), strict=True)):
-        needs_double[next(node for node in tree.ancestry(max(pair)) if node < min(pair))] = True
+    columns = zip(tree.schema.columns, table.values, strict=True)
+    rounded = [as_float32(values) if column.is_ordered else values for column, values in columns]
+    exact_leaves = route(tree, table.values, len(table))
+    rounded_leaves = route(tree, rounded, len(table))
+    moved = exact_leaves != rounded_leaves
+    needs_double = np.zeros(len(tree), np.bool_)
+    for leaves in set(zip(exact_leaves[moved].tolist(), rounded_leaves[moved].tolist(), strict=True)):
+        common_ancestor = next(node for node in tree.ancestry(max(leaves)) if node < min(leaves))
+        needs_double[common_ancestor] = True
     return replace(tree, needs_double=needs_double)
 
 
@@ -48,7 +49,8 @@ def on_scales(tree: Tree) -> Tree:
     A value then gets the same answer whether or not it has been rounded. Predictions on the steps are preserved.
     """
     scales = np.array([column.scale or 0 for column in tree.schema.columns] + [0])[tree.column]
-    if (scaled := (scales > 0) & np.isfinite(tree.threshold)).any():
+    scaled = (scales > 0) & np.isfinite(tree.threshold)
+    if scaled.any():
         threshold = tree.threshold.copy()
         threshold[scaled] = halfway_above(threshold[scaled], scales[scaled])
         tree = replace(tree, threshold=threshold)

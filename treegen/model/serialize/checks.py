@@ -1,8 +1,12 @@
 """Checks on the values of a parsed JSON document."""
 
+import sys
 from typing import Any
 
 from treegen._util.errors import show
+
+#: Counts are below this, so that their sums stay finite.
+LARGEST_COUNT = 1e300
 
 _NOUNS = {str: "text", int: "a whole number", list: "a list", dict: "an object", bool: "true or false"}
 
@@ -31,14 +35,14 @@ def text(value: Any, where: str) -> str:
 
 
 def finite(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) <= 1.7976931348623157e308
+    return type(value) in (int, float) and abs(value) <= sys.float_info.max
 
 
 def are_counts(values: Any, length: int) -> bool:
     return (
         type(values) is list
         and len(values) == length
-        and all(type(value) in (int, float) and 0 <= value < 1e300 for value in values)
+        and all(type(value) in (int, float) and 0 <= value < LARGEST_COUNT for value in values)
     )
 
 

@@ -7,7 +7,8 @@ from treegen._util.errors import ModelError, show
 from treegen._util.memory import uncollected
 from treegen.data.column import COLUMN_TYPES, Column
 from treegen.data.schema import MAX_CLASSES, Schema
-from treegen.data.text import label_text
+from treegen.data.task import Classification, Regression
+from treegen.data.text import Label, label_text
 from treegen.model.model_data import ModelData
 from treegen.model.serialize.checks import Damage, are_counts, are_labels, get, need, text
 from treegen.model.serialize.read_nodes import read_nodes
@@ -35,72 +36,77 @@ def from_json(origin: str, content: bytes) -> ModelData:
             f"{origin} has format_version {show(version)}, which this release cannot read; upgrade treegen"
         )
     try:
-        return _saved(document)
+        return _model_data(document)
     except (Damage, ShapeError) as damage:
         raise ModelError(f"{origin} is damaged: {damage}; restore it or build it again") from None
 
 
-def _saved(document: dict[str, Any]) -> ModelData:
-    target, reading = (
-        get(document, "target", dict, "the model"),
-        get(document, "reading", dict, "the model", {}),
-    )
-    columns = tuple(
-        _column(entry, f"column {i}") for i, entry in enumerate(get(document, "columns", list, "the model"), 1)
-    )
+def _model_data(document: dict[str, Any]) -> ModelData:
+    target = get(document, "target", dict, "the model")
+    schema = _schema(document, target)
+    has_positive = "positive" in target
+    need(not has_positive or target["positive"] in schema.classes, "the positive label is not one of the classes")
+    weights = get(target, "class_weights", list, "the target", None)
     need(
-        columns and len({column.name for column in columns}) == len(columns),
-        "the columns must have distinct names",
+        weights is None or are_counts(weights, len(schema.classes)),
+        '"class_weights" must have a number for each class',
     )
-    task, classes = get(target, "task", str, "the target"), get(target, "classes", list, "the target", [])
+    return ModelData(
+        tree=read_nodes(schema, get(document, "nodes", list, "the model")),
+        name=get(document, "name", str, "the model"),
+        positive=schema.classes.index(target["positive"]) if has_positive else None,
+        class_weights=weights and tuple(map(float, weights)),
+        record=read_record(get(document, "record", dict, "the model", {}), schema),
+    )
+
+
+def _schema(document: dict[str, Any], target: dict[str, Any]) -> Schema:
+    reading = get(document, "reading", dict, "the model", {})
+    entries = get(document, "columns", list, "the model")
+    columns = tuple(_column(entry, f"column {number}") for number, entry in enumerate(entries, 1))
+    need(columns and len({column.name for column in columns}) == len(columns), "the columns must have distinct names")
+    classes = _classes(target)
+    schema = Schema(
+        columns=columns,
+        target=get(target, "name", str, "the target"),
+        classes=classes,
+        weight=get(reading, "weight", str, '"reading"', None),
+        case_sensitive=get(reading, "case_sensitive", bool, '"reading"', False),
+        missing=tuple(text(word, '"missing"') for word in get(reading, "missing", list, '"reading"', [])),
+        decimal=get(reading, "decimal", str, '"reading"', None),
+        dates=get(reading, "dates", str, '"reading"', None),
+        target_scale=None if classes else _scale(target, "the target"),
+        target_percent=None if classes else _percent(target, "the target"),
+    )
+    known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
+    need(known_ways, '"reading" has an unknown decimal mark or date order')
+    return schema
+
+
+def _classes(target: dict[str, Any]) -> tuple[Label, ...]:
+    task = get(target, "task", str, "the target")
+    classes = get(target, "classes", list, "the target", [])
     need(
-        task == ("classify" if classes else "regress"),
+        task == (Classification.name if classes else Regression.name),
         'the task must be "classify", with classes, or "regress", without',
     )
     need(are_labels(classes), "a class is empty")
     distinct = len(set(classes)) == len(set(map(label_text, classes))) == len(classes) <= MAX_CLASSES
     need(distinct, f"the classes must be distinct, and at most {MAX_CLASSES:,}")
-    schema = Schema(
-        columns,
-        get(target, "name", str, "the target"),
-        tuple(classes),
-        get(reading, "weight", str, '"reading"', None),
-        get(reading, "case_sensitive", bool, '"reading"', False),
-        tuple(text(word, '"missing"') for word in get(reading, "missing", list, '"reading"', [])),
-        get(reading, "decimal", str, '"reading"', None),
-        get(reading, "dates", str, '"reading"', None),
-        None if classes else _scale(target, "the target"),
-        None if classes else _percent(target, "the target"),
-    )
-    known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
-    need(known_ways, '"reading" has an unknown decimal mark or date order')
-    need(
-        "positive" not in target or target["positive"] in classes,
-        "the positive label is not one of the classes",
-    )
-    weights = get(target, "class_weights", list, "the target", None)
-    need(
-        weights is None or are_counts(weights, len(classes)),
-        '"class_weights" must have a number for each class',
-    )
-    return ModelData(
-        read_nodes(schema, get(document, "nodes", list, "the model")),
-        get(document, "name", str, "the model"),
-        classes.index(target["positive"]) if "positive" in target else None,
-        weights and tuple(map(float, weights)),
-        read_record(get(document, "record", dict, "the model", {}), schema),
-    )
+    return tuple(classes)
 
 
 def _column(entry: Any, where: str) -> Column:
-    name, kind = get(entry, "name", str, where), get(entry, "kind", str, where)
-    need(kind in ("number", "category", "date"), f"{where} has the unknown kind {show(kind)}")
-    if kind != "category":
+    name = get(entry, "name", str, where)
+    kind = get(entry, "kind", str, where)
+    need(kind in COLUMN_TYPES, f"{where} has the unknown kind {show(kind)}")
+    if COLUMN_TYPES[kind].is_ordered:
         bits = get(entry, "bits", int, where, None)
         need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
         return COLUMN_TYPES[kind](name, scale=_scale(entry, where), bits=bits, percent=_percent(entry, where))
     categories = tuple(text(category, where) for category in get(entry, "categories", list, where))
-    known, spellings = set(categories), get(entry, "spellings", dict, where, {})
+    known = set(categories)
+    spellings = get(entry, "spellings", dict, where, {})
     need(
         len(known) == len(categories) and "" not in known,
         f"the categories of {where} must be distinct and not empty",

@@ -33,11 +33,12 @@ def _rows(entry: Any, where: str) -> int:
 
 def _scores(entry: Any, schema: Schema, where: str) -> Scores:
     rows = _rows(entry, where)
-    if schema.regression:
+    if not schema.classes:
         rmse, mae, r2 = map(entry.get, ("rmse", "mae", "r2"))
         need(are_counts([rmse, mae], 2) and (r2 is None or finite(r2)), f"the scores of {where} must be numbers")
         return NumberScores(rows, rmse, mae, r2)
-    classes, cells = get(entry, "classes", list, where), get(entry, "confusion", list, where)
+    classes = get(entry, "classes", list, where)
+    cells = get(entry, "confusion", list, where)
     own = tuple(classes[: len(schema.classes)]) == schema.classes and len(classes) <= 2 * MAX_CLASSES
     need(own and are_labels(classes), f"the classes of {where} must start with those of the target")
     confusion = np.zeros((len(classes), len(classes)))
@@ -51,7 +52,8 @@ def _scores(entry: Any, schema: Schema, where: str) -> Scores:
 
 def _curve(entry: Any) -> Curve:
     where = "the curve"
-    metric, pairs = get(entry, "metric", str, where), get(entry, "points", list, where)
+    metric = get(entry, "metric", str, where)
+    pairs = get(entry, "points", list, where)
     need(metric in METRICS, f"the metric of {where} must be one of {', '.join(METRICS)}")
     fits = all(are_counts(pair, 2) and type(pair[0]) is int and 0 < pair[0] < 2**53 for pair in pairs)
     need(fits, f"each point of {where} must be a number of leaves and a score")

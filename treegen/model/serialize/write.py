@@ -13,15 +13,17 @@ from treegen.data.column import Column
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 
-#: Format 2 adds counts by class position. Only models with many classes need them; the rest stay format 1.
-FORMAT_VERSIONS, _MOST_LISTED = (1, 2), 24
+#: The formats that this release reads. Format 2 has counts by class position, without the zeros.
+FORMAT_VERSIONS = (1, 2)
+#: A model with at most so many classes gains little from format 2, and is saved in format 1.
+_MOST_LISTED_CLASSES = 24
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def to_json(saved: ModelData) -> str:
     schema = saved.tree.schema
-    target: dict[str, Any] = {"name": schema.target, "task": "regress" if schema.regression else "classify"}
+    target: dict[str, Any] = {"name": schema.target, "task": schema.task.name}
     target |= _present(
         classes=schema.classes or None,
         positive=None if saved.positive is None else schema.classes[saved.positive],
@@ -37,7 +39,7 @@ def to_json(saved: ModelData) -> str:
         missing=schema.missing or None,
     )
     head = _present(
-        format_version=FORMAT_VERSIONS[len(schema.classes) > _MOST_LISTED],
+        format_version=1 if len(schema.classes) <= _MOST_LISTED_CLASSES else 2,
         name=saved.name,
         target=target,
         reading=reading or None,
@@ -56,7 +58,7 @@ def _present(**entries: Any) -> dict[str, Any]:
 
 
 def _column(column: Column) -> str:
-    categories = column.categories if not column.is_ordered else None
+    categories = None if column.is_ordered else column.categories
     return _encode(
         _present(
             name=column.name,
@@ -75,7 +77,7 @@ def _counts(counts: Floats) -> Sequence[object]:
     nodes, classes = np.nonzero(counts)
     present = counts[nodes, classes]
     kind = np.int64 if (present == np.floor(present)).all() and present.max(initial=0) < 2**53 else np.float64
-    if counts.shape[1] <= _MOST_LISTED:
+    if counts.shape[1] <= _MOST_LISTED_CLASSES:
         return list(counts.astype(kind).tolist())
     pairs = [
         f'"{position}": {count}'
@@ -86,9 +88,11 @@ def _counts(counts: Floats) -> Sequence[object]:
 
 
 def _nodes(tree: Tree) -> Iterator[str]:
-    schema = tree.schema
-    names, labels = [_encode(column.name) for column in schema.columns], list(map(_encode, schema.classes))
-    fallback, needs_double = tree.fallback.tolist(), tree.needs_double.tolist()
+    """A line for each node. Writing it by hand is faster than encoding a dictionary."""
+    names = [_encode(column.name) for column in tree.schema.columns]
+    labels = list(map(_encode, tree.schema.classes))
+    fallback = tree.fallback.tolist()
+    needs_double = tree.needs_double.tolist()
     rows = zip(
         _counts(tree.counts),
         tree.output.tolist(),
@@ -100,14 +104,19 @@ def _nodes(tree: Tree) -> Iterator[str]:
     for node, (count, output, column, threshold, children) in enumerate(rows):
         line = f'{{"id": {node}, "counts": {count}, "output": {labels[output] if labels else output}'
         if column != LEAF:
-            if math.isnan(threshold):
-                known = schema.columns[column].categories
-                test = '"categories": ' + _encode(
-                    [[known[code] for code in tree.members.get(child, ())] for child in children]
-                )
-            else:
-                test = f'"threshold": {threshold if math.isfinite(threshold) else _encode(str(threshold))}'
+            test = _test(tree, column, threshold, children)
             missing = next(child for child in children if fallback[child])
             line += f', "column": {names[column]}, {test}, "children": {children}, "missing": {missing}'
-            line += ', "needs_double": true' * needs_double[node]
+            if needs_double[node]:
+                line += ', "needs_double": true'
         yield line + "}"
+
+
+def _test(tree: Tree, column: int, threshold: float, children: list[int]) -> str:
+    if math.isfinite(threshold):
+        return f'"threshold": {threshold}'
+    if math.isinf(threshold):
+        return f'"threshold": "{threshold}"'
+    categories = tree.schema.columns[column].categories
+    lists = [[categories[code] for code in tree.members.get(child, ())] for child in children]
+    return f'"categories": {_encode(lists)}'
