@@ -1,3 +1,5 @@
+"""`--shortest` on examples, against brute force."""
+
 import functools
 from itertools import combinations, product
 
@@ -62,7 +64,7 @@ def test_matches_brute_force_on_full_tables_even_with_little_memory(seed, shape,
     rows = list(product(*("abcd"[:size] for size in shape)))
     labels = (np.random.default_rng(seed).random(len(rows)) < 0.3).astype(int).tolist()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shortest, "_MOST_BYTES", memory)
+        patch.setattr(shortest, "_MEMO_BYTES", memory)
         model = treegen.build(table_of(list(zip(*rows, strict=True)), labels, 2), shortest=True)
     assert model.proof.proved
     assert (model.n_leaves, model.depth) == brute_force((*row, label) for row, label in zip(rows, labels, strict=True))

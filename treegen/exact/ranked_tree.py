@@ -1,124 +1,120 @@
-"""Columns as small whole numbers, and the tree that a plan of tests on those stands for.
+"""From nodes that test ranks to a `Tree`, with thresholds, categories and a branch for missing values."""
 
-A level is a value's position among those of its column. The level after the last is that of missing values.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from treegen._util.arrays import Array, Bools, Floats, Ints
-from treegen.data.column import Column
+from treegen._util.arrays import Array, Floats, Ints
 from treegen.data.schema import Schema
+from treegen.data.task import Regression, Task
 from treegen.grow.thresholds import thresholds_between
-from treegen.model.decision import LargestShare, value_and_decision
+from treegen.model.decision import LargestShare
+from treegen.model.mutable_tree import MutableTree
 from treegen.model.rounding import crossed_as_floats
-from treegen.model.tree import LEAF, MOST_OTHERS, Tree, parents, require_room, sum_up
+from treegen.model.tree import LEAF, MOST_OTHERS, Tree, require_room, sum_up
 
 
-class Fork(NamedTuple):
-    """A test: the levels that reach it, ascending, by branch. In an ordered column the lower ones are `first`."""
+class RankedSplit(NamedTuple):
+    """A test, with the ranks that reach each branch, ascending. In an ordered column the lower ones are `first`."""
 
     column: int
-    first: Sequence[int]
-    second: Sequence[int]
+    first: list[int]
+    second: list[int]
 
 
-class Leaf(NamedTuple):
+class RankedLeaf(NamedTuple):
+    """An answer, and the weight of the rows or inputs that get it."""
+
     output: float
     weight: float
 
 
-def levelled(column: Column, values: Array) -> tuple[Array, Ints]:
-    """The column's distinct values, and the level of each of `values`."""
-    if not column.is_ordered:
-        return np.arange(len(column.categories)), np.where(values < 0, len(column.categories), values).astype(np.int64)
-    distinct = np.unique(values[~np.isnan(values)])
-    return distinct, np.searchsorted(distinct, values)
+RankedNode = RankedSplit | RankedLeaf
 
 
-def bits_of(marked: Bools) -> int:
-    """A set as the bits of a number."""
-    return int.from_bytes(np.packbits(marked, bitorder="little").tobytes(), "little")
+def tree_from_ranks(schema: Schema, distinct: Sequence[Array], nodes: Sequence[RankedNode]) -> Tree:
+    """The tree with these nodes in preorder. `distinct[column][rank]` is the value of a rank."""
+    parent, children = _links(nodes)
+    counts, output = _counts_and_outputs(schema.task, parent, nodes)
+    weight = counts.sum(axis=1)
 
-
-def marks_of(bits: int, length: int) -> Bools:
-    packed = np.frombuffer(bits.to_bytes(length // 8 + 1, "little"), np.uint8)
-    return np.unpackbits(packed, count=length, bitorder="little").view(np.bool_)
-
-
-def members_of(bits: int) -> Iterator[int]:
-    """The members of a set of bits, ascending."""
-    while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest
-
-
-def unions(groups: Sequence[int]) -> list[int]:
-    """One side of every way to part `groups` in two: each union of some of them, but never with the last."""
-    found = [0]
-    for group in groups[:-1]:
-        found += [earlier | group for earlier in found]
-    return found[1:]
-
-
-def tree_of(schema: Schema, distinct: Sequence[Array], nodes: Sequence[Fork | Leaf]) -> Tree:
-    """The tree with these nodes in preorder. Where no missing value reaches a test, they take its heavier branch."""
-    depths, pending = [], [0]
-    for node in nodes:
-        depths.append(pending.pop())
-        pending += [depths[-1] + 1] * 2 * isinstance(node, Fork)
-    parent = parents(np.array(depths))
-    counts, output = _totals(schema, parent, nodes)
-    weight, second = counts.sum(axis=1), {int(parent[child]): child for child in range(1, len(nodes))}
-
-    fallback, (low, high) = np.zeros(len(nodes), np.bool_), np.full((2, len(nodes)), np.nan)
-    threshold, pairs = np.full(len(nodes), np.nan), list[tuple[int, int]]()
-    for place, fork in enumerate(nodes):
-        if isinstance(fork, Leaf):
+    column = np.full(len(nodes), LEAF, np.int64)
+    threshold = np.full(len(nodes), np.nan)
+    fallback = np.zeros(len(nodes), np.bool_)
+    members: dict[int, list[int]] = {}
+    # The values on either side of each threshold.
+    low = np.full(len(nodes), np.nan)
+    high = np.full(len(nodes), np.nan)
+    for node, split in enumerate(nodes):
+        if isinstance(split, RankedLeaf):
             continue
-        values, children = distinct[fork.column], (place + 1, second[place])
-        sides = [side[:-1] if side[-1] == len(values) else side for side in (fork.first, fork.second)]
-        seen = [child for child, side in zip(children, fork[1:], strict=True) if side[-1] == len(values)]
-        fallback[seen[0] if seen else max(children, key=weight.__getitem__)] = True
-        if not schema.columns[fork.column].is_ordered:
-            for child, side in zip(children, sides, strict=True):
-                pairs += [(child, code) for code in side if len(side) <= MOST_OTHERS or not fallback[child]]
-        elif sides[1]:
-            low[place], high[place] = values[sides[0][-1]], values[sides[1][0]]
+        values = distinct[split.column]
+        missing_rank = len(values)
+        column[node] = split.column
+        fallback[_fallback_child(split, children[node], missing_rank, weight)] = True
+        first = [rank for rank in split.first if rank != missing_rank]
+        second = [rank for rank in split.second if rank != missing_rank]
+        if not schema.columns[split.column].is_ordered:
+            for child, codes in zip(children[node], (first, second), strict=True):
+                if len(codes) <= MOST_OTHERS or not fallback[child]:
+                    members[child] = codes
+        elif second:
+            low[node] = values[first[-1]]
+            high[node] = values[second[0]]
         else:
-            threshold[place] = np.inf
-    cuts = ~np.isnan(low)
-    threshold[cuts] = thresholds_between(low[cuts], high[cuts])
-    member_node, member_code = np.array(sorted(pairs), np.int64).reshape(-1, 2).T.copy()
-    column = np.array([node.column if isinstance(node, Fork) else LEAF for node in nodes], np.int64)
-    needs_double = crossed_as_floats(low, threshold, high)
-    value, decision = value_and_decision(schema.task, counts, output)
-    return Tree(
-        schema,
-        np.array(depths),
-        column,
-        threshold,
-        fallback,
-        member_node,
-        member_code,
-        needs_double,
-        counts,
-        value,
-        decision,
-    )
+            threshold[node] = np.inf  # the test asks only whether there is a value
+    between = ~np.isnan(low)
+    threshold[between] = thresholds_between(low[between], high[between])
+
+    return MutableTree(
+        schema=schema,
+        children=list(children),
+        column=column,
+        threshold=threshold,
+        fallback=fallback,
+        members=members,
+        needs_double=crossed_as_floats(low, threshold, high),
+        counts=counts,
+        output=output,
+    ).tree()
 
 
-def _totals(schema: Schema, parent: Ints, nodes: Sequence[Fork | Leaf]) -> tuple[Floats, Array]:
-    leaves = np.array([isinstance(node, Leaf) for node in nodes])
-    outputs, weights = np.array([node if isinstance(node, Leaf) else (0, 0) for node in nodes], np.float64).T
-    if schema.regression:
-        shares = weights / weights.sum()
-        total, share, moment = sum_up(parent, np.stack([weights, shares, shares * outputs], axis=1)).T
-        return total[:, None].copy(), np.where(leaves, outputs, moment / np.where(share > 0, share, 1))
-    require_room(len(nodes), len(schema.classes))
-    counts = np.zeros((len(nodes), len(schema.classes)))
-    counts[np.arange(len(nodes)), outputs.astype(np.int64)] = weights
-    return sum_up(parent, counts), np.where(leaves, outputs.astype(np.int64), LargestShare().outputs(counts, parent))
+def _links(nodes: Sequence[RankedNode]) -> tuple[Ints, list[list[int]]]:
+    """Each node's parent, which is -1 for the root, and its children."""
+    parent = np.full(len(nodes), -1, np.int64)
+    children: list[list[int]] = [[] for _ in nodes]
+    awaiting_child: list[int] = []
+    for node in range(len(nodes)):
+        if awaiting_child:
+            above = awaiting_child.pop()
+            parent[node] = above
+            children[above].append(node)
+        if isinstance(nodes[node], RankedSplit):
+            awaiting_child += (node, node)
+    return parent, children
+
+
+def _fallback_child(split: RankedSplit, children: list[int], missing_rank: int, weight: Floats) -> int:
+    """The child that missing values reach or, if none reach the test, the heavier one."""
+    for child, ranks in zip(children, (split.first, split.second), strict=True):
+        if ranks[-1] == missing_rank:
+            return child
+    return max(children, key=lambda child: weight[child])
+
+
+def _counts_and_outputs(task: Task, parent: Ints, nodes: Sequence[RankedNode]) -> tuple[Floats, Array]:
+    """A leaf keeps its own output. An inner node gets the mean, or the commonest class, of the leaves below it."""
+    is_leaf = np.array([isinstance(node, RankedLeaf) for node in nodes])
+    outputs, weights = np.array([node if isinstance(node, RankedLeaf) else (0, 0) for node in nodes], np.float64).T
+    if isinstance(task, Regression):
+        shares = weights / weights.sum()  # a weight itself can be so large that its product with an output overflows
+        total, share, weighted_sum = sum_up(parent, np.stack([weights, shares, shares * outputs], axis=1)).T
+        means = weighted_sum / np.where(share > 0, share, 1)
+        return total[:, None].copy(), np.where(is_leaf, outputs, means)
+    require_room(len(nodes), task.width)
+    classes = outputs.astype(np.int64)
+    counts = np.zeros((len(nodes), task.width))
+    counts[np.arange(len(nodes)), classes] = weights
+    sum_up(parent, counts)
+    return counts, np.where(is_leaf, classes, LargestShare().outputs(counts, parent))

@@ -1,208 +1,235 @@
-"""Rules as a problem to split. Nothing is expanded: a rule goes down every branch that it fits.
-
-Sets of rules and of levels are the bits of numbers. A box has a set of levels for each column.
-"""
+"""A table of rules as a `SearchProblem`. Nothing is expanded: a rule goes down every branch that it fits."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import reduce
 from itertools import accumulate
 from operator import or_
 
-from treegen._util.arrays import Ints
-from treegen.exact.ranked_tree import bits_of, members_of, unions
-from treegen.exact.shortest import Test
+from treegen.exact.bitsets import bipartitions, members_of
+from treegen.exact.problem import RankTest, bitset_bytes, steps_per_operation
+from treegen.exact.rule_index import ANY, RankBox, RuleIndex
 from treegen.io.raw_table import factorize
 
-#: The level of a cell that matches every value.
-ANY = -1
-_TOLD_APART = 12
+#: The labels whose shares enter the entropy, since a numeric target can have a label for each rule.
+_MAX_ENTROPY_LABELS = 12
+#: Entropies are rounded, so that ties do not depend on the machine's logarithm.
+_ENTROPY_DECIMALS = 6
+#: `splits` gives at most this many times the tests wanted, since each costs two states.
+_MAX_TESTS_FACTOR = 4
 
-Box = tuple[int, ...]
-#: The rules that can still decide, and the box, which is 0 in each column that no longer tells them apart.
-State = tuple[int, Box]
-Split = tuple[Test, State, State]
+#: The memory of a state, apart from its rules: a fixed part, and a pointer for each column.
+_STATE_BYTES = 100
+_COLUMN_BYTES = 8
+
+#: Making a state: a fixed part, and a part for each column.
+_STATE_STEPS = 10
+_STATE_COLUMN_STEPS = 2
+#: Finding the live rules that name one rank.
+_RANK_STEPS = 3
+#: Comparing one category with the others, and again for each rule that names it.
+_GROUPING_STEPS = 8
+#: Adding one label to the entropy.
+_ENTROPY_STEPS = 6
+#: Scoring both branches of one test.
+_SCORING_STEPS = 24
+#: Collecting the label of one rule.
+_LABEL_STEPS = 2
+
+#: The live rules, which are those that can still decide, and the box of the inputs that reach the node. A column is
+#: open while a test of it can tell the live rules apart. The box has 0 for every other, so that more states are equal.
+RuleState = tuple[int, RankBox]
+#: Estimates how hard it is to tell a bitset of rules apart. Lower is better.
+BranchCost = Callable[[int], float]
+
+#: Some ranks of a column, and the live rules that name one of them, as two bitsets.
+_RankGroup = tuple[int, int]
 
 
-class Rulebook:
-    """`cells` has a row for each column, and `labels` a number for each rule. The earliest rule that fits decides.
+class RuleProblem:
+    """Every `RuleState` comes from `state_of`, so it has a live rule, and is a leaf just if those have one label."""
 
-    `agreeing` are rules of which any two that overlap have the same label, so that their order does not matter.
-    """
+    def __init__(self, index: RuleIndex) -> None:
+        self.index = index
+        self._operation_cost = steps_per_operation(len(index.labels))
+        self._remainders: dict[int, list[int]] = {}
+        self.steps = 0
+        self.max_steps = math.inf
+        self.state_bytes = bitset_bytes(len(index.labels)) + _COLUMN_BYTES * len(index.box) + _STATE_BYTES
+        self.root = self.state_of(index.all_rules, index.box)
 
-    def __init__(self, cells: Ints, labels: Sequence[int], box: Box, ordered: Sequence[bool], agreeing: int) -> None:
-        self.labels, self.ordered, self.agreeing, self.box = labels, ordered, agreeing, box
-        self.rules: list[list[int]] = cells.T.tolist()
-        self.named = [bits_of(own != ANY) for own in cells]
-        self.at = [[0] * levels.bit_length() for levels in box]
-        self.giving = dict.fromkeys(labels, 0)
-        for rule, levels in enumerate(self.rules):
-            self.giving[labels[rule]] |= 1 << rule
-            for at, level in zip(self.at, levels, strict=True):
-                if level != ANY:
-                    at[level] |= 1 << rule
-        self.everything, self.steps, self.size = (1 << len(labels)) - 1, 0, len(labels) // 7 + 8 * len(box) + 100
-        self.step, self.most_steps = 1 + len(labels) / 8000, math.inf
-        self._rests: dict[int, list[int]] = {}  # for a column, a number for what each rule says apart from it
-        self.unconditional = self.everything ^ reduce(or_, self.named)
-        self.root = self.state(self.everything, box)
+    def state_of(self, rules: int, box: RankBox) -> RuleState:
+        """The state of a box, given the rules that fit some input in it."""
+        index = self.index
+        if not rules & index.unconditional:
+            # Where every rule names a value of a column, its other ranks fit no rule, and need no answer.
+            narrowed = list(box)
+            for column, naming in enumerate(index.naming):
+                if (rules & naming) == rules and box[column]:
+                    groups = self._rank_groups(rules, column, box[column])
+                    narrowed[column] = sum(ranks for ranks, named_by in groups if named_by)
+            box = tuple(narrowed)
+        # For each column, the rules that await a test of it. None does once a single rank is left.
+        awaiting = [naming if ranks & (ranks - 1) else 0 for naming, ranks in zip(index.naming, box, strict=True)]
+        live = index.deciding(rules, rules & ~reduce(or_, awaiting))
+        self.steps += int((_STATE_STEPS + _STATE_COLUMN_STEPS * len(box)) * self._operation_cost)
+        return live, tuple([ranks if waiting & live else 0 for waiting, ranks in zip(awaiting, box, strict=True)])
 
-    def first_label(self, live: int) -> int:
-        return self.labels[(live & -live).bit_length() - 1]
-
-    def label_of(self, live: int) -> int | None:
-        """The label of these rules, if they have just one."""
-        label = self.first_label(live)
-        return label if live & self.giving[label] == live else None
-
-    def _deciding(self, live: int, met: int) -> int:
-        """Those of the `live` rules that still matter, once the rules in `met` are known to fit."""
-        if not met:
-            return live
-        last = met & -met
-        if last & self.agreeing:
-            return last
-        others = live & last - 1 & ~self.giving[self.labels[last.bit_length() - 1]]
-        return last | (others if live ^ last == live & self.agreeing else live & (1 << others.bit_length()) - 1)
-
-    def state(self, live: int, box: Sequence[int]) -> State:
-        """The state of a box that these rules fit. Levels that none of them lets through need no answer."""
-        if not live & self.unconditional:
-            box = [
-                sum(level for level, naming in self._groups((live, tuple(box)), column) if naming)
-                if live & named == live and levels
-                else levels
-                for column, (named, levels) in enumerate(zip(self.named, box, strict=True))
-            ]
-        asking = [named if levels & levels - 1 else 0 for named, levels in zip(self.named, box, strict=True)]
-        live = self._deciding(live, live & ~reduce(or_, asking))
-        self.steps += int((10 + 2 * len(box)) * self.step)
-        return live, tuple([levels if own & live else 0 for own, levels in zip(asking, box, strict=True)])
-
-    def divide(self, state: State, test: Test) -> tuple[State, State]:
-        (live, box), (column, first) = state, test
-        first &= box[column]
-        naming = live & self._naming(column, first)
-        return (
-            self.state(live & ~self.named[column] | naming, (*box[:column], first, *box[column + 1 :])),
-            self.state(live ^ naming, (*box[:column], box[column] ^ first, *box[column + 1 :])),
-        )
-
-    def passing(self, column: int, levels: int) -> int:
-        """The rules that let one of these levels through."""
-        return self._naming(column, levels) | self.everything ^ self.named[column]
-
-    def _naming(self, column: int, levels: int) -> int:
-        return reduce(or_, map(self.at[column].__getitem__, members_of(levels)))
-
-    def _groups(self, state: State, column: int) -> list[tuple[int, int]]:
-        """The column's levels, each with the live rules that name it. Categories that none names go together."""
-        live, at = state[0], self.at[column]
-        groups = [(1 << level, at[level] & live) for level in members_of(state[1][column])]
-        self.steps += int(3 * len(groups) * self.step)
-        if self.ordered[column] or len(groups) == 2:
-            return groups
-        unnamed = sum(level for level, naming in groups if not naming)
-        return [group for group in groups if group[1]] + [(unnamed, 0)] * bool(unnamed)
-
-    def _likely_sides(self, groups: list[tuple[int, int]], column: int) -> list[tuple[int, int]]:
-        """The thresholds or else, together, the categories whose rules have the same labels, or all else the same."""
-        if self.ordered[column] or len(groups) == 2:
-            return list(accumulate(groups[:-1], lambda below, own: (below[0] | own[0], below[1] | own[1])))
-        if column not in self._rests:
-            rests = [
-                (label, *levels[:column], *levels[column + 1 :])
-                for label, levels in zip(self.labels, self.rules, strict=True)
-            ]
-            self._rests[column] = factorize(rests)[0].tolist()
-        sides: list[tuple[int, int]] = []
-        for traits in (self.labels, self._rests[column]):
-            alike: dict[tuple[int, ...], tuple[int, int]] = {}
-            for level, naming in groups:
-                key = tuple(sorted(map(traits.__getitem__, members_of(naming))))
-                levels, rules = alike.get(key, (0, 0))
-                alike[key] = levels | level, rules | naming
-                self.steps += int(8 * (1 + len(key)) * self.step)
-            sides += alike.values() if len(alike) > 1 else ()
-        return list(dict.fromkeys(sides)) or groups
-
-    def count(self, live: int) -> float:
-        """How many rules are left to tell apart. This suits rules that came from a tree."""
-        return 0 if self.label_of(live) is not None else live.bit_count()
-
-    def entropy(self, live: int) -> float:
-        """The rules times the entropy of their labels, or of the first few. This suits dense tables."""
-        total = live.bit_count()
-        result = total * math.log(total)
-        for _ in range(_TOLD_APART):
-            same = live & self.giving[self.first_label(live)]
-            live, result = live ^ same, result - same.bit_count() * math.log(same.bit_count())
-            self.steps += int(6 * self.step)
-            if not live:
-                break
-        return round(result, 6)
-
-    def likely_tests(self, state: State, asked: int, cost: Callable[[int], float]) -> list[Test]:
-        """Tests of the columns that one of the rules `asked` names, by the `cost` of the rules in their branches."""
+    def divide(self, state: RuleState, test: RankTest) -> tuple[RuleState, RuleState]:
+        """The two branches of a test. A rule that matches any value of its column takes both."""
         live, box = state
-        columns, once, twice = [column for column, levels in enumerate(box) if levels], 0, 0
-        for column in columns:
-            once, twice = once | self.named[column], twice | once & self.named[column]
-        ranked = []
-        for column in (column for column in columns if self.named[column] & asked):
-            named, scores = live & self.named[column], []
-            for levels, naming in self._likely_sides(self._groups(state, column), column):
-                for side, own in ((levels, naming), (box[column] ^ levels, named ^ naming)):
-                    rest = live ^ named | own
-                    rest = self._deciding(rest, rest & ~once | (0 if side & side - 1 else own & ~twice))
-                    scores.append(cost(rest))
-                first, second = scores[-2:]
-                ranked.append((first + second, max(first, second), column, len(scores), levels))
-            self.steps += int(12 * len(scores) * self.step)
-        return [(column, levels) for *_, column, _, levels in sorted(ranked)]
+        column, first_ranks = test
+        first_ranks &= box[column]
+        only_first = live & self.index.naming_one_of(column, first_ranks)
+        both = live & ~self.index.naming[column]
+        before = box[:column]
+        after = box[column + 1 :]
+        first = self.state_of(both | only_first, (*before, first_ranks, *after))
+        second = self.state_of(live ^ only_first, (*before, box[column] ^ first_ranks, *after))
+        return first, second
 
-    def splits(self, state: State, about: int) -> tuple[list[Split], bool]:
-        tests, complete = self.likely_tests(state, state[0], self.count), True
-        for column, levels in enumerate(state[1]):
-            groups = [group for group, _ in self._groups(state, column)] if levels and not self.ordered[column] else []
-            if len(groups) > 2 and 2 ** (len(groups) - 1) <= about:
-                tests += [(column, side) for side in unions(groups)]
-            complete &= 2 ** (len(groups) - 1) <= about
-        tests = list({(column, min(side, state[1][column] ^ side)): (column, side) for column, side in tests}.values())
-        return [(test, *self.divide(state, test)) for test in tests[: 4 * about]], complete and len(tests) <= 4 * about
+    def lower_bound(self, state: RuleState) -> int:
+        """The number of labels that some input is known to get, since each needs a leaf.
 
-    def bound(self, state: State) -> int:
-        """Each label needs a leaf. Where a rule may be hidden by earlier ones, look for inputs that get its label."""
-        labels = {self.labels[rule] for rule in members_of(state[0] & self.agreeing)}
-        self.steps += int(2 * state[0].bit_count() * self.step)
+        An order-free rule is sure to get its label. Any other may be hidden by earlier ones, so the state is divided
+        until two labels are found, or it is clear that there is only one.
+        """
+        index = self.index
+        live, _ = state
+        labels = {index.labels[rule] for rule in members_of(live & index.order_free)}
+        self.steps += int(_LABEL_STEPS * live.bit_count() * self._operation_cost)
         pending = [state]
         while pending and len(labels) < 2:
-            live, box = state = pending.pop()
-            labels.add(self.first_label(live))
-            if self.label_of(live) is None:
-                column, level = next(
-                    (column, level)
-                    for column, level in enumerate(self.rules[next(members_of(live))])
-                    if level != ANY and box[column]
-                )
-                pending += self.divide(state, (column, 1 << level))
-                if self.steps > self.most_steps:
+            part = pending.pop()
+            live, _ = part
+            labels.add(index.first_label(live))
+            if index.only_label(live) is None:
+                pending += self.divide(part, self._test_of_first_rule(part))
+                if self.steps > self.max_steps:
                     return 2  # the search ends here, and unproved
         return len(labels)
 
-    def grow(self, cost: Callable[[int], float]) -> Iterator[tuple[Test | None, State, Box]]:
-        """The greedy tree in preorder: each node's test, or None, with its state and its whole box."""
-        pending = [(self.root, self.box)]
-        while pending:
-            state, box = pending.pop()
-            live = state[0]
-            asked = live & (self.agreeing or -live)  # where order counts, the first rule must be settled anyway
-            test = self.likely_tests(state, asked, cost)[0] if self.label_of(live) is None else None
-            yield test, state, box
-            if test:
-                pending += list(zip(self.divide(state, test), halves(box, test), strict=True))[::-1]
+    def _test_of_first_rule(self, state: RuleState) -> RankTest:
+        """The first condition of the earliest live rule that is still open."""
+        live, box = state
+        ranks = self.index.rule_ranks[next(members_of(live))]
+        return next((column, 1 << rank) for column, rank in enumerate(ranks) if rank != ANY and box[column])
+
+    def splits(self, state: RuleState, wanted: int) -> tuple[list[tuple[RankTest, RuleState, RuleState]], bool]:
+        """The likely tests, then all subsets of categories where those are few enough, and whether that is all."""
+        live, box = state
+        tests = self.likely_tests(state, live, self.count_cost)
+        complete = True
+        for column, ranks in enumerate(box):
+            if not ranks or self.index.is_ordered[column]:
+                continue
+            groups = [group_ranks for group_ranks, _ in self._rank_groups(live, column, ranks)]
+            if 2 ** (len(groups) - 1) > wanted:
+                complete = False
+            elif len(groups) > 2:
+                tests += [(column, side) for side in bipartitions(groups)]
+        # A test and its mirror image are the same split.
+        distinct = {(column, min(side, box[column] ^ side)): (column, side) for column, side in tests}
+        tests = list(distinct.values())
+        limit = _MAX_TESTS_FACTOR * wanted
+        return [(test, *self.divide(state, test)) for test in tests[:limit]], complete and len(tests) <= limit
+
+    def likely_tests(self, state: RuleState, relevant: int, cost: BranchCost) -> list[RankTest]:
+        """Tests of the open columns that a `relevant` rule names, ordered by the total `cost` of their branches.
+
+        Ties go to the more even test, and then to the earlier.
+        """
+        index = self.index
+        live, box = state
+        open_columns = [column for column, ranks in enumerate(box) if ranks]
+        naming_one = 0  # the rules that name at least one open column
+        naming_two = 0  # at least two
+        for column in open_columns:
+            naming_two |= naming_one & index.naming[column]
+            naming_one |= index.naming[column]
+
+        scored = []
+        for column in open_columns:
+            if not index.naming[column] & relevant:
+                continue
+            naming = live & index.naming[column]
+            sides = self._likely_sides(live, column, box[column])
+            for position, (first_ranks, only_first) in enumerate(sides):
+                costs = []
+                for ranks, only_here in ((first_ranks, only_first), (box[column] ^ first_ranks, naming ^ only_first)):
+                    rules = (live ^ naming) | only_here
+                    satisfied = rules & ~naming_one
+                    if not ranks & (ranks - 1):  # a single rank satisfies the rules that named nothing else
+                        satisfied |= only_here & ~naming_two
+                    costs.append(cost(index.deciding(rules, satisfied)))
+                first_cost, second_cost = costs
+                scored.append((first_cost + second_cost, max(first_cost, second_cost), column, position, first_ranks))
+            self.steps += int(_SCORING_STEPS * len(sides) * self._operation_cost)
+        return [(column, first_ranks) for _, _, column, _, first_ranks in sorted(scored)]
+
+    def count_cost(self, rules: int) -> float:
+        """A `BranchCost`: how many rules are left to tell apart. This suits rules that came from a tree."""
+        return rules.bit_count() if self.index.only_label(rules) is None else 0
+
+    def entropy_cost(self, rules: int) -> float:
+        """A `BranchCost`: the rules times the entropy of their labels, or of the first few. This suits dense tables."""
+        index = self.index
+        total = rules.bit_count()
+        entropy = total * math.log(total)
+        for _ in range(_MAX_ENTROPY_LABELS):
+            same_label = rules & index.with_label[index.first_label(rules)]
+            count = same_label.bit_count()
+            entropy -= count * math.log(count)
+            rules ^= same_label
+            self.steps += int(_ENTROPY_STEPS * self._operation_cost)
+            if not rules:
+                break
+        return round(entropy, _ENTROPY_DECIMALS)
+
+    def _rank_groups(self, live: int, column: int, ranks: int) -> list[_RankGroup]:
+        """A group for each of these ranks, except that categories which no live rule names share the last group."""
+        with_rank = self.index.with_rank[column]
+        groups = [(1 << rank, with_rank[rank] & live) for rank in members_of(ranks)]
+        self.steps += int(_RANK_STEPS * len(groups) * self._operation_cost)
+        if self.index.is_ordered[column] or len(groups) == 2:
+            return groups
+        unnamed = sum(group_ranks for group_ranks, named_by in groups if not named_by)
+        groups = [(group_ranks, named_by) for group_ranks, named_by in groups if named_by]
+        if unnamed:
+            groups.append((unnamed, 0))
+        return groups
+
+    def _likely_sides(self, live: int, column: int, ranks: int) -> list[_RankGroup]:
+        """The first branches of the tests of a column that are worth scoring.
+
+        Those are all thresholds. Categories go together if their rules have the same labels, or are the same in all
+        but this column. If neither parts them, each is tested alone.
+        """
+        groups = self._rank_groups(live, column, ranks)
+        if self.index.is_ordered[column] or len(groups) == 2:
+            return list(accumulate(groups[:-1], _merge_groups))
+        sides: list[_RankGroup] = []
+        for key_of_rule in (self.index.labels, self._remainder_ids(column)):
+            by_keys: dict[tuple[int, ...], _RankGroup] = {}
+            for group_ranks, named_by in groups:
+                keys = tuple(sorted(map(key_of_rule.__getitem__, members_of(named_by))))
+                merged_ranks, merged_rules = by_keys.get(keys, (0, 0))
+                by_keys[keys] = (merged_ranks | group_ranks, merged_rules | named_by)
+                self.steps += int(_GROUPING_STEPS * (1 + len(keys)) * self._operation_cost)
+            if len(by_keys) > 1:
+                sides += by_keys.values()
+        return list(dict.fromkeys(sides)) or groups
+
+    def _remainder_ids(self, column: int) -> list[int]:
+        """A number for each rule, which is the same for rules that differ in nothing but this column."""
+        if column not in self._remainders:
+            remainders = [
+                (label, *ranks[:column], *ranks[column + 1 :])
+                for label, ranks in zip(self.index.labels, self.index.rule_ranks, strict=True)
+            ]
+            self._remainders[column] = factorize(remainders)[0].tolist()
+        return self._remainders[column]
 
 
-def halves(box: Box, test: Test) -> tuple[Box, Box]:
-    column, levels = test
-    return tuple((*box[:column], box[column] & side, *box[column + 1 :]) for side in (levels, ~levels))  # type: ignore[return-value]
+def _merge_groups(one: _RankGroup, other: _RankGroup) -> _RankGroup:
+    return one[0] | other[0], one[1] | other[1]

@@ -1,45 +1,43 @@
-"""The tree with the fewest leaves, and then the least depth, by branch and bound over remembered subproblems.
+"""The exact tree with the fewest leaves, and then the least depth.
 
-Each round tries twice as many of the most promising tests at every node as the last, so a good tree is there early. A
-round that leaves none out is a proof. Searches are generators that yield their subproblems, so nothing recurses.
+The method is branch and bound with memoisation of subproblems, as in DL8.5 (Aglin, Nijssen and Schaus, 2020) and
+MurTree (Demirović et al., 2022). It runs in rounds of iterative broadening (Ginsberg and Harvey, 1992): each round
+tries twice as many of the most promising tests at every node as the last, so a good tree is there early. A round that
+leaves no test out is a proof.
+
+Nothing recurses on depth. Where a recursive function would call itself, a generator yields the generator of that call,
+and `_BranchAndBound._run` keeps the stack. Results are left in the `_Subproblem`, not returned.
 """
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple
 
 from treegen._util.progress import report
+from treegen.exact.problem import RankTest, SearchProblem, StateT, TreePlan
 
-State = TypeVar("State", bound=Hashable)
+#: One unit of `--effort`, which takes about ten seconds.
+_STEPS_PER_EFFORT = 60_000_000
+#: Progress is reported about ten times a second.
+_STEPS_PER_REPORT = _STEPS_PER_EFFORT // 100
+#: Sorting and trying one branching.
+_BRANCHING_STEPS = 5
 
-#: A column, and the set of its levels that take the first branch, as bits.
-Test = tuple[int, int]
-#: A tree as its tests in preorder, with None for a leaf.
-Plan = list[Test | None]
+#: What the memo may grow by between evictions, which keeps a search of the default effort within about 1 GB.
+_MEMO_BYTES = 400_000_000
+#: A subproblem and its entry in the memo, apart from its state.
+_SUBPROBLEM_BYTES = 400
 
-_STEPS = 60_000_000  # in one unit of effort
-_OPTION_STEPS = 5
-_MOST_BYTES = 400_000_000
-_WIDEST, _UNKNOWN = 1 << 16, 1 << 40
+#: The most tests that a round tries at a node. It ends the rounds where a column has too many subsets to list.
+_MAX_BREADTH = 1 << 16
+#: A problem ranks tests by a rough score, so it is asked for this many times the breadth, to be ranked by their bounds.
+_TESTS_PER_BREADTH = 16
+#: It is asked for this many more, so that the narrowest rounds have a choice too.
+_EXTRA_TESTS = 48
 
-
-class Problem(Protocol[State]):
-    """A state stands for the inputs that reach a node. `steps` counts the work; `size` is a state's bytes."""
-
-    root: State
-    steps: int
-    most_steps: float
-    size: int
-
-    def bound(self, state: State) -> int:
-        """At least how many leaves the state needs. It is 1 only if one answer is right for all of it."""
-
-    def divide(self, state: State, test: Test) -> tuple[State, State]:
-        """The two branches of a test."""
-
-    def splits(self, state: State, about: int) -> tuple[list[tuple[Test, State, State]], bool]:
-        """`about` so many of the best tests with their branches, and whether those are all there are."""
+#: The leaves of a subproblem for which no tree is known: more than any tree has.
+_NO_TREE = 1 << 40
 
 
 @dataclass(frozen=True)
@@ -51,157 +49,231 @@ class Proof:
     greedy_leaves: int
 
 
-class _Option(NamedTuple):
-    test: Test
-    first: "_Node"
-    second: "_Node"
+def shortest(problem: SearchProblem[StateT], greedy: TreePlan, effort: float) -> tuple[TreePlan, Proof]:
+    """Improve on `greedy` until it is proved shortest or the `effort` is spent."""
+    problem.steps = 0
+    problem.max_steps = effort * _STEPS_PER_EFFORT
+    search = _BranchAndBound(problem)
+    root = search.start_from(greedy)
+    greedy_leaves = root.leaves
+    proved = search.minimize_leaves(root) and search.minimize_depth(root)
+    return root.best_plan(), Proof(proved=proved, least_leaves=root.bound, greedy_leaves=greedy_leaves)
+
+
+class _Branching(NamedTuple, Generic[StateT]):
+    """A test, and the subproblems of its two branches."""
+
+    test: RankTest
+    first: "_Subproblem[StateT]"
+    second: "_Subproblem[StateT]"
 
 
 @dataclass(slots=True, eq=False)
-class _Node:
-    """`low` is a sure bound on the leaves, and `floor` one for the tests that this round tries.
+class _Subproblem(Generic[StateT]):
+    """What is known of the trees for one state. Its fewest leaves are settled once `bound` reaches `leaves`."""
 
-    `best` gives the smallest tree known, with `leaves` and `depth`. No such tree is as shallow as `too_shallow`.
-    """
-
-    state: Hashable
-    low: int
-    floor: int
+    state: StateT
+    #: No tree has fewer leaves.
+    bound: int
+    #: No tree of the tests that this round tries has fewer leaves.
+    round_bound: int
+    #: The size of the best tree known.
     leaves: int
     depth: int = 0
+    #: The root of that tree. It is None for a single leaf, and while no tree is known.
+    best: _Branching[StateT] | None = None
+    #: No tree with the fewest leaves has this depth or less.
     too_shallow: int = 0
-    best: _Option | None = None
-    options: list[_Option] = field(default_factory=list)
+    #: The candidates for the root, which are listed on first use.
+    branchings: list[_Branching[StateT]] = field(default_factory=list)
+    #: Whether `branchings` has every test there is.
     complete: bool = False
 
-    def offer(self, option: _Option) -> None:
-        _, first, second = option
-        size = first.leaves + second.leaves, 1 + max(first.depth, second.depth)
-        if size < (self.leaves, self.depth):
-            (self.leaves, self.depth), self.best = size, option
+    def keep_if_better(self, branching: _Branching[StateT]) -> None:
+        """Join the best trees of the two branches, and keep the result if it has fewer leaves, or else less depth."""
+        _, first, second = branching
+        leaves = first.leaves + second.leaves
+        depth = 1 + max(first.depth, second.depth)
+        if (leaves, depth) < (self.leaves, self.depth):
+            self.leaves = leaves
+            self.depth = depth
+            self.best = branching
+
+    def best_plan(self) -> TreePlan:
+        """The best tree known."""
+        plan: TreePlan = []
+        pending = [self]
+        while pending:
+            best = pending.pop().best
+            if best is None:
+                plan.append(None)
+            else:
+                plan.append(best.test)
+                pending += (best.second, best.first)
+        return plan
 
 
-_Search = Iterator["_Search"]
+#: A recursive call: it yields each call that it makes, and is resumed when that one has finished.
+_Recursion = Iterator["_Recursion"]
 
 
-def shortest(problem: Problem[State], greedy: Plan, effort: float) -> tuple[Plan, Proof]:
-    """Improve on `greedy` until it is proved shortest or the `effort` is spent."""
-    problem.steps, problem.most_steps = 0, effort * _STEPS
-    search = _Searcher(problem)
-    root = search.adopt(greedy)
-    greedy_leaves, going = root.leaves, True
-    while going and root.low < root.leaves:
-        going = search.run(search.improve(root, root.leaves)) and (search.width < _WIDEST or root.low == root.leaves)
-        search.widen(2 * search.width)
-    search.widen(_WIDEST)
-    while going and root.too_shallow < root.depth - 1:
-        going = search.run(search.flatten(root, root.depth - 1))
-    plan: Plan = []
-    pending = [root]
-    while pending:
-        best = pending.pop().best
-        plan.append(best and best.test)
-        pending += (best.second, best.first) if best else ()
-    return plan, Proof(going and search.thorough, root.low, greedy_leaves)
+class _BranchAndBound(Generic[StateT]):
+    """One search. It can stop at any step, since each subproblem's `best` is always an exact tree for its state.
 
+    The current round tries `breadth` tests at each node, and is `exhaustive` as long as that has left none out.
+    """
 
-class _Searcher(Generic[State]):
-    def __init__(self, problem: Problem[State]) -> None:
-        self.problem, self.width, self.thorough = problem, 1, True
-        self.nodes: dict[State, _Node] = {}
-        self.room = self.capacity = _MOST_BYTES // (problem.size + 400)
+    def __init__(self, problem: SearchProblem[StateT]) -> None:
+        self.problem = problem
+        self.breadth = 1
+        self.exhaustive = True
+        self.memo: dict[StateT, _Subproblem[StateT]] = {}
+        self.entries_between_evictions = _MEMO_BYTES // (problem.state_bytes + _SUBPROBLEM_BYTES)
+        self.max_entries = self.entries_between_evictions
 
-    def node(self, state: State) -> _Node:
-        if (node := self.nodes.get(state)) is None:
-            low = self.problem.bound(state)
-            node = self.nodes[state] = _Node(state, low, low, 1 if low == 1 else _UNKNOWN)
-        return node
-
-    def adopt(self, plan: Plan) -> _Node:
-        """Make the plan's tree the best one known."""
-        pending, made = [self.node(self.problem.root)], []
+    def start_from(self, plan: TreePlan) -> _Subproblem[StateT]:
+        """Make the plan's tree the best one known, and return its root."""
+        root = self._subproblem(self.problem.root)
+        pending = [root]
+        inner_nodes = []
         for test in plan:
             node = pending.pop()
-            if test:
-                first, second = map(self.node, self.problem.divide(node.state, test))  # type: ignore[arg-type]
-                made.append((node, _Option(test, first, second)))
-                pending += second, first
-        for node, option in reversed(made):
-            node.offer(option)
-        return self.node(self.problem.root)
+            if test is not None:
+                first, second = map(self._subproblem, self.problem.divide(node.state, test))
+                inner_nodes.append((node, _Branching(test, first, second)))
+                pending += (second, first)
+        for node, branching in reversed(inner_nodes):  # children before their parents
+            node.keep_if_better(branching)
+        return root
 
-    def run(self, search: _Search) -> bool:
-        """Carry a search through, and say whether the effort sufficed."""
-        stack, reported = [search], 0
-        while stack and self.problem.steps < self.problem.most_steps:
-            if (inner := next(stack[-1], None)) is None:
+    def minimize_leaves(self, root: _Subproblem[StateT]) -> bool:
+        """Run ever broader rounds, and say whether the fewest leaves were proved."""
+        while root.bound < root.leaves:
+            if not self._run(self._reduce_leaves(root, root.leaves)):
+                return False
+            if self.breadth >= _MAX_BREADTH and root.bound != root.leaves:
+                return False
+            self._start_round(2 * self.breadth)
+        return True
+
+    def minimize_depth(self, root: _Subproblem[StateT]) -> bool:
+        """Among the trees with the fewest leaves, find ever shallower ones. Say whether the least depth was proved."""
+        self._start_round(_MAX_BREADTH)
+        while root.too_shallow < root.depth - 1:
+            if not self._run(self._reduce_depth(root, root.depth - 1)):
+                return False
+        return self.exhaustive
+
+    def _reduce_leaves(self, node: _Subproblem[StateT], max_leaves: int) -> _Recursion:
+        """Find the smallest tree for `node` that this round can, unless it has more than `max_leaves`."""
+        branchings = self._ranked_branchings(node)
+        complete = node.complete  # an eviction may reset it meanwhile
+        limit = min(max_leaves, node.leaves - 1)  # the most leaves that a tree worth finding can have
+        tried = branchings[: self.breadth]
+        if node.best is not None:
+            tried.insert(0, node.best)
+        for branching in tried:
+            if node.bound > limit:
+                break
+            # The branch with the higher bound goes first: it is the likelier to rule the test out.
+            _, harder, easier = branching
+            if harder.bound < easier.bound:
+                harder, easier = easier, harder
+            if harder.round_bound < harder.leaves and harder.round_bound + easier.round_bound <= limit:
+                yield self._reduce_leaves(harder, limit - easier.round_bound)
+            if easier.round_bound < easier.leaves and harder.leaves + easier.round_bound <= limit:
+                yield self._reduce_leaves(easier, limit - harder.leaves)
+            node.keep_if_better(branching)
+            limit = min(limit, node.leaves - 1)
+            # A tree for all of the inputs is also one for a part of them.
+            node.bound = max(node.bound, harder.bound, easier.bound)
+        if complete:
+            node.bound = max(node.bound, min(first.bound + second.bound for _, first, second in branchings))
+        node.round_bound = max(node.bound, limit + 1)
+
+    def _reduce_depth(self, node: _Subproblem[StateT], max_depth: int) -> _Recursion:
+        """Find a tree of at most `max_depth` for a node whose fewest leaves are known, with no more leaves than those.
+
+        If there is none, `node.too_shallow` says so.
+        """
+        if math.log2(node.leaves) > max_depth:
+            node.too_shallow = max_depth
+            return
+        branch_depth = max_depth - 1
+        for branching in self._ranked_branchings(node):
+            _, first, second = branching
+            both_ways = ((first, second), (second, first))
+            # Settle the leaves of each branch, as long as the test may still give a tree that is small enough.
+            for one, other in both_ways:
+                one_may_fit = one.bound == 1 or one.too_shallow < branch_depth
+                other_may_fit = other.bound == 1 or other.too_shallow < branch_depth
+                if one_may_fit and other_may_fit and one.bound < one.leaves and one.bound + other.bound <= node.leaves:
+                    yield self._reduce_leaves(one, node.leaves - other.bound)
+            if first.leaves + second.leaves != node.leaves:
+                continue
+            # The test keeps the fewest leaves. Make each branch shallow enough, unless either is known not to be.
+            for one, other in both_ways:
+                other_may_fit = other.depth <= branch_depth or other.too_shallow < branch_depth
+                if one.too_shallow < branch_depth < one.depth and other_may_fit:
+                    yield self._reduce_depth(one, branch_depth)
+            node.keep_if_better(branching)
+            if node.depth <= max_depth:
+                return
+        node.too_shallow = max_depth
+
+    def _ranked_branchings(self, node: _Subproblem[StateT]) -> list[_Branching[StateT]]:
+        """The candidates for the root of `node`, from the lowest bound to the highest."""
+        if not node.branchings:
+            wanted = min(_EXTRA_TESTS + _TESTS_PER_BREADTH * self.breadth, _MAX_BREADTH)
+            splits, node.complete = self.problem.splits(node.state, wanted)
+            node.branchings = [
+                _Branching(test, self._subproblem(first), self._subproblem(second)) for test, first, second in splits
+            ]
+        if not node.complete or len(node.branchings) > self.breadth:
+            self.exhaustive = False
+        self.problem.steps += _BRANCHING_STEPS * len(node.branchings)
+        return sorted(node.branchings, key=lambda branching: branching.first.bound + branching.second.bound)
+
+    def _subproblem(self, state: StateT) -> _Subproblem[StateT]:
+        """The memo's entry for a state, which is made on first use."""
+        node = self.memo.get(state)
+        if node is None:
+            bound = self.problem.lower_bound(state)
+            leaves = 1 if bound == 1 else _NO_TREE
+            node = self.memo[state] = _Subproblem(state, bound, bound, leaves)
+        return node
+
+    def _run(self, call: _Recursion) -> bool:
+        """Carry out a recursive call on a stack of generators, and say whether the effort sufficed."""
+        problem = self.problem
+        stack = [call]
+        next_report = 0
+        while stack and problem.steps < problem.max_steps:
+            inner_call = next(stack[-1], None)
+            if inner_call is None:
                 stack.pop()
             else:
-                stack.append(inner)
-            if len(self.nodes) > self.room:
-                self._forget()
-            if self.problem.steps > reported:
-                report("searching", self.problem.steps / self.problem.most_steps)
-                reported = self.problem.steps + _STEPS // 100
-        return self.problem.steps < self.problem.most_steps
+                stack.append(inner_call)
+            if len(self.memo) > self.max_entries:
+                self._evict()
+            if problem.steps > next_report:
+                report("searching", problem.steps / problem.max_steps)
+                next_report = problem.steps + _STEPS_PER_REPORT
+        return problem.steps < problem.max_steps
 
-    def widen(self, width: int) -> None:
-        """Start a round. It stays `thorough` while it sees every test there is."""
-        self.width, self.thorough = width, True
-        for node in self.nodes.values():
-            node.floor = node.low
+    def _start_round(self, breadth: int) -> None:
+        """Discard what held only for the tests of the last round."""
+        self.breadth = breadth
+        self.exhaustive = True
+        for node in self.memo.values():
+            node.round_bound = node.bound
             if not node.complete:
-                node.options = []
+                node.branchings = []
 
-    def _forget(self) -> None:
-        """Drop the states that were only glanced at, which are quickly made again."""
-        self.nodes = {state: node for state, node in self.nodes.items() if node.options or node.best}
-        for node in self.nodes.values():
-            node.options, node.complete = [], False
-        self.room = len(self.nodes) + self.capacity
-
-    def _options(self, node: _Node) -> tuple[list[_Option], bool]:
-        if not node.options:
-            splits, node.complete = self.problem.splits(node.state, min(48 + 16 * self.width, _WIDEST))  # type: ignore[arg-type]
-            node.options = [_Option(test, self.node(first), self.node(second)) for test, first, second in splits]
-        self.thorough &= node.complete and len(node.options) <= self.width
-        self.problem.steps += _OPTION_STEPS * len(node.options)
-        return sorted(node.options, key=lambda option: option.first.low + option.second.low), node.complete
-
-    def improve(self, node: _Node, budget: int) -> _Search:
-        """Find the smallest tree for `node` that this round can, unless it has more leaves than `budget`."""
-        (options, complete), limit = self._options(node), min(budget, node.leaves - 1)
-        tried = options[: self.width]
-        for option in [node.best, *tried] if node.best else tried:
-            if node.low > limit:
-                break
-            _, first, second = option
-            first, second = (first, second) if first.low >= second.low else (second, first)
-            if first.floor < first.leaves and first.floor + second.floor <= limit:
-                yield self.improve(first, limit - second.floor)
-            if second.floor < second.leaves and first.leaves + second.floor <= limit:
-                yield self.improve(second, limit - first.leaves)
-            node.offer(option)
-            limit, node.low = min(limit, node.leaves - 1), max(node.low, first.low, second.low)
-        if complete:
-            node.low = max(node.low, min(first.low + second.low for _, first, second in options))
-        node.floor = max(node.low, limit + 1)
-
-    def flatten(self, node: _Node, depth: int) -> _Search:
-        """Find a tree of at most `depth` for a node whose fewest leaves are known, with no more leaves than those."""
-        for option in self._options(node)[0] if math.log2(node.leaves) <= depth else ():
-            _, first, second = option
-            for one, other in ((first, second), (second, first)):
-                hopeful = all(each.low == 1 or each.too_shallow < depth - 1 for each in (one, other))
-                if hopeful and one.low < one.leaves and one.low + other.low <= node.leaves:
-                    yield self.improve(one, node.leaves - other.low)
-            if first.leaves + second.leaves == node.leaves:
-                for one, other in ((first, second), (second, first)):
-                    if one.too_shallow < depth - 1 < one.depth and (
-                        other.depth < depth or other.too_shallow < depth - 1
-                    ):
-                        yield self.flatten(one, depth - 1)
-                node.offer(option)
-                if node.depth <= depth:
-                    return
-        node.too_shallow = depth
+    def _evict(self) -> None:
+        """Drop the subproblems that have only a bound, which is quickly found again, and the lists that hold them."""
+        self.memo = {state: node for state, node in self.memo.items() if node.branchings or node.best}
+        for node in self.memo.values():
+            node.branchings = []
+            node.complete = False
+        self.max_entries = len(self.memo) + self.entries_between_evictions
