@@ -141,5 +141,5 @@ def best_f1(path: str | os.PathLike[str]) -> Fraction:
     file = load_file(path)
     tree, rows = read_contest(file.origin, decode(file.origin, file.content()).text)
     totals = class_totals(tree, rows, route(tree, rows.values, len(rows)))
-    claimed = totals[cut_for_f1(tree, totals, 1) & (tree.output == 1)]
-    return Fraction(2 * int(claimed[:, 1].sum()), int(claimed.sum() + totals[0, 1]) or 1)
+    _, f1 = cut_for_f1(tree, totals, positive=1)
+    return f1

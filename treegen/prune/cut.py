@@ -1,4 +1,4 @@
-"""The best pruning for any score that is a sum over leaves."""
+"""The best pruning for any score that is a sum over leaves, in one pass up the tree and one down."""
 
 import numpy as np
 
@@ -7,20 +7,25 @@ from treegen._util.jit import kernel, pick
 from treegen.model.tree import Tree
 
 
-def best_cut(tree: Tree, worth: Array) -> Bools:
-    """Mark the leaves of the pruning with the highest total `worth`; of equals, the one with the fewest leaves."""
+def best_cut(tree: Tree, leaf_scores: Array) -> Bools:
+    """The cut with the highest total score; of equals, the one with the fewest leaves.
+
+    `leaf_scores` has what each node would add to the total as a leaf.
+    """
     cut = tree.is_leaf.copy()
-    pick(_choose_leaves, 2 * len(tree))(tree.parent, worth, np.zeros_like(worth), cut, np.zeros(len(tree), np.bool_))
+    best_below = np.zeros_like(leaf_scores)
+    removed = np.zeros(len(tree), np.bool_)
+    pick(_choose_leaves, 2 * len(tree))(tree.parent, leaf_scores, best_below, cut, removed)
     return cut
 
 
 @kernel
-def _choose_leaves(parent: Ints, worth: Array, below: Array, cut: Bools, hidden: Bools) -> None:
+def _choose_leaves(parent: Ints, leaf_scores: Array, best_below: Array, cut: Bools, removed: Bools) -> None:
     """Upwards, a node becomes a leaf unless its children can do better. Downwards, only the topmost such stay."""
     for node in range(len(parent) - 1, -1, -1):
-        cut[node] |= worth[node] >= below[node]
+        cut[node] |= leaf_scores[node] >= best_below[node]
         if node:
-            below[parent[node]] += worth[node] if cut[node] else below[node]
+            best_below[parent[node]] += leaf_scores[node] if cut[node] else best_below[node]
     for node in range(1, len(parent)):
-        hidden[node] = hidden[parent[node]] | cut[parent[node]]
-        cut[node] &= not hidden[node]
+        removed[node] = removed[parent[node]] | cut[parent[node]]
+        cut[node] &= not removed[node]

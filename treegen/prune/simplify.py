@@ -8,11 +8,13 @@ from treegen.model.tree import Tree
 
 def without_idle_tests(tree: Tree) -> Tree:
     """Make a leaf of each node whose leaves all have the same output."""
-    first = tree.leaf_number - tree.is_leaf  # a subtree's leaves are a range of all the leaves
+    # A subtree's leaves are a range of all the leaves, so it is enough to count changes of output along those.
+    first_leaf = tree.leaf_number - tree.is_leaf
+    last_leaf = first_leaf + tree.leaves_below - 1
     outputs = tree.output[tree.is_leaf]
-    changes = np.append(0, np.cumsum(outputs[1:] != outputs[:-1]))
-    idle = changes[first] == changes[first + tree.leaves_below - 1]
-    return tree.with_outputs(np.where(idle, outputs[first], tree.output)).collapse(idle)
+    changes_so_far = np.append(0, np.cumsum(outputs[1:] != outputs[:-1]))
+    idle = changes_so_far[first_leaf] == changes_so_far[last_leaf]
+    return tree.with_outputs(np.where(idle, outputs[first_leaf], tree.output)).collapse(idle)
 
 
 def by_shares(tree: Tree) -> tuple[Tree, Floats]:

@@ -6,13 +6,15 @@ from treegen._util.arrays import Array, Bools
 from treegen.model.tree import Tree
 from treegen.prune.cut import best_cut
 
+#: Each round costs a pass over the tree and adds at most one point; this many are enough to draw a curve.
 _MOST_ROUNDS = 8
 
 
-def smaller_cuts(tree: Tree, worth: Array) -> dict[int, Bools]:
-    """By size, prunings from the root to the whole tree, each with the most `worth` that its size allows.
+def smaller_cuts(tree: Tree, leaf_scores: Array) -> dict[int, Bools]:
+    """By number of leaves, cuts from the root to the whole tree, each with the best total score that its size allows.
 
-    Charge each leaf the slope between two such prunings, and the best one lies between them, if any does.
+    These lie on the convex hull of score against size. With the slope between two of them as the penalty of a leaf,
+    the best cut lies between the two, if any does.
     """
     cuts = {1: tree.depths == 0, tree.n_leaves: tree.is_leaf}
     searched: set[tuple[int, int]] = set()
@@ -22,6 +24,7 @@ def smaller_cuts(tree: Tree, worth: Array) -> dict[int, Bools]:
             break
         small, large = max(gaps, key=lambda gap: gap[1] / gap[0])
         searched.add((small, large))
-        cut = best_cut(tree, worth - (worth[cuts[large]].sum() - worth[cuts[small]].sum()) / (large - small))
+        slope = (leaf_scores[cuts[large]].sum() - leaf_scores[cuts[small]].sum()) / (large - small)
+        cut = best_cut(tree, leaf_scores - slope)
         cuts.setdefault(int(cut.sum()), cut)
     return dict(sorted(cuts.items()))

@@ -11,10 +11,8 @@ MOST_UNTESTED_CATEGORIES = 30
 def without_untested_categories(tree: Tree) -> Tree:
     """An untested column with many categories stays an input, but lists none of them."""
     tested = set(tree.tested.tolist())
-    columns = tuple(
-        replace(column, categories=(), spellings={})
-        if position not in tested and len(column.categories) > MOST_UNTESTED_CATEGORIES
-        else column
-        for position, column in enumerate(tree.schema.columns)
-    )
-    return replace(tree, schema=replace(tree.schema, columns=columns))
+    columns = list(tree.schema.columns)
+    for position, column in enumerate(columns):
+        if position not in tested and len(column.categories) > MOST_UNTESTED_CATEGORIES:
+            columns[position] = replace(column, categories=(), spellings={})
+    return replace(tree, schema=replace(tree.schema, columns=tuple(columns)))
