@@ -23,12 +23,10 @@ def loss(tree, table):
 
 @given(examples(classes=(0, 2, 3), most_rows=40), st.integers(1, 8))
 def test_the_knapsack_matches_brute_force(data, most):
-    ladder = PruningPath.of(grow(table_of(*data), Growth(max_leaves=10)), 1.0)
-    cut, worth = ladder.cut_to(most, 0.1), ladder.saving - 0.1
+    path = PruningPath.of(grow(table_of(*data), Growth(max_leaves=10)), 1.0)
+    cut, worth = path.cut_to(most, 0.1), path.saving - 0.1
     assert cut.sum() <= most
-    assert (
-        worth[cut].sum() >= max(worth[leaves].sum() for leaves in prunings(ladder.tree) if len(leaves) <= most) - 1e-9
-    )
+    assert worth[cut].sum() >= max(worth[leaves].sum() for leaves in prunings(path.tree) if len(leaves) <= most) - 1e-9
 
 
 @given(examples(classes=(0, 2, 3), most_rows=40))
@@ -37,10 +35,10 @@ def test_looking_ahead_never_costs_more_than_greed(data):
     root = loss(grow(table, Growth(max_depth=0)), table)
 
     def cost(breadth):
-        ladder = PruningPath.of(
+        path = PruningPath.of(
             grow_with_lookahead(table, Growth(), lay_out(table, ThreadPool(1)), ThreadPool(1), 0.1, breadth), root
         )
-        tree = ladder.tree.collapse(ladder.cut(0.1))
+        tree = path.tree.collapse(path.cut(0.1))
         return loss(tree, table) + 0.1 * root * tree.n_leaves
 
     assert cost(3) <= cost(1) + 1e-9

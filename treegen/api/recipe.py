@@ -16,7 +16,7 @@ from treegen.model.model_data import ModelData
 from treegen.model.record import Curve, Record
 from treegen.model.rounding import on_scales
 from treegen.model.tree import Tree
-from treegen.optimize.objective import Objective
+from treegen.optimize.objective import CLASS_OBJECTIVES, Objective, RecallObjective, RmseObjective
 from treegen.optimize.search import optimize
 from treegen.options import Learning
 from treegen.prune.pruning import Pruning, prune
@@ -103,12 +103,12 @@ class Recipe:
                 raise DataError(
                     f"{target} is a number, so -O minimises its error; leave out --metric and --min-precision"
                 )
-            return Objective("rmse", None)
+            return RmseObjective()
         if options.min_precision is None:
-            return Objective(options.metric or "accuracy", self.positive)
+            return CLASS_OBJECTIVES[options.metric or "accuracy"](self.positive)
         if self.positive is None:
             raise DataError(f"--min-precision needs to know which class of {target} is meant; give --positive")
-        return Objective("recall", self.positive, options.min_precision)
+        return RecallObjective(self.positive, options.min_precision)
 
     def _hold_out(self, table: Table) -> tuple[Table, Table]:
         remedy = "give --validation FILE, or leave out --prune"

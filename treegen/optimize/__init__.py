@@ -1,1 +1,1 @@
-"""`-O`: the search for a small tree that does well on new rows."""
+"""`-O`: the search for a small tree that does well on new rows. `search.optimize` shows the steps."""

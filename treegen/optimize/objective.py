@@ -1,87 +1,349 @@
-"""What `-O` maximises, and how much each class must weigh for a tree to pursue it."""
+"""What `-O` maximises: a class for each metric, with every part of the search that depends on the metric or task."""
 
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
-from treegen._util.arrays import Array, Floats
+from treegen._util.arrays import Array, Floats, Ints
+from treegen._util.scaling import unit_for
+from treegen.data.folds import FoldSplitter
 from treegen.data.table import Table
 from treegen.model.decision import LargestShare
-from treegen.model.metrics import ratio
+from treegen.model.metrics import (
+    ClassMetrics,
+    ClassScores,
+    ConfusionTotals,
+    NumberScores,
+    Scores,
+    confusion_totals,
+    f1_score,
+    ratio,
+)
+from treegen.model.record import Point
 from treegen.model.tree import Tree
+from treegen.optimize.calibration import CALIBRATION_FOLDS, Calibration, precision_bound
+from treegen.prune.cost_complexity import PruningPath
+
+#: The score that a tree e times as large must gain: about 0.7 points of accuracy for twice the leaves.
+_SIZE_PENALTY = 0.0095
+#: The same for F1, tuned apart since each metric has its own scale.
+_F1_SIZE_PENALTY = 0.006
+#: The same for RMSE, as a share of the target's standard deviation.
+_RMSE_SIZE_PENALTY = 0.027
+#: Where trees remove less than one part in so many of the RMSE, its size penalty shrinks in proportion...
+_RMSE_GAIN_PARTS = 5
+#: ...but only to this share, or noise would pass for a gain.
+_LEAST_PENALTY_SHARE = 0.1
+#: Targets are clipped at one span beyond these quantiles, which only outliers reach.
+_CLIP_QUANTILES = (0.01, 0.99)
+#: A tree is clearly more accurate than the root at this many standard errors.
+_CLEAR_STANDARD_ERRORS = 4
+#: The range of the probability above which the positive class is given, so that neither side loses all its weight.
+_THRESHOLD_RANGE = (0.02, 0.9)
+#: The factors on the positive class that are tried for a precision: 1/128 to 8, two to each doubling.
+_POSITIVE_FACTORS = 2.0 ** np.arange(-7, 3.1, 0.5)
+#: The shares of the allowed false positives that successive attempts at a precision aim for.
+_FALSE_POSITIVE_SHARES = (1, 0.6, 0.3)
+#: Under a precision, a tree has about one leaf for so many rows at most: leaves of one example meet any precision.
+_ROWS_PER_LEAF = 10
 
 
-class Tally(NamedTuple):
-    """For each class, the weight of the rows that have it, that were given it, and both.
+class Objective(ABC):
+    """A metric, and how the search pursues it. The methods are in the order in which the search needs them."""
 
-    For regression these are the weight, the squared distance from the mean, and the squared error.
-    """
+    #: The name of the metric in a saved curve.
+    metric: ClassVar[str]
 
-    actual: Floats
-    claimed: Floats
-    hits: Floats
+    def set_aside(self, table: Table, splitter: FoldSplitter) -> tuple[Table, Calibration | None]:
+        """The rows that the search may see, and those that are kept to calibrate its tree, if any."""
+        return table, None
+
+    def scaled(self, table: Table) -> tuple[Table, float]:
+        """The table with targets whose squares stay in range, and the unit that they are then in."""
+        return table, 1
+
+    def clipped(self, table: Table) -> Table:
+        """The table to learn from, with outlying targets drawn in. Scores use the real ones."""
+        return table
+
+    @abstractmethod
+    def class_costs(self, table: Table, predictions: Floats) -> Floats:
+        """What a mistake on each class must cost for the cheapest tree to score best.
+
+        `predictions` are a forest's, for rows of `table` that it has not seen.
+        """
+
+    @abstractmethod
+    def best_outputs(self, predictions: Floats, class_costs: Floats) -> Array:
+        """The output for each row of a forest's `predictions`."""
+
+    @abstractmethod
+    def totals(self, table: Table, outputs: Array) -> Floats:
+        """The sums over rows from which the `score` of these outputs follows. Those of several folds add up."""
+
+    @abstractmethod
+    def score(self, totals: Floats) -> float:
+        """At most 1, and the higher the better."""
+
+    @abstractmethod
+    def root_loss(self, table: Table) -> float:
+        """The loss of the best single leaf: the weight of the wrong rows, or the squared error."""
+
+    @abstractmethod
+    def loss_if_all_wrong(self, path: PruningPath) -> float:
+        """The loss if each training row of the tree had a typical mistake."""
+
+    def attempts(self) -> Sequence["Objective"]:
+        """The objectives to choose a size for, in turn, until calibration accepts the tree."""
+        return [self]
+
+    def leaf_limit(self, max_leaves: int | None, rows: int) -> int | None:
+        """The most leaves to consider, given the user's limit and the number of training rows."""
+        return max_leaves
+
+    def class_factors(self, classes: int) -> list[Floats]:
+        """The factors on the class weights of a grown tree that the choice of size tries."""
+        return [np.ones(classes)]
+
+    def size_penalty(self, scores: Floats) -> float:
+        """The score that a tree e times as large must gain. `scores` are those of a pruning path, the root's first."""
+        return _SIZE_PENALTY
+
+    def constrained(self, utilities: Floats, totals: Floats, rows: int) -> Floats:
+        """The `utilities` of a pruning path, lowered where a pruning is unacceptable.
+
+        `totals` has each pruning's, on so many held-out `rows`.
+        """
+        return utilities
+
+    def decided(self, tree: Tree, class_costs: Floats) -> Tree:
+        """The tree with the outputs that suit this objective."""
+        return tree
+
+    @abstractmethod
+    def point(self, leaves: int, scores: Scores) -> Point:
+        """What the curve of size against score shows of these scores."""
 
 
-def tally(table: Table, answers: Array) -> Tally:
-    weights = table.row_weights()
-    if table.schema.regression:
-        spread = (table.labels - np.average(table.labels, weights=weights)) ** 2
-        return Tally(*np.array([[weights.sum()], [weights @ spread], [weights @ (answers - table.labels) ** 2]]))
-    size, right = len(table.schema.classes), weights * (answers == table.labels)
-    pairs = (table.labels, weights), (answers, weights), (answers, right)
-    return Tally(*(np.bincount(classes, amounts, size).astype(np.float64) for classes, amounts in pairs))
+class RmseObjective(Objective):
+    """A low root mean squared error. The score is 1 less its ratio to the target's standard deviation."""
+
+    metric = "rmse"
+
+    def scaled(self, table: Table) -> tuple[Table, float]:
+        unit = unit_for(table.labels)
+        return replace(table, labels=table.labels / unit), unit
+
+    def clipped(self, table: Table) -> Table:
+        low, high = np.quantile(table.labels, _CLIP_QUANTILES)
+        if low < high:
+            return replace(table, labels=np.clip(table.labels, 2 * low - high, 2 * high - low))
+        return table
+
+    def class_costs(self, table: Table, predictions: Floats) -> Floats:
+        return np.ones(1)
+
+    def best_outputs(self, predictions: Floats, class_costs: Floats) -> Array:
+        return predictions[:, 0]
+
+    def totals(self, table: Table, outputs: Array) -> Floats:
+        squared_error = table.row_weights() @ table.schema.task.losses(outputs, table.labels)
+        return np.array([squared_error, self.root_loss(table)])
+
+    def score(self, totals: Floats) -> float:
+        squared_error, root_loss = totals
+        return 1 - float(np.sqrt(ratio(squared_error, root_loss)))
+
+    def root_loss(self, table: Table) -> float:
+        weights = table.row_weights()
+        return float(weights @ (table.labels - np.average(table.labels, weights=weights)) ** 2)
+
+    def loss_if_all_wrong(self, path: PruningPath) -> float:
+        return path.root_loss
+
+    def size_penalty(self, scores: Floats) -> float:
+        """Where an outlier makes most of the error, whatever the tree, every gain is small but must count."""
+        best_gain = float(scores.max() - scores[0])
+        return _RMSE_SIZE_PENALTY * min(max(_RMSE_GAIN_PARTS * best_gain, _LEAST_PENALTY_SHARE), 1)
+
+    def point(self, leaves: int, scores: Scores) -> Point:
+        assert isinstance(scores, NumberScores)
+        return Point(leaves, scores.rmse)
 
 
 @dataclass(frozen=True)
-class Objective:
-    """`metric` is accuracy, f1, balanced-accuracy, recall (at a precision of `floor`) or rmse."""
+class ClassObjective(Objective):
+    """A metric of a classifier. `positive` is the position of the class of interest, if there is one."""
 
-    metric: str
     positive: int | None
-    floor: float = 0.0
 
-    def score(self, counts: Tally) -> float:
-        """At most 1, and the higher the better. RMSE counts as a share of the target's spread."""
-        actual, claimed, hits = counts
-        if self.metric == "rmse":
-            return 1 - float(np.sqrt(ratio(hits, claimed))[0])
-        if self.metric == "accuracy":
-            return float(hits.sum() / actual.sum())
-        each = ratio(2 * hits, actual + claimed) if self.metric == "f1" else ratio(hits, actual)
-        whole = self.positive is None or self.metric == "balanced-accuracy"
-        return float(each[actual > 0].mean() if whole else each[self.positive])
+    @abstractmethod
+    def measure(self, metrics: ClassMetrics) -> float:
+        """This objective's metric."""
 
-    def stakes(self, table: Table, chances: Floats) -> Floats:
-        """The weight of each class. `chances` are a forest's for rows of `table` that it has not seen.
+    def best_outputs(self, predictions: Floats, class_costs: Floats) -> Array:
+        return np.asarray((predictions * class_costs).argmax(axis=1))
 
-        F1 is highest when the positive class is claimed above a chance of half that F1.
+    def totals(self, table: Table, outputs: Array) -> Floats:
+        return confusion_totals(table, outputs)
+
+    def score(self, totals: Floats) -> float:
+        return self.measure(ConfusionTotals(totals))
+
+    def root_loss(self, table: Table) -> float:
+        return table.total_weight() - float(table.class_totals().max())
+
+    def loss_if_all_wrong(self, path: PruningPath) -> float:
+        return float(path.tree.weight[0])
+
+    def decided(self, tree: Tree, class_costs: Floats) -> Tree:
+        return replace(tree, decision=LargestShare(class_costs))
+
+    def point(self, leaves: int, scores: Scores) -> Point:
+        assert isinstance(scores, ClassScores)
+        if self.positive is None:
+            return Point(leaves, self.measure(scores))
+        return Point(
+            leaves=leaves,
+            score=self.measure(scores),
+            precision=scores.of(scores.precisions, self.positive),
+            false_alarms=scores.false_positive_rate(self.positive),
+            misses=1 - scores.of(scores.recalls, self.positive),
+        )
+
+
+class AccuracyObjective(ClassObjective):
+    """The share of rows that are right."""
+
+    metric = "accuracy"
+
+    def measure(self, metrics: ClassMetrics) -> float:
+        return metrics.accuracy
+
+    def class_costs(self, table: Table, predictions: Floats) -> Floats:
+        return np.ones(len(table.schema.classes))
+
+    def size_penalty(self, scores: Floats) -> float:
+        """Where the root is right on more than 3 rows in 4, every gain is small but must count."""
+        return _SIZE_PENALTY * math.sqrt(min(1, 4 * (1 - scores[0])))
+
+    def constrained(self, utilities: Floats, totals: Floats, rows: int) -> Floats:
+        """If some pruning clearly beats the root, only such prunings are acceptable."""
+        scores = np.array([self.score(each) for each in totals])
+        standard_error = math.sqrt(scores[0] * (1 - scores[0]) / rows)
+        beats_root = scores > scores[0] + _CLEAR_STANDARD_ERRORS * standard_error
+        return np.where(beats_root, utilities, -math.inf) if beats_root.any() else utilities
+
+
+class BalancedAccuracyObjective(ClassObjective):
+    """The mean recall of the classes."""
+
+    metric = "balanced-accuracy"
+
+    def measure(self, metrics: ClassMetrics) -> float:
+        return metrics.of(metrics.recalls, None)
+
+    def class_costs(self, table: Table, predictions: Floats) -> Floats:
+        return _nonzero_class_totals(table) ** -1
+
+
+class F1Objective(ClassObjective):
+    """The F1 of the positive class or, without one, macro-F1."""
+
+    metric = "f1"
+
+    def measure(self, metrics: ClassMetrics) -> float:
+        return metrics.of(metrics.f1s, self.positive)
+
+    def class_costs(self, table: Table, predictions: Floats) -> Floats:
+        """F1 is highest when the positive class is given above a probability of half that F1.
+
+        See Lipton, Elkan and Naryanaswamy, "Optimal Thresholding of Classifiers to Maximize F1 Measure", 2014.
+        Macro-F1 takes costs halfway between those of accuracy and of balanced accuracy.
         """
-        totals = np.ones(1) if self.metric == "rmse" else table.class_totals()
-        totals = np.where(totals > 0, totals, totals.max())
-        if self.metric in ("accuracy", "rmse"):
-            return np.ones(len(totals))
-        if self.metric == "balanced-accuracy" or self.positive is None:
-            return np.asarray(totals ** (-0.5 if self.metric == "f1" else -1))
-        order = np.argsort(-chances[:, self.positive], kind="stable")
-        weights = table.row_weights()[order]
-        hits, claimed = np.cumsum(weights * (table.labels[order] == self.positive)), np.cumsum(weights)
-        bar = (hits / (claimed + hits[-1])).max()
-        if self.metric == "recall":
-            bar = chances[order[np.flatnonzero(hits >= self.floor * claimed).max(initial=0)], self.positive]
-        bar = min(max(bar, 0.02), 0.9)
-        return np.where(np.arange(len(totals)) == self.positive, 1 - bar, bar)
+        if self.positive is None:
+            return _nonzero_class_totals(table) ** -0.5
+        _, hits, predicted = _threshold_sweep(table, predictions, self.positive)
+        best_f1 = f1_score(hits, predicted, hits[-1]).max()
+        return _costs_for_threshold(table, self.positive, best_f1 / 2)
 
-    def biases(self, classes: int) -> list[Floats]:
-        """Further weights of the classes to try on finished trees. Only a precision needs hitting so exactly."""
-        factors = 2.0 ** np.arange(-7, 3.1, 0.5) if self.metric == "recall" else [1.0]
-        return [np.where(np.arange(classes) == self.positive, factor, 1.0) for factor in factors]
+    def size_penalty(self, scores: Floats) -> float:
+        return _F1_SIZE_PENALTY
 
-    def retreats(self) -> list["Objective"]:
-        """This objective and, for a precision, ever more cautious ones, in case calibration does not confirm it."""
-        shares = (1, 0.6, 0.3) if self.metric == "recall" else (1,)
-        return [replace(self, floor=1 - share * (1 - self.floor)) for share in shares]
 
-    def decided(self, tree: Tree, stakes: Floats) -> Tree:
-        """The tree with the answers that suit this objective."""
-        return tree if self.metric == "rmse" else replace(tree, decision=LargestShare(stakes))
+@dataclass(frozen=True)
+class RecallObjective(ClassObjective):
+    """The recall of the positive class, at a precision that calibration confirms to be `min_precision` or more."""
+
+    positive: int
+    min_precision: float
+
+    metric = "recall"
+
+    def measure(self, metrics: ClassMetrics) -> float:
+        return metrics.of(metrics.recalls, self.positive)
+
+    def set_aside(self, table: Table, splitter: FoldSplitter) -> tuple[Table, Calibration | None]:
+        kept = splitter.folds(table, CALIBRATION_FOLDS) == CALIBRATION_FOLDS - 1
+        if not kept.any():
+            return table, None
+        return table.take(~kept), Calibration(table.take(kept), self.positive, self.min_precision)
+
+    def class_costs(self, table: Table, predictions: Floats) -> Floats:
+        """The costs for the lowest threshold at which the forest has the precision."""
+        order, hits, predicted = _threshold_sweep(table, predictions, self.positive)
+        last = np.flatnonzero(hits >= self.min_precision * predicted).max(initial=0)
+        return _costs_for_threshold(table, self.positive, predictions[order[last], self.positive])
+
+    def attempts(self) -> Sequence[Objective]:
+        """Aim for the precision that was asked for, and then for ever higher ones."""
+        return [replace(self, min_precision=1 - share * (1 - self.min_precision)) for share in _FALSE_POSITIVE_SHARES]
+
+    def leaf_limit(self, max_leaves: int | None, rows: int) -> int | None:
+        if not self.min_precision:
+            return max_leaves
+        return min(max_leaves or rows, rows // _ROWS_PER_LEAF + 2)
+
+    def class_factors(self, classes: int) -> list[Floats]:
+        """The class costs suit the forest, and a small tree needs others to land on the precision."""
+        return [np.where(np.arange(classes) == self.positive, factor, 1.0) for factor in _POSITIVE_FACTORS]
+
+    def constrained(self, utilities: Floats, totals: Floats, rows: int) -> Floats:
+        """Prunings that calibration would not confirm rank below all others, by how far they fall short."""
+        prunings = [ConfusionTotals(each) for each in totals]
+        # Calibration has fewer rows than the search, so its bounds are wider.
+        weight_per_calibration_row = prunings[0].total_weight() / rows * (CALIBRATION_FOLDS - 1)
+        hits = np.array([each.hits[self.positive] for each in prunings]) / weight_per_calibration_row
+        predicted = np.array([each.predicted[self.positive] for each in prunings]) / weight_per_calibration_row
+        shortfall = self.min_precision - precision_bound(hits, predicted)
+        return np.where(shortfall > 0, -1 - shortfall, utilities)
+
+
+#: The objectives that `--metric` names.
+CLASS_OBJECTIVES: Mapping[str, type[AccuracyObjective | BalancedAccuracyObjective | F1Objective]] = {
+    each.metric: each for each in (AccuracyObjective, BalancedAccuracyObjective, F1Objective)
+}
+
+
+def _nonzero_class_totals(table: Table) -> Floats:
+    """The weight of each class, where a class without rows counts as the commonest."""
+    totals = table.class_totals()
+    return np.where(totals > 0, totals, totals.max())
+
+
+def _threshold_sweep(table: Table, probabilities: Floats, positive: int) -> tuple[Ints, Floats, Floats]:
+    """The rows from the likeliest positive down, and the weight of the positives and of all rows up to each."""
+    order = np.argsort(-probabilities[:, positive], kind="stable")
+    weights = table.row_weights()[order]
+    return order, np.cumsum(weights * (table.labels[order] == positive)), np.cumsum(weights)
+
+
+def _costs_for_threshold(table: Table, positive: int, threshold: float) -> Floats:
+    """The class costs under which the positive class is the cheaper output above this probability."""
+    lowest, highest = _THRESHOLD_RANGE
+    threshold = min(max(threshold, lowest), highest)
+    return np.where(np.arange(len(table.schema.classes)) == positive, 1 - threshold, threshold)

@@ -1,119 +1,118 @@
-"""Chooses the size of the tree from how greedy trees of every size do on rows that were held out."""
+"""The third step of `-O`: choose `ccp_alpha`, and so the size, from how the folds' trees do on held-out rows."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from treegen._util.arrays import Bools, Floats, Ints
+from treegen._util.arrays import Floats, Ints
 from treegen.data.table import Table
 from treegen.model.route import route
-from treegen.optimize.calibration import CALIBRATION_PARTS, precision_bound
-from treegen.optimize.objective import Objective, Tally, tally
+from treegen.optimize.distilled_trees import DistilledTrees
+from treegen.optimize.fold_forests import FoldForests
+from treegen.optimize.objective import Objective
 from treegen.options import Growth
 from treegen.prune.cost_complexity import CCP_ALPHAS, PruningPath
 
-_THRIFT, _THRIFT_WITHIN_LIMIT = 0.0095, 0.001
-_THRIFT_BY_METRIC = {"f1": 0.006, "rmse": 0.027}
-_HALF_TRUSTED = 700  # held-out rows whose scores count as much as the lesson's
-_BOAST = 0.5  # rows that a leaf gets right only because it has seen them
+#: A limit from the user takes the place of the objective's size penalty, and this only settles near ties.
+_SIZE_PENALTY_WITHIN_LIMIT = 0.001
+#: With so many held-out rows, their scores count as much as the training savings.
+_HALF_TRUSTED_ROWS = 700
+#: The rows that a leaf gets right only because it has seen them, as in C4.5's pessimistic error.
+_OPTIMISM_PER_LEAF = 0.5
+#: The weights of a moving average of held-out scores along the pruning path.
 _SMOOTHING = np.array([1, 3, 4, 3, 1]) / 12
+#: Savings are scaled by at least this share of their largest magnitude, in case hardly any is positive.
+_LEAST_SAVING_SHARE = 0.05
+#: Of the values of `ccp_alpha` that give one size, only the highest so many count: a factor of 4.
+_MOST_EQUIVALENT_ALPHAS = 7
 
 
-class Rehearsal(NamedTuple):
-    ladder: PruningPath
-    held: Table
+@dataclass(frozen=True, eq=False)
+class SizeChoice:
+    """The penalty of a leaf, the factors on the class weights, and the leaves that the greedy tree has under those."""
 
-
-class Choice(NamedTuple):
-    price: float
-    bias: Floats
+    ccp_alpha: float
+    class_factors: Floats
     leaves: int
 
 
-class _Offer(NamedTuple):
-    """For one bias, and each of `CCP_ALPHAS`: the leaves, and the score less what the size costs."""
+@dataclass(frozen=True, eq=False)
+class _RatedPath:
+    """At each of `CCP_ALPHAS`, for one set of class factors: the leaves, and the expected score less their penalty."""
 
-    bias: Floats
+    class_factors: Floats
     sizes: Ints
-    utility: Floats
+    utilities: Floats
 
 
-def choose(
-    objective: Objective, growth: Growth, whole: PruningPath, trials: list[Rehearsal], ceiling: float, examples: int
-) -> Choice:
-    """`whole` learned from all `examples`. `ceiling` is the forest's own score on rows that it had not seen."""
-    leaves = [route(trial.ladder.tree, trial.held.values, len(trial.held), jobs=1) for trial in trials]
-    rows, most = sum(len(trial.held) for trial in trials), growth.max_leaves
-    if objective.floor:  # a precision is easily met by leaves that hold one example each
-        most = min(most or examples, examples // 10 + 2)
-    boast = _BOAST * (whole.loss if objective.metric == "rmse" else whole.tree.weight[0]) / examples
+@dataclass(frozen=True, eq=False)
+class _HeldOutPath:
+    """A fold's pruning path, the rows that were held out from it, and the leaf of each in the unpruned tree."""
 
-    def offer(bias: Floats) -> _Offer:
-        ladder = PruningPath.of(whole.tree, whole.loss, bias)
-        cuts = ladder.rungs(most)
-        sizes, savings = np.array([cut.sum() for cut in cuts]), np.array([ladder.saving[cut].sum() for cut in cuts])
-        by_trial = [_tallies(trial, own, bias, most) for trial, own in zip(trials, leaves, strict=True)]
-        tallies = [Tally(*np.sum(each, axis=0)) for each in zip(*by_trial, strict=True)]
-        scores = np.array([objective.score(each) for each in tallies])
-        expected = _expected(scores, savings - boast * (sizes - 1), ceiling, rows)
-        utility = expected - _thrift(objective, growth, scores) * np.log(sizes)
-        if objective.metric == "recall":
-            shortfall = objective.floor - _confirmable_precisions(objective, tallies, rows)
-            return _Offer(bias, sizes, np.where(shortfall > 0, -1 - shortfall, utility))
-        return _Offer(bias, sizes, np.where(_acceptable(objective, scores, rows), utility, -math.inf))
+    path: PruningPath
+    rows: Table
+    leaves: Ints
 
-    best = max(map(offer, objective.biases(whole.tree.counts.shape[1])), key=lambda each: float(each.utility.max()))
-    step = int(best.utility.argmax())
-    # Many prices give this size. The highest is on the verge of the next smaller one, so go a little below it.
-    alike = np.flatnonzero(best.sizes == best.sizes[step])[:7]
-    price = math.sqrt(CCP_ALPHAS[alike[0]] * CCP_ALPHAS[alike[-1]])
-    return Choice(price, best.bias, int(best.sizes[step]))
+    def totals(self, objective: Objective, class_factors: Floats, max_leaves: int | None) -> Floats:
+        """The objective's totals for the pruning at each of `CCP_ALPHAS`."""
+        path = PruningPath.of(self.path.tree, self.path.root_loss, class_factors)
+        totals: list[Floats] = []
+        last_size = 0
+        for cut in path.cuts(max_leaves):
+            size = int(cut.sum())
+            if size == last_size:
+                totals.append(totals[-1])
+            else:
+                totals.append(objective.totals(self.rows, path.tree.output_under(cut)[self.leaves]))
+            last_size = size
+        return np.array(totals)
 
 
-def _confirmable_precisions(objective: Objective, tallies: list[Tally], rows: int) -> Floats:
-    """The bounds that calibration would give for these precisions, since it has fewer rows."""
-    unit = tallies[0].actual.sum() / rows * (CALIBRATION_PARTS - 1)
-    _, claimed, hits = np.array(tallies)[:, :, objective.positive].T / unit
-    return precision_bound(hits, claimed)
+def choose_size(objective: Objective, growth: Growth, forests: FoldForests, distilled: DistilledTrees) -> SizeChoice:
+    """The pruning of the whole tree, and the class factors, with the best expected score less the size penalty."""
+    held_out = []
+    for fold, fold_tree in zip(forests.folds, distilled.by_fold, strict=False):
+        rows = forests.scaled.take(fold.held)
+        leaves = route(fold_tree.path.tree, rows.values, len(rows), jobs=1)
+        held_out.append(_HeldOutPath(fold_tree.path, rows, leaves))
+
+    whole = distilled.whole.path
+    held_rows = sum(len(fold.rows) for fold in held_out)
+    max_leaves = objective.leaf_limit(growth.max_leaves, len(forests.table))
+    optimism = _OPTIMISM_PER_LEAF * objective.loss_if_all_wrong(whole) / len(forests.table)
+    is_limited = bool(growth.max_leaves) or growth.max_depth is not None
+
+    def rate(class_factors: Floats) -> _RatedPath:
+        path = PruningPath.of(whole.tree, whole.root_loss, class_factors)
+        cuts = path.cuts(max_leaves)
+        sizes = np.array([cut.sum() for cut in cuts])
+        savings = np.array([path.saving[cut].sum() for cut in cuts]) - optimism * (sizes - 1)
+        totals = np.sum([fold.totals(objective, class_factors, max_leaves) for fold in held_out], axis=0)
+        scores = np.array([objective.score(each) for each in totals])
+        penalty = _SIZE_PENALTY_WITHIN_LIMIT if is_limited else objective.size_penalty(scores)
+        utilities = _expected_scores(scores, savings, forests.score, held_rows) - penalty * np.log(sizes)
+        return _RatedPath(class_factors, sizes, objective.constrained(utilities, totals, held_rows))
+
+    rated = [rate(class_factors) for class_factors in objective.class_factors(whole.tree.counts.shape[1])]
+    return _best_choice(max(rated, key=lambda path: float(path.utilities.max())))
 
 
-def _acceptable(objective: Objective, scores: Floats, rows: int) -> Bools:
-    if objective.metric == "accuracy":  # a bare root is no answer where some tree clearly beats it
-        clear = scores > scores[0] + 4 * math.sqrt(scores[0] * (1 - scores[0]) / rows)
-        return np.asarray(clear | ~clear.any())
-    return np.ones(len(scores), np.bool_)
+def _expected_scores(scores: Floats, savings: Floats, forest_score: float, held_rows: int) -> Floats:
+    """Blend the held-out `scores` of a pruning path, which are unbiased but noisy, with its smooth training `savings`.
 
-
-def _tallies(trial: Rehearsal, leaves: Ints, bias: Floats, most: int | None) -> list[Tally]:
-    ladder, tallies, last = PruningPath.of(trial.ladder.tree, trial.ladder.loss, bias), list[Tally](), 0
-    for cut in ladder.rungs(most):
-        size = int(cut.sum())
-        tallies.append(tallies[-1] if size == last else tally(trial.held, ladder.tree.output_under(cut)[leaves]))
-        last = size
-    return tallies
-
-
-def _expected(scores: Floats, savings: Floats, ceiling: float, rows: int) -> Floats:
-    """Held-out scores are true but, on few rows, noisy. What a tree saves on its lesson is smooth but boastful.
-
-    So the savings are scaled to what was really reached, and count for less the more rows were held out.
+    The savings are scaled to the gain that was really reached, and count for less the more rows were held out.
     """
-    reached = max(ceiling, scores.max()) - scores[0]
-    trust = rows / (rows + _HALF_TRUSTED)
-    smooth = np.convolve(np.pad(scores, 2, "edge"), _SMOOTHING, "valid")
-    return np.asarray(
-        trust * smooth
-        + (1 - trust) * (scores[0] + reached * savings / max(savings.max(), 0.05 * np.abs(savings).max(), 1e-300))
-    )
+    smoothed = np.convolve(np.pad(scores, len(_SMOOTHING) // 2, "edge"), _SMOOTHING, "valid")
+    best_gain = max(forest_score, scores.max()) - scores[0]
+    best_saving = max(savings.max(), _LEAST_SAVING_SHARE * np.abs(savings).max(), 1e-300)
+    from_savings = scores[0] + best_gain * savings / best_saving
+    trust = held_rows / (held_rows + _HALF_TRUSTED_ROWS)
+    return np.asarray(trust * smoothed + (1 - trust) * from_savings)
 
 
-def _thrift(objective: Objective, growth: Growth, scores: Floats) -> float:
-    """The score that making the tree e times as large must gain. A limit from the user takes its place."""
-    if growth.max_leaves or growth.max_depth is not None:
-        return _THRIFT_WITHIN_LIMIT
-    if objective.metric == "accuracy":  # where one answer is nearly always right, every gain is small but must count
-        return _THRIFT * math.sqrt(min(1, 4 * (1 - scores[0])))
-    if objective.metric == "rmse":  # likewise where an outlier makes most of the error, whatever the tree
-        return _THRIFT_BY_METRIC["rmse"] * min(max(5 * float(scores.max() - scores[0]), 0.1), 1)
-    return _THRIFT_BY_METRIC.get(objective.metric, _THRIFT)
+def _best_choice(path: _RatedPath) -> SizeChoice:
+    leaves = int(path.sizes[path.utilities.argmax()])
+    # Many penalties give this size. The highest is on the verge of the next smaller one, so go a little below it.
+    equivalent = CCP_ALPHAS[path.sizes == leaves][:_MOST_EQUIVALENT_ALPHAS]
+    return SizeChoice(math.sqrt(equivalent[0] * equivalent[-1]), path.class_factors, leaves)

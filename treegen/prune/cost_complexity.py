@@ -1,4 +1,9 @@
-"""Prunes a tree by its own counts: for a price a leaf, or to a number of leaves."""
+"""Cost-complexity pruning, by a tree's own training counts. This changes predictions.
+
+The best pruning has the least loss plus `ccp_alpha` for each leaf (Breiman, Friedman, Olshen and Stone,
+"Classification and Regression Trees", 1984). Here `ccp_alpha` is a share of the root's loss, so that one grid of values
+suits every table.
+"""
 
 from bisect import bisect
 from collections.abc import Callable
@@ -6,93 +11,127 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treegen._util.arrays import Bools, Floats
+from treegen._util.arrays import Bools, Floats, Ints
 from treegen.model.tree import Tree
 from treegen.prune.cut import best_cut
 
-#: The prices of a leaf that are tried, as shares of the root's loss. At the first, only the root is left.
+#: The values of `ccp_alpha` that are tried, three to each halving: from 1, which leaves only the root, to about 1e-5.
 CCP_ALPHAS = 2.0 ** (-np.arange(50) / 3)
 
 
 @dataclass(frozen=True)
 class PruningPath:
-    """A tree and what each node would save, as a leaf, on the root's answer. `loss` is the root's."""
+    """The prunings of a binary tree, from the root alone to the whole tree.
+
+    The loss is the weight of the wrong rows, or the squared error. A node's `saving` is how much less its rows lose
+    under its own output than under the root's.
+    """
 
     tree: Tree
     saving: Floats
-    loss: float
+    root_loss: float
 
     @classmethod
-    def of(cls, tree: Tree, loss: float, bias: Floats | float = 1.0) -> "PruningPath":
-        """`bias` weighs the classes anew."""
+    def of(cls, tree: Tree, root_loss: float, class_factors: Floats | float = 1.0) -> "PruningPath":
+        """The path of a tree whose class counts, if it has any, are first multiplied by `class_factors`."""
         if tree.schema.regression:
-            return cls(tree, tree.weight * (tree.output - tree.output[0]) ** 2, loss)
-        counts = tree.counts * bias
+            return cls(tree, tree.weight * (tree.output - tree.output[0]) ** 2, root_loss)
+        counts = tree.counts * class_factors
         tree = tree.with_class_counts(counts)
-        return cls(tree, counts.max(axis=1) - counts[:, tree.output[0]], loss)
+        return cls(tree, counts.max(axis=1) - counts[:, tree.output[0]], root_loss)
 
-    def cut(self, price: float) -> Bools:
-        return best_cut(self.tree, self.saving - price * self.loss)
+    def net_saving(self, ccp_alpha: float) -> float:
+        """What the whole tree saves, less the penalty of its leaves."""
+        return float(self._leaf_scores(ccp_alpha)[self.tree.is_leaf].sum())
 
-    def worth(self, price: float) -> float:
-        """What the whole tree saves on the root's answer, less the price of its leaves."""
-        return float((self.saving - price * self.loss)[self.tree.is_leaf].sum())
+    def cut(self, ccp_alpha: float) -> Bools:
+        """The best cut at this penalty."""
+        return best_cut(self.tree, self._leaf_scores(ccp_alpha))
 
-    def rungs(self, most: int | None) -> list[Bools]:
-        """The pruning at each of `CCP_ALPHAS`, within `most` leaves."""
+    def cut_to(self, max_leaves: int, ccp_alpha: float) -> Bools:
+        """The best cut at this penalty among those with at most `max_leaves`."""
+        cut = self.cut(ccp_alpha)
+        if cut.sum() <= max_leaves:
+            return cut
+        return _best_cut_within(self.tree, self._leaf_scores(ccp_alpha), cut, max_leaves)
+
+    def cuts(self, max_leaves: int | None) -> list[Bools]:
+        """The cut at each of `CCP_ALPHAS`. The first to reach `max_leaves` is held to that, and stands for the rest."""
         cuts: list[Bools] = []
-        for price in CCP_ALPHAS:
-            cuts.append(self.cut(price))
-            if most and cuts[-1].sum() >= most:
-                return cuts[:-1] + [self.cut_to(most, price)] * (len(CCP_ALPHAS) - len(cuts) + 1)
+        for ccp_alpha in CCP_ALPHAS:
+            cut = self.cut(ccp_alpha)
+            if max_leaves and cut.sum() >= max_leaves:
+                remaining = len(CCP_ALPHAS) - len(cuts)
+                return cuts + [self.cut_to(max_leaves, ccp_alpha)] * remaining
+            cuts.append(cut)
         return cuts
 
-    def cut_to(self, most: int, price: float) -> Bools:
-        """The cheapest pruning with at most this many leaves, by a knapsack over the subtrees."""
-        cut = self.cut(price)
-        if cut.sum() <= most:
-            return cut
-        worth, children = self.saving - price * self.loss, self.tree.children
-        live = [0]
-        for node in live:
-            live += [] if cut[node] else children[node]
-        best, firsts = {}, {}
-        for node in reversed(live):  # best[node][k] is the most that k + 1 leaves are worth
-            best[node] = worth[node : node + 1]
-            if not cut[node]:
-                one, other = (best.pop(child) for child in children[node])
-                sums = np.full((len(one), len(one) + len(other) - 1), -np.inf)
-                for k, value in enumerate(one):
-                    sums[k, k : k + len(other)] = value + other
-                best[node], firsts[node] = np.append(best[node], sums.max(axis=0))[:most], sums.argmax(axis=0)
-        chosen, pending = np.zeros(len(cut), np.bool_), [(0, int(best[0].argmax()))]
-        while pending:
-            node, k = pending.pop()
-            chosen[node] = not k
-            if k:
-                first = int(firsts[node][k - 1])
-                pending += zip(children[node], (first, k - 1 - first), strict=True)
-        return chosen
-
-    def price_for(self, leaves: int) -> float:
-        """The highest of `CCP_ALPHAS` that leaves so many, or else the lowest."""
-        step = bisect(CCP_ALPHAS.tolist(), False, key=lambda price: bool(self.cut(price).sum() >= leaves))
+    def ccp_alpha_for(self, leaves: int) -> float:
+        """The highest of `CCP_ALPHAS` that keeps at least so many leaves, or else the lowest."""
+        step = bisect(CCP_ALPHAS.tolist(), False, key=lambda ccp_alpha: bool(self.cut(ccp_alpha).sum() >= leaves))
         return float(CCP_ALPHAS[min(step, len(CCP_ALPHAS) - 1)])
 
-    def pruned_to(self, most: int) -> "PruningPath":
-        """The pruning with at most this many leaves that saves the most, sought within one of about twice the size."""
-        wider = self.cut(self.price_for(2 * most))
-        ladder = PruningPath.of(self.tree.collapse(wider), self.loss)
-        return PruningPath.of(ladder.tree.collapse(ladder.cut_to(most, CCP_ALPHAS[-1])), self.loss)
+    def pruned_to(self, max_leaves: int) -> "PruningPath":
+        """The pruning with at most `max_leaves` that saves the most, sought within one of about twice the size."""
+        larger = self._collapsed(self.cut(self.ccp_alpha_for(2 * max_leaves)))
+        return larger._collapsed(larger.cut_to(max_leaves, CCP_ALPHAS[-1]))
 
-    def most_that_fit(self, most: int | None, fits: Callable[[Tree], bool]) -> int:
-        """About how many leaves a tree like this one can have, under a limit on its size."""
+    def leaves_that_fit(self, max_leaves: int | None, fits: Callable[[Tree], bool]) -> int:
+        """About how many leaves, up to `max_leaves`, a tree like this one can have if it `fits` a limit on size."""
 
-        def too_large(size: int) -> bool:
-            return not fits(self.tree.collapse(self.rungs(size)[-1]))
+        def is_too_large(leaves: int) -> bool:
+            return not fits(self.tree.collapse(self.cuts(leaves)[-1]))
 
-        prunings = (self.tree.collapse(self.cut(price)) for price in CCP_ALPHAS)
+        prunings = (self.tree.collapse(self.cut(ccp_alpha)) for ccp_alpha in CCP_ALPHAS)
         too_many = next((tree.n_leaves for tree in prunings if not fits(tree)), None)
         if too_many is None:
-            return most or len(self.tree)
-        return max(bisect(range(1, min(too_many, most or too_many) + 1), False, key=too_large), 1)
+            return max_leaves or len(self.tree)
+        sizes = range(1, min(too_many, max_leaves or too_many) + 1)
+        return max(bisect(sizes, False, key=is_too_large), 1)
+
+    def _leaf_scores(self, ccp_alpha: float) -> Floats:
+        return self.saving - ccp_alpha * self.root_loss
+
+    def _collapsed(self, cut: Bools) -> "PruningPath":
+        return PruningPath.of(self.tree.collapse(cut), self.root_loss)
+
+
+def _best_cut_within(tree: Tree, leaf_scores: Floats, outer_cut: Bools, max_leaves: int) -> Bools:
+    """The best cut at or above `outer_cut` with at most `max_leaves`, by a knapsack over the subtrees."""
+    children = tree.children
+    top_down = [0]
+    for node in top_down:
+        if not outer_cut[node]:
+            top_down.extend(children[node])
+
+    # A subtree with k tests has k + 1 leaves. best[node][k] is its highest score, and first_tests[node][k - 1] is how
+    # many of those tests are then under its first child.
+    best: dict[int, Floats] = {}
+    first_tests: dict[int, Ints] = {}
+    for node in reversed(top_down):
+        best[node] = leaf_scores[node : node + 1]
+        if not outer_cut[node]:
+            first, second = children[node]
+            as_test, first_tests[node] = _max_plus_convolution(best.pop(first), best.pop(second))
+            best[node] = np.append(best[node], as_test)[:max_leaves]
+
+    cut = np.zeros(len(tree), np.bool_)
+    pending = [(0, int(best[0].argmax()))]
+    while pending:
+        node, tests = pending.pop()
+        if tests == 0:
+            cut[node] = True
+            continue
+        first, second = children[node]
+        under_first = int(first_tests[node][tests - 1])
+        pending.append((first, under_first))
+        pending.append((second, tests - 1 - under_first))
+    return cut
+
+
+def _max_plus_convolution(first: Floats, second: Floats) -> tuple[Floats, Ints]:
+    """For each k, the highest `first[i] + second[k - i]`, and the least i that gives it."""
+    sums = np.full((len(first), len(first) + len(second) - 1), -np.inf)
+    for i, value in enumerate(first):
+        sums[i, i : i + len(second)] = value + second
+    return sums.max(axis=0), sums.argmax(axis=0)
