@@ -15,7 +15,7 @@ from treegen.options import Growth
 
 
 @dataclass(frozen=True)
-class Offer:
+class ColumnTrace:
     """A column's best test, as a tree of depth 1 or, if it has none, 0. `after` is the impurity that it leaves."""
 
     stump: Tree
@@ -24,15 +24,15 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Contest:
+class NodeTrace:
     """The offers of all columns at `node`. Impurity is confusion, entropy in bits or mean squared error."""
 
     node: int
     before: float
-    offers: list[Offer]
+    columns: list[ColumnTrace]
 
 
-def trace(tree: Tree, table: Table, growth: Growth) -> Iterator[Contest]:
+def trace(tree: Tree, table: Table, growth: Growth) -> Iterator[NodeTrace]:
     """Replay the choice at each inner node of the tree that `growth` made of `table`."""
     criterion = "entropy" if growth.criterion in ("entropy", "gain-ratio") else "confusion"
     one_test = Growth(criterion=criterion, multiway=growth.multiway, max_depth=1, min_leaf=growth.min_leaf, jobs=1)
@@ -45,8 +45,8 @@ def trace(tree: Tree, table: Table, growth: Growth) -> Iterator[Contest]:
         for column, values in zip(rows.schema.columns, rows.values, strict=True):
             stump = grow(replace(rows, schema=replace(rows.schema, columns=(column,)), values=(values,)), one_test)
             before, after = _impurities(stump, rows, criterion)
-            offers.append(Offer(stump, after, float(_entropy(stump.weight[stump.is_leaf] / stump.weight[0]))))
-        yield Contest(node, before, offers)
+            offers.append(ColumnTrace(stump, after, float(_entropy(stump.weight[stump.is_leaf] / stump.weight[0]))))
+        yield NodeTrace(node, before, offers)
 
 
 def _impurities(stump: Tree, rows: Table, criterion: str) -> tuple[float, float]:
