@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from treegen.codegen.layout import environment
+from treegen.view import palette
 from treegen.view.context import RenderContext
-from treegen.view.diagram import palette
 from treegen.view.diagram.nodes import NodeView, Room, TreeView, deck
 from treegen.view.diagram.text_fit import wrap
 

@@ -13,7 +13,7 @@ from treegen.model.metrics import ratio
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 from treegen.view.context import FALLBACK_NOTE
-from treegen.view.diagram.palette import OTHER, class_colours, on_ramp
+from treegen.view.palette import OTHER, class_colours, on_ramp
 
 _MOST_BRANCHES, _SHORT_LIST = 24, 3
 _SHADES = 32

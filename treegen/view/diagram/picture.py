@@ -5,9 +5,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from treegen.view.diagram.nodes import NodeView, TreeView
-from treegen.view.diagram.palette import INK, LINE, MUTED, PAPER, blend, tint
 from treegen.view.diagram.text_fit import text_width, wrap
 from treegen.view.diagram.tree_layout import tidy_positions
+from treegen.view.palette import INK, LINE, MUTED, PAPER, blend, tint
 
 _MARGIN, _GAP, _PAD, _DROP = 20, 12, 9, 30
 _TITLE, _EDGE, _SMALL, _LEADING = 13, 12, 11, 15

@@ -25,9 +25,9 @@ from matplotlib.text import Text
 from treegen.model.describe import printable
 from treegen.model.model_data import ModelData
 from treegen.view.diagram.nodes import Room, deck, mean_range
-from treegen.view.diagram.palette import INK, LINE, MUTED, OTHER, RAMP, class_colours
 from treegen.view.diagram.picture import Picture, picture
 from treegen.view.diagram.text_fit import shortened, wrap
+from treegen.view.palette import INK, LINE, MUTED, OTHER, RAMP, class_colours
 from treegen.view.plot.plane import Axis, Plane
 
 _INCH = 100  # the picture's pixels
