@@ -1,4 +1,4 @@
-"""Inputs derived from a tree: for every node that can be reached, and on every side of its test."""
+"""Test inputs derived from a tree: for every node that can be reached, and on every side of its test."""
 
 import math
 from collections import defaultdict
@@ -11,6 +11,7 @@ from treegen._util.arrays import Array, Floats
 from treegen.codegen.c.numbers import NumberType
 from treegen.data.column import MISSING, Column
 from treegen.io.conform import Inputs
+from treegen.model.constraints import Constraint
 from treegen.model.tree import LEAF, Tree
 from treegen.prune.simplify import by_shares, without_idle_tests
 from treegen.verify.regions import Region, Regions
@@ -18,10 +19,10 @@ from treegen.verify.regions import Region, Regions
 
 @dataclass(frozen=True)
 class Probes:
-    """`cells` has a row for each input and a column for each of the tree's `tested` columns.
+    """Test inputs. `cells` has a row for each input and a column, its place, for each of the tree's `tested` columns.
 
     A category's cell is a position in its `texts`: the categories, their other spellings, some that are unknown, and
-    None, which is last and so also at -1.
+    None, which is last and so also at -1. An ordered column has no texts, and its cell is the number itself.
     """
 
     tree: Tree
@@ -34,41 +35,51 @@ class Probes:
 
     def values(self, place: int) -> Array:
         """What the generated code is given: floats, or texts and None."""
-        cells, texts = self.cells[:, place], self.texts[place]
-        return np.array(texts, object)[cells.astype(np.int64)] if texts else cells
+        if texts := self.texts[place]:
+            return np.array(texts, object)[self.cells[:, place].astype(np.int64)]
+        return self.cells[:, place]
 
     def for_model(self) -> list[Array]:
-        """The same as the model takes them, for every column of its schema."""
+        """The same as the model takes them, for every column of its schema. One that is not tested is empty."""
         values = [self.cells[:0]] * len(self.tree.schema.columns)
         for place, (position, column) in enumerate(zip(self.tree.tested, self.columns, strict=True)):
-            values[position], known = self.cells[:, place], column.codes
+            cells = self.cells[:, place]
             if texts := self.texts[place]:
-                values[position] = np.array([known.get(text or "", MISSING) for text in texts])[
-                    values[position].astype(int)
-                ]
+                values[position] = np.array(_codes(column, texts))[cells.astype(np.int64)]
+            else:
+                values[position] = cells
         return values
 
 
 def derive(tree: Tree, inputs: Inputs | None, number: NumberType, *, proba: bool) -> Probes:
-    """Rows that reach every reachable leaf, that try each test wherever an answer hangs on it, and `inputs`.
+    """The `inputs`, and then rows that reach every reachable leaf and try each test wherever an answer depends on it.
 
     All their numbers are ones that `number` can hold.
     """
-    rows = _Rows(tree, number)
-    rows.cover(tree)
-    rows.sensitise(without_idle_tests(tree))
+    builder = _ProbeBuilder(tree, number)
+    builder.cover_leaves(tree)
+    builder.cover_tests(without_idle_tests(tree))
     if proba:
-        rows.sensitise(by_shares(tree)[0])
-    cells = np.array(list(rows.found), np.float64).reshape(len(rows.found), len(rows.columns))
+        tree_of_shares, _ = by_shares(tree)
+        builder.cover_tests(tree_of_shares)
+    cells = builder.cells()
     if inputs:
-        pairs = zip((inputs.values[column].astype(np.float64) for column in tree.tested), rows.columns, strict=True)
-        given = [values if not column.is_ordered else number.nearest(values, column) for values, column in pairs]
-        cells = np.concatenate([np.array(given, np.float64).reshape(len(rows.columns), inputs.rows).T, cells])
-    return Probes(tree, cells, rows.texts)
+        cells = np.concatenate([_input_cells(tree, inputs, number), cells])
+    return Probes(tree, cells, builder.texts)
 
 
-class _Rows:
-    """Gathers distinct rows of cells, as `Probes` has them."""
+def _input_cells(tree: Tree, inputs: Inputs, number: NumberType) -> Floats:
+    """The user's rows as cells."""
+    cells = np.empty((inputs.rows, len(tree.tested)))
+    for place, position in enumerate(tree.tested.tolist()):
+        column = tree.schema.columns[position]
+        values = inputs.values[position].astype(np.float64)
+        cells[:, place] = number.nearest(values, column) if column.is_ordered else values
+    return cells
+
+
+class _ProbeBuilder:
+    """Gathers distinct rows of cells, as `Probes` has them, in the order in which they are first added."""
 
     def __init__(self, tree: Tree, number: NumberType) -> None:
         self.number = number
@@ -76,64 +87,89 @@ class _Rows:
         self.place_of = {column: place for place, column in enumerate(tree.tested.tolist())}
         self.texts = list(map(_texts, self.columns))
         self.extremes = [number.floor(np.array([math.inf, -math.inf]), column).tolist() for column in self.columns]
-        self.found: dict[tuple[float, ...], None] = {}
+        self.rows: dict[tuple[float, ...], None] = {}
         self.plain_row = [0.0 if column.is_ordered or column.categories else MISSING for column in self.columns]
-        self.empty_row = [MISSING if not column.is_ordered else math.nan for column in self.columns]
+        self.missing_row = [column.missing for column in self.columns]
         #: For each column, the cells that stand for each category, and for a missing one.
         self.cells_of: list[dict[float, list[float]]] = [defaultdict(list) for _ in self.columns]
-        for column, texts, cells in zip(self.columns, self.texts, self.cells_of, strict=True):
-            for cell, text in enumerate(texts):
-                cells[column.codes.get(text or "", MISSING)].append(cell)
+        for column, texts, cells_of in zip(self.columns, self.texts, self.cells_of, strict=True):
+            for cell, code in enumerate(_codes(column, texts)):
+                cells_of[code].append(cell)
 
-    def cover(self, tree: Tree) -> None:
-        """A row for each leaf, and for each text of a category."""
+    def cells(self) -> Floats:
+        return np.array(list(self.rows), np.float64).reshape(len(self.rows), len(self.columns))
+
+    def cover_leaves(self, tree: Tree) -> None:
+        """Add a row for each leaf and, at the first test of a column of categories, one for each of its texts."""
         regions = Regions(tree, self.number)
-        introduced = set()
+        seen_columns = set()
         for node, region in regions.reachable():
             position = regions.column[node]
             if position == LEAF:
-                self.found[tuple(self._example(region))] = None
-            elif position not in introduced:
-                introduced.add(position)
-                self._add(region, position, range(len(self.texts[self.place_of[position]])))
+                self.rows[tuple(self._example(region))] = None
+            elif position not in seen_columns:
+                seen_columns.add(position)
+                place = self.place_of[position]
+                self._add(self._example(region), place, range(len(self.texts[place])))
 
-    def sensitise(self, tree: Tree) -> None:
-        """Try each test at its edges and with odd values, with the other columns set so that the answer hangs on it."""
+    def cover_tests(self, tree: Tree) -> None:
+        """Try each test at its boundary and with odd values, with the other columns set so that the answer shows it."""
         regions = Regions(tree, self.number)
         for node, region in regions.reachable():
             position = regions.column[node]
             if position == LEAF:
                 continue
             place = self.place_of[position]
-            edges = [] if regions.is_category(node) else [*regions.edges(node), *self.extremes[place], math.nan]
-            for each in regions.decisive(node, region):
-                if regions.is_category(node):
-                    cells = [cell for code in each.values for cell in self.cells_of[place][code]]
-                    self._add(each.region, position, [*cells, MISSING])
-                else:
-                    self._add(each.region, position, [*each.values, *edges])
-                    self._add(each.region, position, each.values, gappy=True)
+            if self.columns[place].is_ordered:
+                odd_values = [*regions.boundary_values(node), *self.extremes[place], math.nan]
+                for decisive in regions.decisive(node, region):
+                    self._add(self._example(decisive.region), place, [*decisive.values, *odd_values])
+                    self._add(self._sparse_example(decisive.region), place, decisive.values)
+            else:
+                for decisive in regions.decisive(node, region):
+                    cells = [cell for code in decisive.values for cell in self.cells_of[place][code]]
+                    self._add(self._example(decisive.region), place, [*cells, MISSING])
 
-    def _example(self, region: Region, *, gappy: bool = False) -> list[float]:
-        """A row of the region. In a `gappy` one all that may be missing is, which shows a test of the wrong column."""
-        row = (self.empty_row if gappy else self.plain_row).copy()
+    def _example(self, region: Region) -> list[float]:
+        """A row of the region, with a value wherever there can be one."""
+        row = self.plain_row.copy()
         for position, values in region.items():
             place = self.place_of[position]
-            if not (gappy and values.missing):
-                row[place] = values.example(is_category=bool(self.texts[place]))
+            row[place] = _example_value(values, self.missing_row[place])
         return row
 
-    def _add(self, region: Region, position: int, cells: Iterable[float], *, gappy: bool = False) -> None:
-        row = self._example(region, gappy=gappy)
-        place = self.place_of[position]
+    def _sparse_example(self, region: Region) -> list[float]:
+        """A row of the region in which all that may be missing is, which shows a test of the wrong column."""
+        row = self.missing_row.copy()
+        for position, values in region.items():
+            if not values.missing:
+                place = self.place_of[position]
+                row[place] = _example_value(values, self.missing_row[place])
+        return row
+
+    def _add(self, row: list[float], place: int, cells: Iterable[float]) -> None:
+        """Add the row with each of these `cells` at one place. This changes `row`."""
         for cell in cells:
             row[place] = cell
-            self.found[tuple(row)] = None
+            self.rows[tuple(row)] = None
+
+
+def _example_value(values: Constraint, missing: float) -> float:
+    """The number nearest to zero, or the first category, or else `missing`."""
+    if values.has_numbers:
+        return min(max(0.0, values.low), values.high)
+    return min(values.codes, default=missing)
 
 
 def _texts(column: Column) -> list[str | None]:
+    """The texts to try. Every JavaScript object has a `constructor`, which a careless lookup would find."""
     if column.is_ordered:
         return []
-    known = column.codes
+    other_spellings = sorted(set(column.codes) - set(column.categories))
     unknown = ["constructor", "never seen", *(text.swapcase() for text in column.categories[:1]), ""]
-    return [*column.categories, *sorted(set(known) - set(column.categories)), *unknown, None]
+    return [*column.categories, *other_spellings, *unknown, None]
+
+
+def _codes(column: Column, texts: list[str | None]) -> list[int]:
+    """The code that the model reads each text as."""
+    return [column.codes.get(text or "", MISSING) for text in texts]

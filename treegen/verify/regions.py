@@ -1,42 +1,26 @@
-"""The inputs that reach each node of a tree, and those whose answer hangs on its test."""
+"""The inputs that reach each node of a tree, and those whose answer depends on its test."""
 
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from treegen._util.arrays import Floats
 from treegen.codegen.c.numbers import NumberType
-from treegen.data.column import MISSING
+from treegen.data.column import Column
+from treegen.model.constraints import Constraint, branch_constraints
 from treegen.model.tree import MOST_OTHERS, Tree
 
+#: A set of inputs: the values of each column that is constrained, by its position. No constraint is inverted.
+Region = Mapping[int, Constraint]
 
-class Values(NamedTuple):
-    """Some values of a column: the numbers from `low` to `high`, or the categories `codes`; and perhaps `missing`."""
-
-    low: float = math.inf
-    high: float = -math.inf
-    codes: frozenset[int] = frozenset()
-    missing: bool = False
-
-    def __bool__(self) -> bool:
-        return self.low <= self.high or bool(self.codes) or self.missing
-
-    def example(self, is_category: bool) -> float:
-        if is_category:
-            return min(self.codes, default=MISSING)
-        return min(max(0.0, self.low), self.high) if self.low <= self.high else math.nan
-
-
-#: A set of inputs: the values of each column that is constrained, by its position.
-Region = Mapping[int, Values]
+_ONLY_MISSING = Constraint(missing=True)
 
 
 @dataclass(frozen=True)
-class Decisive:
+class DecisiveInputs:
     """With the other columns in `region`, sending one of these `values` the wrong way changes the answer."""
 
     region: Region
@@ -44,7 +28,7 @@ class Decisive:
 
 
 class Regions:
-    """Works on the values that the type `number` can hold."""
+    """Divides the inputs of a tree by its tests. Only the numbers that the type `number` can hold count."""
 
     def __init__(self, tree: Tree, number: NumberType) -> None:
         self.tree = tree
@@ -52,30 +36,52 @@ class Regions:
         self.column: list[int] = tree.column.tolist()
         self.output: list[float] = tree.output.tolist()
         self.fallback: list[bool] = tree.fallback.tolist()
-        self.members = {node: frozenset(codes) for node, codes in tree.members.items() if not self.fallback[node]}
-        self.everything = {
-            position: Values(codes=frozenset(range(len(column.categories))), missing=True)
-            if not column.is_ordered
-            else Values(-math.inf, math.inf, missing=True)
-            for position, column in enumerate(tree.schema.columns)
-        }
-        below = np.full(len(tree), np.nan)
-        above = np.full(len(tree), np.nan)
-        before = np.full(len(tree), np.nan)
-        for position in tree.tested.tolist():
-            own = tree.column == position
-            below[own] = self._floor(tree.threshold[own], position)
-            before[own] = -self._next_above(-below[own], position)
-            above[own] = self._next_above(tree.threshold[own], position)
-        #: For each number test, the last value that passes and the first that fails, or NaN if none does.
-        self.below: list[float] = below.tolist()
-        self.above: list[float] = np.where(above > tree.threshold, above, np.nan).tolist()
-        self.before: list[float] = before.tolist()
+        self.all_values = list(map(_all_values, tree.schema.columns))
 
-    def edges(self, node: int) -> list[float]:
-        """The last two values that pass a number test, and the first that fails."""
-        edges = (self.before[node], self.below[node], self.above[node])
-        return [edge for edge in edges if not math.isnan(edge)]
+        last_passing = np.full(len(tree), np.nan)
+        next_to_last = np.full(len(tree), np.nan)
+        first_failing = np.full(len(tree), np.nan)
+        for position in tree.tested.tolist():
+            tests = tree.column == position
+            last_passing[tests] = self._floor(tree.threshold[tests], position)
+            next_to_last[tests] = -self._next_above(-last_passing[tests], position)
+            first_failing[tests] = self._next_above(tree.threshold[tests], position)
+        first_failing = np.where(first_failing > tree.threshold, first_failing, np.nan)
+        self._boundaries = np.column_stack([next_to_last, last_passing, first_failing])
+        self._branch_constraints = branch_constraints(tree, last_passing, first_failing)
+
+    def boundary_values(self, node: int) -> list[float]:
+        """The last two values that pass a threshold test, and the first that fails, as far as they exist."""
+        return [value for value in self._boundaries[node].tolist() if not math.isnan(value)]
+
+    def reachable(self) -> Iterator[tuple[int, Region]]:
+        """Each node that some input reaches, with all such inputs."""
+        pending: list[tuple[int, Region]] = [(0, {})]
+        while pending:
+            node, region = pending.pop()
+            yield node, region
+            pending += self._split(node, region)
+
+    def decisive(self, node: int, region: Region) -> Iterator[DecisiveInputs]:
+        """Inputs of the `region` that show a fault in the node's test.
+
+        They hold each category and missing value that matters, and the number that matters nearest to the threshold
+        on each side. This is modified condition/decision coverage: a part of a joined condition is a node too.
+        """
+        position = self.column[node]
+        missing_value = self.tree.schema.columns[position].missing
+        children = self.tree.children[node]
+        (fallback,) = (child for child in children if self.fallback[child])
+        for child, part in self._split(node, region):
+            values = part[position]
+            wrong_children = [each for each in children if each != fallback] if child == fallback else [fallback]
+            for wrong in wrong_children:
+                if values.missing and (found := self._disagreement(child, wrong, part, position, _ONLY_MISSING)):
+                    yield DecisiveInputs(found, [missing_value])
+                if values.codes:
+                    yield from self._decisive_categories(child, wrong, part, position)
+                if values.has_numbers:
+                    yield from self._decisive_number(child, wrong, part, position, highest=child == children[0])
 
     def _floor(self, values: Floats, position: int) -> Floats:
         return self.number.floor(values, self.tree.schema.columns[position])
@@ -84,85 +90,58 @@ class Regions:
         with np.errstate(over="ignore"):
             return -self._floor(-np.nextafter(values, np.inf), position)
 
-    def is_category(self, node: int) -> bool:
-        return not self.tree.schema.columns[self.column[node]].is_ordered
-
-    def reachable(self) -> Iterator[tuple[int, Region]]:
-        """Each node that some input reaches, with all such inputs."""
-        pending: list[tuple[int, Region]] = [(0, {})]
-        while pending:
-            node, region = pending.pop()
-            yield node, region
-            pending += self._branches(node, region)
-
-    def _branches(self, node: int, region: Region) -> list[tuple[int, Region]]:
+    def _split(self, node: int, region: Region) -> list[tuple[int, Region]]:
+        """Each child that some input of the `region` goes to, with the part that does."""
         children = self.tree.children[node]
         if not children:
             return []
         position = self.column[node]
-        low, high, codes, missing = region[position] if position in region else self.everything[position]
-        branches: list[tuple[int, Region]] = []
+        values = region[position] if position in region else self.all_values[position]
+        parts: list[tuple[int, Region]] = []
         for child in children:
-            if self.is_category(node):
-                others = (self.members[other] for other in children if other != child)
-                own = codes.difference(*others) if self.fallback[child] else codes & self.members[child]
-                values = Values(codes=own, missing=missing and self.fallback[child])
-            elif child == children[0]:
-                values = Values(low, min(high, self.below[node]), missing=missing and self.fallback[child])
-            elif math.isnan(self.above[node]):
-                values = Values(missing=missing and self.fallback[child])
-            else:
-                values = Values(max(low, self.above[node]), high, missing=missing and self.fallback[child])
-            if values:
-                branches.append((child, {**region, position: values}))
-        return branches
+            narrowed = values.intersection(self._branch_constraints[child])
+            if not narrowed.is_empty:
+                parts.append((child, {**region, position: narrowed}))
+        return parts
 
-    def decisive(self, node: int, region: Region) -> Iterator[Decisive]:
-        """Inputs of the `region` that show a fault in the node's test.
-
-        They hold each category and missing value that matters, and the number that matters nearest to the threshold
-        on each side. This is modified condition/decision coverage: a part of a joined condition is a node too.
-        """
-        position = self.column[node]
-        children = self.tree.children[node]
-        (fallback,) = (child for child in children if self.fallback[child])
-        for child, own in self._branches(node, region):
-            values = own[position]
-            for other in [fallback] if child != fallback else (each for each in children if each != fallback):
-                if values.missing and (found := self._disagreement(child, other, own, position, Values(missing=True))):
-                    yield Decisive(found, [MISSING if self.is_category(node) else math.nan])
-                if values.codes:
-                    yield from self._decisive_categories(child, other, own, position)
-                if values.low <= values.high:
-                    yield from self._decisive_number(child, other, own, position, from_above=child == children[0])
-
-    def _decisive_categories(self, child: int, other: int, region: Region, position: int) -> Iterator[Decisive]:
+    def _decisive_categories(self, child: int, wrong: int, region: Region, position: int) -> Iterator[DecisiveInputs]:
+        """Every category that goes to `child` and for which `wrong` can give another answer."""
         codes = region[position].codes
         if self.fallback[child]:  # the code names none of these, and along a chain of tests they are too many
             codes = frozenset(islice(codes, MOST_OTHERS))
-        while codes and (found := self._disagreement(child, other, region, position, Values(codes=codes))):
-            yield Decisive(found, sorted(found[position].codes))
+        while codes:
+            found = self._disagreement(child, wrong, region, position, Constraint(codes=codes))
+            if found is None:
+                return
+            yield DecisiveInputs(found, sorted(found[position].codes))
             codes -= found[position].codes
 
     def _decisive_number(
-        self, child: int, other: int, region: Region, position: int, *, from_above: bool
-    ) -> Iterator[Decisive]:
-        """Try the edge, and failing that come ever closer to it. It is the highest value if `from_above`."""
-        low, high = region[position][:2]
-        edge = high if from_above else low
-        nearest = self._disagreement(child, other, region, position, Values(edge, edge))
-        sign = 1 if from_above else -1
-        while (not nearest or edge not in nearest[position][:2]) and low <= high:
-            if not (found := self._disagreement(child, other, region, position, Values(low, high))):
+        self, child: int, wrong: int, region: Region, position: int, *, highest: bool
+    ) -> Iterator[DecisiveInputs]:
+        """The `highest` or else the lowest number that goes to `child` and for which `wrong` can give another answer.
+
+        That is usually the number next to the threshold. Otherwise, each one that is found leaves only those nearer
+        to the threshold to search.
+        """
+        remaining = Constraint(region[position].low, region[position].high)
+        boundary = remaining.high if highest else remaining.low
+        nearest = self._disagreement(child, wrong, region, position, Constraint(boundary, boundary))
+        while remaining.has_numbers:
+            if nearest is not None and boundary in (nearest[position].low, nearest[position].high):
+                break
+            found = self._disagreement(child, wrong, region, position, remaining)
+            if found is None:
                 break
             nearest = found
-            end = found[position].high if from_above else found[position].low
-            beyond = sign * float(self._next_above(np.array(sign * end), position))
-            low, high = (beyond, high) if from_above else (low, beyond)
-        if nearest:
-            yield Decisive(nearest, [nearest[position].high if from_above else nearest[position].low])
+            if highest:
+                remaining = remaining._replace(low=float(self._next_above(np.array(found[position].high), position)))
+            else:
+                remaining = remaining._replace(high=-float(self._next_above(np.array(-found[position].low), position)))
+        if nearest is not None:
+            yield DecisiveInputs(nearest, [nearest[position].high if highest else nearest[position].low])
 
-    def _disagreement(self, one: int, other: int, region: Region, position: int, values: Values) -> Region | None:
+    def _disagreement(self, one: int, other: int, region: Region, position: int, values: Constraint) -> Region | None:
         """A part of the `region`, with these `values` in one column, to which two subtrees give different answers."""
         children = self.tree.children
         pending: list[tuple[int, int, Region]] = [(one, other, {**region, position: values})]
@@ -171,7 +150,14 @@ class Regions:
             if not children[one]:
                 one, other = other, one
             if children[one]:
-                pending += [(child, other, part) for child, part in self._branches(one, region)]
+                pending += [(child, other, part) for child, part in self._split(one, region)]
             elif self.output[one] != self.output[other]:
                 return region
         return None
+
+
+def _all_values(column: Column) -> Constraint:
+    """The categories are listed, since an input has to be picked from them."""
+    if column.is_ordered:
+        return Constraint(low=-math.inf, high=math.inf, missing=True)
+    return Constraint(codes=frozenset(range(len(column.categories))), missing=True)
