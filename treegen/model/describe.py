@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -9,8 +11,24 @@ from treegen._util.arrays import Ints
 from treegen.data.column import Column, category_text
 from treegen.model.tree import Tree
 
-_MOST_CLASSES, _MOST_CATEGORIES = 6, 8
-_HARMLESS = "\u00a0\u202f\u3000\u200c\u200d"  # spaces and joiners that ordinary writing needs
+#: A node's counts name at most so many classes, so that they fit on a line.
+_MOST_CLASSES = 6
+#: A branch names at most so many categories, for the same reason.
+_MOST_CATEGORIES = 8
+#: Spaces and joiners that ordinary writing needs, though Python does not call them printable.
+_HARMLESS = "\u00a0\u202f\u3000\u200c\u200d"
+#: A whole weight below this is written out in full, which a double does exactly.
+LARGEST_COUNT = 1e15
+#: A mean has at least so many significant digits.
+_FEWEST_DIGITS = 6
+#: So many significant digits tell any two doubles apart.
+_MOST_DIGITS = 17
+#: A mean shows so many digits of its difference from its parent's.
+_DIGITS_OF_DIFFERENCE = 3
+
+Relation = Literal["<=", ">", "is"]
+#: What a branch asks of its column, as a relation and its operand: `("<=", "35")`, `("is", "rain or sunny")`.
+Outcome = tuple[Relation, str]
 
 
 def printable(text: str) -> str:
@@ -20,31 +38,42 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() or each in _HARMLESS else ascii(each)[1:-1] for each in text)
 
 
-def amount(weight: float) -> str:
+def weight_text(weight: float) -> str:
     """A count of rows, or a weight."""
-    return f"{weight:.0f}" if weight == int(weight) and weight < 1e15 else f"{weight:.6g}"
+    if weight == int(weight) and weight < LARGEST_COUNT:
+        return f"{weight:.0f}"
+    return f"{weight:.6g}"
 
 
 def count_texts(tree: Tree, class_names: Sequence[str]) -> list[str]:
-    """For each node, the training rows that reached it: `3 yes, 1 no`, the commonest first."""
-    if tree.schema.regression:
-        return [f"{amount(weight)} example{'s' * (weight != 1)}" for weight in tree.weight.tolist()]
+    """For each node, the training rows that reached it: `3 yes, 1 no` or, without classes, `4 examples`."""
+    if class_names:
+        return _class_count_texts(tree, class_names)
+    return ["1 example" if weight == 1 else f"{weight_text(weight)} examples" for weight in tree.weight.tolist()]
+
+
+def _class_count_texts(tree: Tree, class_names: Sequence[str]) -> list[str]:
+    """The commonest class comes first. The counts of all nodes are sorted at once, since a tree may be large."""
     # `3 x 7` keeps a count apart from a class that is itself a number.
     names = [f" x {name}" if name[0].isdigit() else f" {name}" for name in class_names]
     nodes, classes = np.nonzero(tree.counts)
     weights = tree.counts[nodes, classes]
     order = np.lexsort((-weights, nodes))
-    texts = {weight: amount(weight) for weight in np.unique(weights).tolist()}
+    weight_texts = {weight: weight_text(weight) for weight in np.unique(weights).tolist()}
     parts = [
-        texts[weight] + names[label]
+        weight_texts[weight] + names[label]
         for weight, label in zip(weights[order].tolist(), classes[order].tolist(), strict=True)
     ]
     ends = np.cumsum(np.bincount(nodes, minlength=len(tree))).tolist()
-    return [
-        ", ".join(parts[start:end] if end - start <= _MOST_CLASSES else [*parts[start : start + _MOST_CLASSES], "..."])
-        or "no examples"
-        for start, end in zip([0, *ends], ends, strict=False)
-    ]
+    texts = []
+    for start, end in pairwise([0, *ends]):
+        if start == end:
+            texts.append("no examples")
+        elif end - start <= _MOST_CLASSES:
+            texts.append(", ".join(parts[start:end]))
+        else:
+            texts.append(", ".join([*parts[start : start + _MOST_CLASSES], "..."]))
+    return texts
 
 
 def branch_text(tree: Tree, node: int) -> str:
@@ -53,30 +82,42 @@ def branch_text(tree: Tree, node: int) -> str:
 
 
 def branch_texts(tree: Tree, nodes: Ints) -> list[str]:
+    """`branch_text` for many nodes at once."""
     columns = tree.schema.columns
-    tested = tree.column[tree.parent[nodes]].tolist()
-    return [printable(f"{columns[own].name} {text}") for own, text in zip(tested, outcomes(tree, nodes), strict=True)]
+    positions = tree.column[tree.parent[nodes]].tolist()
+    return [
+        printable(f"{columns[position].name} {relation} {operand}")
+        for position, (relation, operand) in zip(positions, outcomes(tree, nodes), strict=True)
+    ]
 
 
-def outcomes(tree: Tree, nodes: Ints) -> list[str]:
-    """`branch_texts` without their columns, and not yet `printable`."""
-    parents, texts, shown = tree.parent[nodes], [], dict[int, str]()
-    tests = zip(
-        nodes.tolist(), parents.tolist(), tree.column[parents].tolist(), tree.threshold[parents].tolist(), strict=True
-    )
-    for node, parent, position, threshold in tests:
-        column, first = tree.schema.columns[position], node == parent + 1
+def outcomes(tree: Tree, nodes: Ints) -> list[Outcome]:
+    """The outcome of its parent's test that leads to each node. The operands are not yet `printable`."""
+    parents = tree.parent[nodes]
+    positions = tree.column[parents].tolist()
+    thresholds = tree.threshold[parents].tolist()
+    threshold_texts: dict[int, str] = {}  # by parent, so that each is formatted once for both children
+    found: list[Outcome] = []
+    for node, parent, position, threshold in zip(nodes.tolist(), parents.tolist(), positions, thresholds, strict=True):
+        column = tree.schema.columns[position]
+        is_first = node == parent + 1
         if threshold < math.inf:
-            limit = shown.get(parent) or shown.setdefault(parent, column.show(threshold))
-            texts.append(("<= " if first else "> ") + limit)
+            if parent not in threshold_texts:
+                threshold_texts[parent] = column.show(threshold)
+            found.append(("<=" if is_first else ">", threshold_texts[parent]))
         elif threshold == math.inf:
-            texts.append("is known" if first else "is missing")
-        elif codes := tree.members.get(node):
-            texts.append("is " + alternatives(column, codes, _MOST_CATEGORIES))
+            found.append(("is", "known" if is_first else "missing"))
         else:
-            listed = sum(len(tree.members.get(child, ())) for child in tree.children[parent])
-            texts.append("is missing or unknown" if listed == len(column.categories) else "is anything else")
-    return texts
+            found.append(("is", _categories_text(tree, node, column)))
+    return found
+
+
+def _categories_text(tree: Tree, node: int, column: Column) -> str:
+    """The categories that lead to a child of a test of this `column`."""
+    if codes := tree.members.get(node):
+        return alternatives(column, codes, _MOST_CATEGORIES)
+    listed = sum(len(tree.members.get(sibling, ())) for sibling in tree.children[tree.parent[node]])
+    return "missing or unknown" if listed == len(column.categories) else "anything else"
 
 
 def alternatives(column: Column, codes: Sequence[int], most: int) -> str:
@@ -87,18 +128,24 @@ def alternatives(column: Column, codes: Sequence[int], most: int) -> str:
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def answer_texts(tree: Tree, nodes: Ints) -> list[str]:
-    """The class that each node gives, or its mean with enough digits to tell it from its parent's."""
-    outputs = tree.output[nodes].tolist()
-    if not tree.schema.regression:
-        return list(map(list(map(printable, tree.schema.class_names)).__getitem__, outputs))
-    return list(map(_mean_text, outputs, tree.output[np.maximum(tree.parent[nodes], 0)].tolist()))
-
-
 def answer_text(tree: Tree, node: int) -> str:
+    """The class that a node gives, or its mean with enough digits to tell it from its parent's."""
     return answer_texts(tree, np.array([node]))[0]
 
 
-def _mean_text(mean: float, above: float) -> str:
-    digits = 3 + math.log10(abs(mean)) - math.log10(abs(mean - above)) if mean and mean != above else 0
-    return f"{mean:.{int(min(max(digits, 6, len(f'{mean:.0f}')), 17))}g}"
+def answer_texts(tree: Tree, nodes: Ints) -> list[str]:
+    """`answer_text` for many nodes at once."""
+    outputs = tree.output[nodes].tolist()
+    class_names = [printable(name) for name in tree.schema.class_names]
+    if class_names:
+        return [class_names[output] for output in outputs]
+    parent_outputs = tree.output[np.maximum(tree.parent[nodes], 0)].tolist()
+    return list(map(_mean_text, outputs, parent_outputs))
+
+
+def _mean_text(mean: float, parent_mean: float) -> str:
+    digits: float = max(_FEWEST_DIGITS, len(f"{mean:.0f}"))
+    if mean and mean != parent_mean:
+        to_tell_apart = _DIGITS_OF_DIFFERENCE + math.log10(abs(mean)) - math.log10(abs(mean - parent_mean))
+        digits = max(to_tell_apart, digits)
+    return f"{mean:.{int(min(digits, _MOST_DIGITS))}g}"

@@ -1,10 +1,13 @@
-"""What a format that is not code is made from."""
+"""What every format that is not code is made from, and the wording that several of them share."""
 
 from typing import NamedTuple
 
+from treegen._util.errors import counted
 from treegen.codegen.language import Request
+from treegen.model.describe import LARGEST_COUNT, weight_text
 from treegen.model.model_data import ModelData
 from treegen.model.serialize.write import to_json
+from treegen.model.tree import Tree
 
 FALLBACK_NOTE = "* also takes missing values, and categories that no example had at that test"
 
@@ -18,5 +21,12 @@ class RenderContext(NamedTuple):
     colour: bool = False
 
 
-def json_text(subject: RenderContext) -> str:
-    return to_json(subject.saved)
+def json_text(context: RenderContext) -> str:
+    return to_json(context.saved)
+
+
+def size_text(tree: Tree, weight: float, *, weight_prefix: str = "weight") -> str:
+    """`120 rows`, or `weight 7.5` where the rows were weighted."""
+    if tree.schema.weight or weight % 1 or weight >= LARGEST_COUNT:
+        return f"{weight_prefix} {weight_text(weight)}"
+    return counted(weight, "row")

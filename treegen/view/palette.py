@@ -6,7 +6,14 @@ import numpy as np
 
 from treegen.model.model_data import ModelData
 
-INK, MUTED, LINE, PAPER, OTHER = "#1f2933", "#5b6773", "#c3cad2", "#ffffff", "#a6adb5"
+INK = "#1f2933"
+MUTED = "#5b6773"
+LINE = "#c3cad2"
+PAPER = "#ffffff"
+#: The grey of the classes that have no colour of their own.
+OTHER = "#a6adb5"
+#: So little of a colour keeps dark text on it legible.
+_TINT = 0.17
 
 # The qualitative schemes of Masataka Okabe and Kei Ito, and of Paul Tol ("muted").
 _FEW = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
@@ -34,9 +41,10 @@ def blend(start: str, end: str, share: float) -> str:
 @functools.cache
 def tint(colour: str) -> str:
     """A background for dark text."""
-    return blend(PAPER, colour, 0.17)
+    return blend(PAPER, colour, _TINT)
 
 
 def on_ramp(share: float) -> str:
+    """The colour that is this `share` of the way along `RAMP`."""
     step = min(int(share * (len(RAMP) - 1)), len(RAMP) - 2)
     return blend(RAMP[step], RAMP[step + 1], share * (len(RAMP) - 1) - step)

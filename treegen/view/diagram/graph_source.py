@@ -1,78 +1,116 @@
-"""The tree for Graphviz and for Mermaid."""
+"""The tree as source text for Graphviz and for Mermaid."""
 
 import functools
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from treegen.codegen.layout import environment
 from treegen.view import palette
 from treegen.view.context import RenderContext
-from treegen.view.diagram.nodes import NodeView, Room, TreeView, deck
+from treegen.view.diagram.nodes import FoldLimits, NodeView, TreeView, tree_view
 from treegen.view.diagram.text_fit import wrap
 
-_MERMAID_ENDS, _MERMAID_CHARACTERS = 128, 50_000  # Mermaid refuses more than this, or more than 500 edges
-_LINE_WIDTH, _MOST_LINES = 260, 8
+#: Mermaid refuses a longer source.
+_MERMAID_CHARACTERS = 50_000
+#: It also refuses more than 500 edges, which a picture with so many ends stays under.
+_MERMAID_ENDS = 128
+#: A picture with fewer ends than this is not folded further, whatever its length.
+_FEWEST_ENDS = 16
+#: Labels wrap at so many pixels, so that one long name does not widen a whole level.
+_LINE_WIDTH = 260
+_MOST_LINES = 8
+_FONT_SIZE = 12
+
+#: Mermaid reads HTML, Markdown, icons and formulas in a label, so nearly all punctuation is special.
+_MERMAID_SPECIAL = re.compile(
+    r"[!-$&'*/:-@\[-^`{-~]"
+    r"|%(?=%)"  # a comment
+    r"|(?<![^\W_])_|_(?![^\W_])"  # emphasis: an underscore that is not inside a word
+    r"|^[-+]|(?<=\d)[.)](?= |$)"  # the marker of a list
+)
 
 
-class _Node(NamedTuple):
-    """A card in the diagram's own syntax. Only a leaf has a `colour`."""
+class _GraphSyntax(NamedTuple):
+    """What differs between the two languages. `summary` chooses the line under a node's title."""
+
+    template: str
+    escape: Callable[[str], str]
+    line_break: str
+    summary: Callable[[NodeView], str]
+
+
+class _GraphNode(NamedTuple):
+    """A node with its texts escaped. `node` and `parent` are numbers in the tree. Only a leaf has colours."""
 
     node: int
     parent: int
     edge: str
-    name: str
-    facts: str
+    title: str
+    summary: str
     colour: str
     fill: str
     hidden: int
 
 
-def dot_text(subject: RenderContext) -> str:
+def dot_text(context: RenderContext) -> str:
     """The whole tree, unless a depth is given."""
-    return _fill("dot", deck(subject.saved, subject.depth))
+    return _render(_DOT, tree_view(context.saved, context.depth))
 
 
-def mermaid_text(subject: RenderContext) -> str:
+def mermaid_text(context: RenderContext) -> str:
     """As much of the tree as Mermaid draws with its default limits, unless a depth is given."""
     ends = _MERMAID_ENDS
-    while len(text := _fill("mermaid", deck(subject.saved, subject.depth, Room(ends, ends)))) > _MERMAID_CHARACTERS:
-        if subject.depth is not None or ends < 16:
-            break
+    while True:
+        text = _render(_MERMAID, tree_view(context.saved, context.depth, FoldLimits(leaves=ends, ends=ends)))
+        if len(text) <= _MERMAID_CHARACTERS or context.depth is not None or ends < _FEWEST_ENDS:
+            return text
         ends //= 2
-    return text
 
 
-def _fill(language: str, cards: TreeView) -> str:
-    """Mermaid's boxes are narrow, so they have the number of rows in place of each class's."""
-    escape, joint = (_for_dot, "\\n") if language == "dot" else (_for_mermaid, "<br>")
-
+def _render(syntax: _GraphSyntax, view: TreeView) -> str:
     @functools.cache
     def label(text: str) -> str:
-        return joint.join(map(escape, wrap(text, _LINE_WIDTH, 12, _MOST_LINES)))
+        return syntax.line_break.join(map(syntax.escape, wrap(text, _LINE_WIDTH, _FONT_SIZE, _MOST_LINES)))
 
-    def node(card: NodeView) -> _Node:
-        facts = label(card.counts if language == "dot" else card.detail) + (
-            joint + escape(tag) if (tag := card.tag) else ""
+    def graph_node(node: NodeView) -> _GraphNode:
+        summary = label(syntax.summary(node))
+        if tag := node.tag:
+            summary += syntax.line_break + syntax.escape(tag)
+        return _GraphNode(
+            node=node.node,
+            parent=view.nodes[node.parent].node,
+            edge=label(node.edge),
+            title=label(node.title),
+            summary=summary,
+            colour=node.colour if node.leaf else "",
+            fill=palette.tint(node.colour) if node.leaf else "",
+            hidden=node.hidden,
         )
-        colours = (card.colour, palette.tint(card.colour)) if card.leaf else ("", "")
-        return _Node(
-            card.node, cards.cards[card.parent].node, label(card.edge), label(card.title), facts, *colours, card.hidden
-        )
 
-    template, notes = environment().get_template(f"views/tree.{language}.jinja"), list(map(escape, cards.notes))
-    nodes = list(map(node, cards.cards))
-    return template.render(nodes=nodes, title=label(cards.title), subtitle=cards.subtitle, notes=notes, palette=palette)
+    template = environment().get_template(syntax.template)
+    return template.render(
+        nodes=list(map(graph_node, view.nodes)),
+        heading=label(view.title),
+        subtitle=view.subtitle,
+        notes=[syntax.escape(str(note)) for note in view.notes],
+        palette=palette,
+    )
 
 
-def _for_dot(text: str) -> str:
+def _escape_dot(text: str) -> str:
     """Graphviz reads backslashes and HTML entities in a quoted label."""
     return text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
 
 
-def _for_mermaid(text: str) -> str:
-    """Mermaid reads HTML, Markdown, icons and formulas in a label, so nearly all punctuation becomes a number."""
-    return re.sub(r"[!-$&'*/:-@\[-^`{-~]|%(?=%)|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=\d)[.)](?= |$)", _entity, text)
+def _escape_mermaid(text: str) -> str:
+    return _MERMAID_SPECIAL.sub(lambda found: f"#{ord(found[0])};", text)
 
 
-def _entity(found: re.Match[str]) -> str:
-    return f"#{ord(found[0])};"
+_DOT = _GraphSyntax(
+    template="views/tree.dot.jinja", escape=_escape_dot, line_break="\\n", summary=lambda node: node.counts
+)
+#: Mermaid's boxes are narrow, so they have the number of rows in place of each class's.
+_MERMAID = _GraphSyntax(
+    template="views/tree.mermaid.jinja", escape=_escape_mermaid, line_break="<br>", summary=lambda node: node.detail
+)

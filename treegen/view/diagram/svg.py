@@ -2,13 +2,18 @@
 
 from treegen.codegen.layout import environment
 from treegen.view.context import RenderContext
-from treegen.view.diagram.nodes import Room, deck
-from treegen.view.diagram.picture import picture
+from treegen.view.diagram.nodes import FoldLimits, tree_view
+from treegen.view.diagram.picture import draw_tree
 
-_ROOM = Room(32, 20)  # a tree that must be folded anyway is folded to fit a page
+#: A tree that must be folded anyway is folded to fit a page.
+_LIMITS = FoldLimits(leaves=32, ends=20)
 
 
-def svg_text(subject: RenderContext) -> str:
-    cards = deck(subject.saved, subject.depth, _ROOM)
+def svg_text(context: RenderContext) -> str:
+    view = tree_view(context.saved, context.depth, _LIMITS)
     template = environment().get_template("views/tree.svg.jinja")
-    return template.render(deck=cards, picture=picture(cards), n=lambda value: f"{value:.1f}".removesuffix(".0"))
+    return template.render(view=view, picture=draw_tree(view), px=_pixels)
+
+
+def _pixels(value: float) -> str:
+    return f"{value:.1f}".removesuffix(".0")

@@ -1,65 +1,66 @@
-"""Draws a plane and its tree with matplotlib, which only this module imports."""
+"""The matplotlib figure: the plane on the left, and the tree on the right. Lengths are the picture's pixels."""
 
 import io
 import logging
-import os
+import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import UTC
 from typing import Any
 
 import matplotlib
-import numpy as np
-from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis as Ruler
-from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
 
 from treegen.model.describe import printable
 from treegen.model.model_data import ModelData
-from treegen.view.diagram.nodes import Room, deck, mean_range
-from treegen.view.diagram.picture import Picture, picture
-from treegen.view.diagram.text_fit import shortened, wrap
-from treegen.view.palette import INK, LINE, MUTED, OTHER, RAMP, class_colours
-from treegen.view.plot.plane import Axis, Plane
+from treegen.view.diagram.nodes import FoldLimits, Footnote, tree_view
+from treegen.view.diagram.picture import draw_tree
+from treegen.view.diagram.shapes import Picture
+from treegen.view.diagram.text_fit import wrap
+from treegen.view.palette import INK, MUTED
+from treegen.view.plot.fonts import fonts_for
+from treegen.view.plot.plane import Plane
+from treegen.view.plot.scatter import category_names, draw_plane, has_slanted_names
 
-_INCH = 100  # the picture's pixels
-_POINT = 72 / _INCH
-_PLANE, _PLANE_HEIGHT, _ROOM = 660, 600, Room(12, 8)
-_MARKERS = "o^sDvP*Xph"
-_FONTS = ("Helvetica", "Arial", "Liberation Sans", "DejaVu Sans")
-_LACKING = r"Glyph \d+ .*missing from"
+_PIXELS_PER_INCH = 100
+#: matplotlib measures fonts and lines in points, of which an inch has 72.
+_POINTS_PER_PIXEL = 72 / _PIXELS_PER_INCH
+_PANEL_WIDTH = 660
+_PANEL_HEIGHT = 600
+_MARGIN = 20
+_FONT_SIZE = 12
+_CAPTION_FONT_SIZE = 11
+_CAPTION_LINE_HEIGHT = 15
+#: A legend of more classes may take several lines.
+_CLASSES_IN_A_LINE = 5
+#: The tree has only half of the figure, so it is folded sooner than in SVG.
+_LIMITS = FoldLimits(leaves=12, ends=8)
+#: matplotlib reports a character that no font has as a plain UserWarning, so only its text identifies it.
+_MISSING_GLYPH = r"Glyph \d+ .*missing from"
 
 
 def figure(saved: ModelData, plane: Plane) -> Figure:
-    """The caption is the figure's label too."""
-    cards = deck(saved, None, _ROOM)
-    drawn = picture(cards._replace(notes=[note.split(" --draw-depth")[0] for note in cards.notes]), legend=False)
-    caption = wrap(printable(plane.caption), _PLANE - 40, 11, 8)
-    width, height = _PLANE + drawn.width, max(_PLANE_HEIGHT, drawn.height)
-    with _style("".join([*(text.text for group in drawn.groups for text in group.texts), *caption, *_names(plane)])):
-        made = Figure((width / _INCH, height / _INCH), dpi=_INCH, facecolor="white")
-        halves = made.add_gridspec(1, 2, width_ratios=[_PLANE, drawn.width], wspace=0)
-        left, right = made.add_subfigure(halves[0]), made.add_subfigure(halves[1])
-        right_axes = right.add_axes((0, 1 - drawn.height / height, 1, drawn.height / height))
-        _draw_picture(right_axes, drawn)
-        rulers = [max(map(len, _category_names(axis)), default=0) for axis in (plane.x, plane.y)]
-        margin, below = 80 + 6 * rulers[1], 75 + 15 * len(caption) + 3.5 * rulers[0] * _slanted(plane.x)
-        above = 110 if len(plane.table.schema.classes) > 5 else 75
-        top, tall = 1 - above / height, (_PLANE_HEIGHT - above - below) / height
-        axes = left.add_axes((margin / _PLANE, top - tall, 1 - (margin + 20) / _PLANE, tall))
-        _draw_plane(axes, saved, plane)
-        baseline = 1 - (_PLANE_HEIGHT - 12) / height
-        left.text(
-            20 / _PLANE, baseline, "\n".join(caption), size=11 * _POINT, color=MUTED, va="bottom", linespacing=1.4
-        )
+    """The plane and the tree side by side. The caption is the figure's label too."""
+    picture = _tree_picture(saved)
+    caption = wrap(printable(plane.caption), _PANEL_WIDTH - 2 * _MARGIN, _CAPTION_FONT_SIZE, most_lines=8)
+    width = _PANEL_WIDTH + picture.width
+    height = max(_PANEL_HEIGHT, picture.height)
+    style: Any = {
+        "font.family": fonts_for(_all_text(picture, plane, caption)),
+        "font.size": _FONT_SIZE * _POINTS_PER_PIXEL,
+        "text.parse_math": False,
+        "text.color": INK,
+    }
+    with matplotlib.rc_context(style):
+        made = Figure((width / _PIXELS_PER_INCH, height / _PIXELS_PER_INCH), dpi=_PIXELS_PER_INCH, facecolor="white")
+        halves = made.add_gridspec(1, 2, width_ratios=[_PANEL_WIDTH, picture.width], wspace=0)
+        left = made.add_subfigure(halves[0])
+        right = made.add_subfigure(halves[1])
+        _draw_picture(right.add_axes((0, 1 - picture.height / height, 1, picture.height / height)), picture)
+        draw_plane(left.add_axes(_plane_bounds(plane, len(caption), height)), saved, plane)
+        _draw_caption(left, caption, height)
         for text in made.findobj(Text):  # ticks and notebooks draw later, outside this style
             text.set(parse_math=False, usetex=False, fontfamily=matplotlib.rcParams["font.family"])
     made.set_label(printable(plane.caption))
@@ -73,141 +74,83 @@ def encoded(made: Figure, kind: str) -> bytes:
         warnings.catch_warnings(record=True) as caught,
         matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "treegen"}),
     ):
-        warnings.filterwarnings("always", _LACKING)
-        made.savefig(content, format=kind, dpi=2 * _INCH, metadata={"Date": None} if kind == "svg" else {})
-    if kind == "png" and any("Glyph" in str(each.message) for each in caught):
+        warnings.filterwarnings("always", _MISSING_GLYPH)
+        made.savefig(content, format=kind, dpi=2 * _PIXELS_PER_INCH, metadata={"Date": None} if kind == "svg" else {})
+    if kind == "png" and any(re.match(_MISSING_GLYPH, str(each.message)) for each in caught):
         logging.getLogger("treegen").warning("no installed font has some of the characters; install one, or write .svg")
     return content.getvalue()
 
 
-@contextmanager
-def _style(text: str) -> Iterator[None]:
-    settings: Any = {
-        "font.family": _fonts_for(text),
-        "font.size": 12 * _POINT,
-        "text.parse_math": False,
-        "text.color": INK,
-    }
-    with matplotlib.rc_context(settings):
-        yield
+def _tree_picture(saved: ModelData) -> Picture:
+    """The plane has the legend, and the notes lose their hints, which name an option that `plot` does not have."""
+    view = tree_view(saved, limits=_LIMITS)
+    return draw_tree(view._replace(legend=[], notes=[Footnote(note.text) for note in view.notes]))
 
 
-def _fonts_for(text: str) -> list[str]:
-    """A sans-serif font, and then any that is installed and has characters which the earlier ones lack."""
-    listed = sorted(font_manager.fontManager.ttflist, key=lambda font: font.fname)
-    files = {font.name: font.fname for font in listed if os.path.exists(font.fname)}  # its list may be out of date
-    wanted, chosen = {*map(ord, text), ord("a")}, []
-    for name in sorted(files, key=lambda name: (_FONTS.index(name) if name in _FONTS else 9, "Sans" not in name, name)):
-        if (
-            wanted
-            and "Last Resort" not in name
-            and (has := wanted & font_manager.get_font(files[name]).get_charmap().keys())
-        ):
-            chosen.append(name)
-            wanted -= has
-    return chosen
+def _all_text(picture: Picture, plane: Plane, caption: list[str]) -> str:
+    """Every character that the fonts must have."""
+    texts = [line.text for group in picture.groups for line in group.texts]
+    texts += caption
+    texts += plane.table.schema.class_names
+    for axis in (plane.x, plane.y):
+        if axis.column:
+            texts += [axis.column.name, *category_names(axis)]
+    return "".join(texts)
 
 
-def _short(text: str) -> str:
-    return shortened(printable(text), 190, 12)
+def _plane_bounds(plane: Plane, caption_lines: int, height: float) -> tuple[float, float, float, float]:
+    """The left, bottom, width and height of the axes, as shares of the left panel of a figure of this `height`.
+
+    Each margin is what a title and a row of labels need, and grows by some pixels for each character of long names.
+    """
+    left = 80 + 6 * max(map(len, category_names(plane.y)), default=0)
+    above = 110 if len(plane.table.schema.classes) > _CLASSES_IN_A_LINE else 75
+    below: float = 75 + _CAPTION_LINE_HEIGHT * caption_lines
+    if has_slanted_names(plane.x):
+        below += 3.5 * max(map(len, category_names(plane.x)))
+    top = 1 - above / height
+    axes_height = (_PANEL_HEIGHT - above - below) / height
+    return left / _PANEL_WIDTH, top - axes_height, 1 - (left + _MARGIN) / _PANEL_WIDTH, axes_height
 
 
-def _category_names(axis: Axis) -> list[str]:
-    column = axis.column
-    return [_short(column.show(code)) for code in axis.probes] if column and not column.is_ordered else []
-
-
-def _slanted(axis: Axis) -> bool:
-    names = _category_names(axis)
-    return len(names) * max(map(len, names), default=0) > 64
-
-
-def _names(plane: Plane) -> list[str]:
-    titles = [axis.column.name for axis in (plane.x, plane.y) if axis.column]
-    return [*titles, *_category_names(plane.x), *_category_names(plane.y), *plane.table.schema.class_names]
-
-
-def _draw_plane(axes: Axes, saved: ModelData, plane: Plane) -> None:
-    tree, x, y = saved.tree, plane.x, plane.y
-    answers, points = tree.output[plane.leaves], (x.places[plane.rows], y.places[plane.rows])
-    size = float(np.clip(6000 / len(plane.rows), 7, 42))
-    if tree.schema.regression:
-        ramp, scale = LinearSegmentedColormap.from_list("means", RAMP), Normalize(*mean_range(tree))
-        background = ramp(scale(answers))[..., :3]
-        dots = axes.scatter(*points, size, plane.table.labels, cmap=ramp, norm=scale, edgecolors=INK, linewidths=0.3)
-        bar = axes.figure.colorbar(dots, cax=axes.inset_axes((0, 1.03, 0.5, 0.025)), location="top", extend="both")
-        bar.set_label(_short(tree.schema.target))
-    else:
-        background = np.array(list(map(to_rgb, class_colours(saved))))[answers]
-        _draw_classes(axes, saved, plane, size)
-    strength = 0.55 if tree.schema.regression else 0.2
-    axes.pcolormesh(x.edges, y.edges, 1 - strength * (1 - background), zorder=0, rasterized=answers.size > 2_000)
-    row, column = np.nonzero(answers[:, 1:] != answers[:, :-1])
-    if len(row) < 2_000:
-        axes.vlines(x.edges[column + 1], y.edges[row], y.edges[row + 1], MUTED, linewidth=0.6, zorder=0.5)
-        row, column = np.nonzero(answers[1:] != answers[:-1])
-        axes.hlines(y.edges[row + 1], x.edges[column], x.edges[column + 1], MUTED, linewidth=0.6, zorder=0.5)
-    axes.set(xlim=x.edges[[0, -1]], ylim=y.edges[[0, -1]])
-    axes.spines[:].set_color(LINE)
-    axes.tick_params(color=LINE, labelcolor=MUTED)
-    _label(axes.xaxis, x)
-    _label(axes.yaxis, y)
-    for name in axes.get_xticklabels() if _slanted(x) else ():
-        name.set(rotation=35, ha="right", rotation_mode="anchor")
-
-
-def _draw_classes(axes: Axes, saved: ModelData, plane: Plane, size: float) -> None:
-    """Each class has a shape as well as a colour."""
-    names, labels = plane.table.schema.class_names, plane.table.labels
-    colours = np.array(class_colours(saved) + [OTHER] * len(names))[: len(names)]
-    x, y, handles = plane.x.places[plane.rows], plane.y.places[plane.rows], []
-    for colour, marker in zip(sorted(dict.fromkeys(colours.tolist()), key=OTHER.__eq__), _MARKERS, strict=False):
-        own, members = colours[labels] == colour, np.flatnonzero(colours == colour)
-        edges = np.where(plane.wrong[own], "black", "white").tolist()
-        axes.scatter(
-            x[own], y[own], size, colour, marker=marker, edgecolors=edges, linewidths=0.3 + size / 70 * plane.wrong[own]
-        )
-        name = _short(names[members[0]]) if len(members) == 1 else f"{len(members):,} other classes"
-        handles.append((Line2D([], [], linestyle="", marker=marker, color=colour), name))
-    if plane.wrong.any():
-        handles.append(
-            (Line2D([], [], linestyle="", marker="o", color="black", fillstyle="none"), "the tree gets it wrong")
-        )
-    columns = max(min(72 // (max(len(name) for _, name in handles[:-1] or handles) + 8), len(handles)), 3)
-    axes.legend(
-        *zip(*handles, strict=True),
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=columns,
-        frameon=False,
-        handletextpad=0.1,
-        columnspacing=1,
+def _draw_caption(panel: SubFigure, lines: list[str], height: float) -> None:
+    panel.text(
+        _MARGIN / _PANEL_WIDTH,
+        1 - (_PANEL_HEIGHT - 12) / height,
+        "\n".join(lines),
+        size=_CAPTION_FONT_SIZE * _POINTS_PER_PIXEL,
+        color=MUTED,
+        va="bottom",
+        linespacing=1.4,
     )
 
 
-def _label(ruler: Ruler, axis: Axis) -> None:
-    column = axis.column
-    ruler.set_label_text(shortened(printable(column.name), 440, 12) if column else "")
-    if not column or not column.is_ordered:
-        names = _category_names(axis)
-        ruler.set_ticks(range(len(names)), names)
-    elif column.kind == "date" and axis.edges[0] > -719_000 and axis.edges[-1] < 2_932_000:  # years 1 to 9999
-        ruler.set_major_locator(locator := AutoDateLocator(UTC, maxticks=7))  # type: ignore[no-untyped-call]
-        ruler.set_major_formatter(ConciseDateFormatter(locator, UTC))  # type: ignore[no-untyped-call]
-
-
-def _draw_picture(axes: Axes, drawn: Picture) -> None:
-    axes.set(xlim=(0, drawn.width), ylim=(drawn.height, 0))
+def _draw_picture(axes: Axes, picture: Picture) -> None:
+    """Draw what the SVG template draws."""
+    axes.set(xlim=(0, picture.width), ylim=(picture.height, 0))
     axes.set_axis_off()
-    for link in drawn.links:
-        path = Path(link.points, [Path.MOVETO, *[Path.CURVE4] * 3])
-        axes.add_artist(PathPatch(path, fill=False, edgecolor=link.colour, linewidth=link.width * _POINT))
-    for group in drawn.groups:
-        for x, y, width, height, fill, stroke, radius in group.boxes:
-            shape = f"round,pad=0,rounding_size={radius}" if radius else "square,pad=0"
-            axes.add_artist(
-                FancyBboxPatch((x, y), width, height, shape, facecolor=fill, edgecolor=stroke, linewidth=_POINT)
+    for edge in picture.edges:
+        path = Path(edge.points, [Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4])
+        axes.add_artist(PathPatch(path, fill=False, edgecolor=edge.colour, linewidth=edge.width * _POINTS_PER_PIXEL))
+    for group in picture.groups:
+        for box in group.rectangles:
+            patch = FancyBboxPatch(
+                (box.x, box.y),
+                box.width,
+                box.height,
+                boxstyle=f"round,pad=0,rounding_size={box.radius}" if box.radius else "square,pad=0",
+                facecolor=box.fill,
+                edgecolor=box.stroke,
+                linewidth=_POINTS_PER_PIXEL,
             )
-        for x, y, text, size, colour, bold, centred in group.texts:
-            weight, side = "bold" if bold else "normal", "center" if centred else "left"
-            axes.text(x, y, text, size=size * _POINT, color=colour, weight=weight, ha=side)
+            axes.add_artist(patch)
+        for line in group.texts:
+            axes.text(
+                line.x,
+                line.y,
+                line.text,
+                size=line.size * _POINTS_PER_PIXEL,
+                color=line.colour,
+                weight="bold" if line.bold else "normal",
+                ha="center" if line.centred else "left",
+            )

@@ -6,10 +6,20 @@ from typing import NamedTuple
 from treegen._util.errors import counted
 from treegen.model.record import Curve
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 64, 500, 26, 196
+# The frame of the chart, in the pixels of its SVG.
+_LEFT = 64
+_RIGHT = 500
+_TOP = 26
+_BOTTOM = 196
+#: Keeps the first and the last point off the sides of the frame.
+_INSET = 12
+#: From so many leaves, ticks at 2 and 5 times each power of ten would crowd the axis.
+_ONLY_POWERS_FROM = 1000
+#: The axis of scores has about so many steps.
+_SCORE_STEPS = 5
 
 
-class Dot(NamedTuple):
+class ChartPoint(NamedTuple):
     x: float
     y: float
     text: str
@@ -20,43 +30,51 @@ class Chart(NamedTuple):
 
     metric: str
     rows: int
-    dots: list[Dot]
-    chosen: Dot
+    points: list[ChartPoint]
+    chosen: ChartPoint
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     frame: tuple[int, int, int, int] = (_LEFT, _RIGHT, _TOP, _BOTTOM)
 
 
 def chart(curve: Curve, positive: str | None) -> Chart:
+    """`positive` is the name of the positive class, for the title."""
     largest = max(curve.points[-1].leaves, 2)
-    levels = _round_levels(min(point.score for point in curve.points), max(point.score for point in curve.points))
+    scores = [point.score for point in curve.points]
+    levels = _round_levels(min(scores), max(scores))
 
-    def across(leaves: int) -> float:
-        return round(_LEFT + 12 + (_RIGHT - _LEFT - 24) * math.log(leaves, largest), 1)
+    def x_of(leaves: int) -> float:
+        return round(_LEFT + _INSET + (_RIGHT - _LEFT - 2 * _INSET) * math.log(leaves, largest), 1)
 
-    def up(score: float) -> float:
+    def y_of(score: float) -> float:
         return round(_BOTTOM + (_TOP - _BOTTOM) * (score - levels[0]) / (levels[-1] - levels[0]), 1)
 
-    dots = [
-        Dot(across(point.leaves), up(point.score), f"{counted(point.leaves, 'leaf')}: {point.score:.4g}")
+    points = [
+        ChartPoint(x_of(point.leaves), y_of(point.score), f"{counted(point.leaves, 'leaf')}: {point.score:.4g}")
         for point in curve.points
     ]
-    steps = (1, 2, 5) if largest < 1000 else (1,)
-    sizes = [size for power in range(len(str(largest))) for step in steps if (size := step * 10**power) <= largest]
     return Chart(
-        curve.title(positive),
-        curve.rows,
-        dots,
-        dots[curve.points.index(curve.chosen)],
-        [(across(size), f"{size:,}") for size in sizes],
-        [(up(level), f"{level:.6g}") for level in levels],
+        metric=curve.title(positive),
+        rows=curve.rows,
+        points=points,
+        chosen=points[curve.points.index(curve.chosen)],
+        x_ticks=[(x_of(size), f"{size:,}") for size in _round_sizes(largest)],
+        y_ticks=[(y_of(level), f"{level:.6g}") for level in levels],
     )
+
+
+def _round_sizes(largest: int) -> list[int]:
+    """Round numbers up to `largest`, about evenly spaced on a logarithmic axis."""
+    factors = (1, 2, 5) if largest < _ONLY_POWERS_FROM else (1,)
+    sizes = [factor * 10**power for power in range(len(str(largest))) for factor in factors]
+    return [size for size in sizes if size <= largest]
 
 
 def _round_levels(low: float, high: float) -> list[float]:
     """A few evenly spaced round numbers, from at most `low` to at least `high`."""
-    rough = max((high - low) / 5, high / 1000, 1e-100)
-    unit = 10.0 ** math.floor(math.log10(rough))
-    step = next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor >= rough)
+    least_step = max((high - low) / _SCORE_STEPS, high / 1000, 1e-100)  # a flat curve still needs a step
+    unit = 10.0 ** math.floor(math.log10(least_step))
+    step = next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor >= least_step)
     first = math.floor(low / step)
-    return [step * count for count in range(first, max(math.ceil(high / step), first + 1) + 1)]
+    last = max(math.ceil(high / step), first + 1)
+    return [step * count for count in range(first, last + 1)]

@@ -29,6 +29,7 @@ def form_data(tree: Tree, columns: list[int]) -> dict[str, Any]:
 
 
 def _field(tree: Tree, position: int) -> dict[str, Any]:
+    """One input, with the keys that fields.js reads."""
     column = tree.schema.columns[position]
     listed = set(column.categories)
     return {

@@ -8,23 +8,30 @@ from itertools import repeat
 
 from treegen.model.describe import printable
 
-_WIDEST = 96  # a longer cell pushes its own row out, not all of them
-_MAYBE_ODD = re.compile("[^ -~│├└─→█]")
+#: A longer cell pushes its own row out, not all of them.
+_WIDEST = 96
+#: Any character but ASCII and our own lines, arrows and bars, which are all one cell wide.
+_MAYBE_OTHER_WIDTH = re.compile("[^ -~│├└─→█]")
+#: Unicode's categories of combining marks and of format characters.
+_ZERO_WIDTH = ("Mn", "Me", "Cf")
+#: Unicode's East Asian widths "wide" and "fullwidth".
+_DOUBLE_WIDTH = ("W", "F")
 
 
 def width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_cells, text))
+    """The number of terminal cells that printable text takes."""
+    return len(text) if text.isascii() else sum(map(_character_width, text))
 
 
 @functools.cache
-def _cells(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in _ZERO_WIDTH:
         return 0
-    return 1 + (unicodedata.east_asian_width(character) in "WF")
+    return 2 if unicodedata.east_asian_width(character) in _DOUBLE_WIDTH else 1
 
 
 def grid(rows: Sequence[Sequence[str]], align: str, indent: str = "") -> list[str]:
-    """`align` has `<` or `>` for each column; the last goes for any further ones."""
+    """The lines of a table. `align` has `<` or `>` for each column; the last goes for any further ones."""
     columns = [
         padded(list(map(printable, cells)), align[min(position, len(align) - 1)])
         for position, cells in enumerate(zip(*rows, strict=True))
@@ -34,12 +41,10 @@ def grid(rows: Sequence[Sequence[str]], align: str, indent: str = "") -> list[st
 
 def padded(texts: list[str], align: str = "<") -> list[str]:
     """A column of printable texts, made equally wide."""
-    plain = not _MAYBE_ODD.search("".join(texts))
-    sizes = list(map(len if plain else width, texts))
-    widest, pad = (
-        max((size for size in set(sizes) if size <= _WIDEST), default=0),
-        str.ljust if align == "<" else str.rjust,
-    )
-    if plain:
+    one_cell_each = not _MAYBE_OTHER_WIDTH.search("".join(texts))
+    widths = list(map(len if one_cell_each else width, texts))
+    widest = max((own for own in set(widths) if own <= _WIDEST), default=0)
+    pad = str.ljust if align == "<" else str.rjust
+    if one_cell_each:
         return list(map(pad, texts, repeat(widest)))
-    return [pad(text, widest + len(text) - size) for text, size in zip(texts, sizes, strict=True)]
+    return [pad(text, widest + len(text) - own) for text, own in zip(texts, widths, strict=True)]

@@ -8,47 +8,79 @@ import numpy as np
 from treegen.model.describe import answer_texts, branch_texts, count_texts, printable
 from treegen.model.tree import Tree
 from treegen.view.context import FALLBACK_NOTE, RenderContext
+from treegen.view.task_view import task_view
 from treegen.view.text.grid import padded
 
-_DEEPEST = 40  # beyond this, indenting would make the output grow with the square of the depth
+#: Beyond this, indenting would make the output grow with the square of the depth.
+_DEEPEST = 40
+#: The ANSI style of all that is not a condition or an answer.
 _DIM = "2"
-_ANSWERS = ("1;34", "1;33", "1;32", "1;35", "1;36", "1;31")  # the terminal's own colours suit its background
-_RAILS = re.compile("(?:[│ ]  )*(?:[└├]─ )?")
+#: The lines at the start of a row, which join it to its parent.
+_INDENT = re.compile("(?:[│ ]  )*(?:[└├]─ )?")
 
 
-def tree_text(subject: RenderContext) -> str:
+def tree_text(context: RenderContext) -> str:
     """A line a node: the condition that leads to it, a leaf's answer, and the examples that reach it."""
-    tree = subject.saved.tree
-    answers, leaves = np.full(len(tree), "", object), np.flatnonzero(tree.is_leaf)
-    answers[leaves] = ["→ " + answer for answer in answer_texts(tree, leaves)]
+    saved = context.saved
+    tree = saved.tree
     counts = count_texts(tree, list(map(printable, tree.schema.class_names)))
-    lines: Iterator[tuple[str, ...]] = zip(padded(_outline(tree)), padded(answers.tolist()), counts, strict=True)
+    rows: Iterator[tuple[str, ...]] = zip(padded(_conditions(tree)), padded(_answers(tree)), counts, strict=True)
 
-    legend = [FALLBACK_NOTE] * (len(tree) > 1) + ["the counts are class-weighted"] * bool(subject.saved.class_weights)
-    if subject.colour:
-        classes = [4] * len(tree) if tree.schema.regression else tree.output.tolist()
-        lines, legend = map(_in_colour, lines, classes), [_styled(note, _DIM) for note in legend]
-    return "\n".join([*map("  ".join, lines), *[""] * bool(legend), *legend, ""])
+    notes = []
+    if len(tree) > 1:
+        notes.append(FALLBACK_NOTE)
+    if saved.class_weights:
+        notes.append("the counts are class-weighted")
+
+    if context.colour:
+        rows = map(_in_colour, rows, task_view(saved).terminal_styles())
+        notes = [_styled(note, _DIM) for note in notes]
+    lines = list(map("  ".join, rows))
+    if notes:
+        lines += ["", *notes]
+    return "\n".join([*lines, ""])
 
 
-def _outline(tree: Tree) -> list[str]:
-    nodes, youngest = np.arange(1, len(tree)), np.zeros(len(tree), np.int64)
-    np.maximum.at(youngest, tree.parent[1:], nodes)
-    facts = (tree.depths[1:], youngest[tree.parent[1:]] == nodes, tree.fallback[1:])
-    lines, rails = [printable(tree.schema.target)], [""] * (_DEEPEST + 1)
-    for text, depth, last, fallback in zip(branch_texts(tree, nodes), *(each.tolist() for each in facts), strict=True):
-        if depth <= _DEEPEST:
-            rails[depth] = rails[depth - 1] + ("   " if last else "│  ")
-            lines.append(f"{rails[depth - 1]}{'└─ ' if last else '├─ '}{text}{' *' if fallback else ''}")
+def _conditions(tree: Tree) -> list[str]:
+    """The target's name for the root, and for each other node its branch, indented by its depth."""
+    nodes = np.arange(1, len(tree))
+    last_child = np.zeros(len(tree), np.int64)
+    np.maximum.at(last_child, tree.parent[1:], nodes)
+    branches = zip(
+        branch_texts(tree, nodes),
+        tree.depths[1:].tolist(),
+        (last_child[tree.parent[1:]] == nodes).tolist(),
+        tree.fallback[1:].tolist(),
+        strict=True,
+    )
+    lines = [printable(tree.schema.target)]
+    indents = [""] * (_DEEPEST + 1)  # for the children of the latest node at each depth
+    for text, depth, is_last, is_fallback in branches:
+        if depth > _DEEPEST:
+            start = f"{indents[_DEEPEST]}[depth {depth}] "
+        elif is_last:
+            start = indents[depth - 1] + "└─ "
+            indents[depth] = indents[depth - 1] + "   "
         else:
-            lines.append(f"{rails[_DEEPEST]}[depth {depth}] {text}{' *' if fallback else ''}")
+            start = indents[depth - 1] + "├─ "
+            indents[depth] = indents[depth - 1] + "│  "
+        lines.append(f"{start}{text} *" if is_fallback else start + text)
     return lines
 
 
-def _in_colour(cells: tuple[str, ...], position: int) -> tuple[str, ...]:
-    outline, answer, counts = cells
-    outline = _RAILS.sub(lambda rails: _styled(rails[0], _DIM), outline, count=1)
-    return outline, _styled(answer, _ANSWERS[position % len(_ANSWERS)]), _styled(counts, _DIM)
+def _answers(tree: Tree) -> list[str]:
+    """The answer of each leaf, and nothing for an inner node."""
+    answers = [""] * len(tree)
+    leaves = np.flatnonzero(tree.is_leaf)
+    for leaf, answer in zip(leaves.tolist(), answer_texts(tree, leaves), strict=True):
+        answers[leaf] = "→ " + answer
+    return answers
+
+
+def _in_colour(cells: tuple[str, ...], answer_style: str) -> tuple[str, ...]:
+    condition, answer, counts = cells
+    condition = _INDENT.sub(lambda indent: _styled(indent[0], _DIM), condition, count=1)
+    return condition, _styled(answer, answer_style), _styled(counts, _DIM)
 
 
 def _styled(text: str, style: str) -> str:

@@ -1,29 +1,36 @@
 """Scores and experiments as text."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from treegen._util.errors import counted
 from treegen.data.text import label_text
 from treegen.grow.heights import Heights
-from treegen.model.describe import amount
+from treegen.model.describe import weight_text
 from treegen.model.metrics import NumberScores, Scores
 from treegen.view.text.grid import grid
 
-_BAR = 40
-LARGEST_MATRIX, MOST_COLUMNS = 30, 20
+#: The characters of a full bar, which leave room for its label on a line of 80.
+_BAR_WIDTH = 40
+#: A confusion matrix of more classes is too wide to read.
+LARGEST_MATRIX = 30
+#: Importances are listed for at most so many columns, about a screenful.
+MOST_COLUMNS = 20
 
 
 def score_texts(scores: Scores, positive: int | None) -> dict[str, str]:
     """The main scores by name, the most general first."""
     if isinstance(scores, NumberScores):
-        r2 = {} if scores.r2 is None else {"R²": f"{scores.r2:.4f}"}
-        return {"RMSE": f"{scores.rmse:.6g}", "MAE": f"{scores.mae:.6g}"} | r2
-    each = {"F1": scores.f1s, "precision": scores.precisions, "recall": scores.recalls}
-    macro = "macro-" * (positive is None)
-    return {"accuracy": f"{scores.accuracy:.4f}"} | {
-        macro + name: f"{scores.of(values, positive):.4f}" for name, values in each.items()
-    }
+        texts = {"RMSE": f"{scores.rmse:.6g}", "MAE": f"{scores.mae:.6g}"}
+        if scores.r2 is not None:
+            texts["R²"] = f"{scores.r2:.4f}"
+        return texts
+    texts = {"accuracy": f"{scores.accuracy:.4f}"}
+    prefix = "macro-" if positive is None else ""
+    for name, by_class in (("F1", scores.f1s), ("precision", scores.precisions), ("recall", scores.recalls)):
+        texts[prefix + name] = f"{scores.of(by_class, positive):.4f}"
+    return texts
 
 
 def baseline_text(baseline: Scores) -> str:
@@ -39,45 +46,65 @@ def evaluation_text(result: Mapping[str, Any]) -> str:
         ("rows", f"{result['rows']:,}"),
         ("tree", f"{counted(result['leaves'], 'leaf')}, depth {result['depth']}"),
     ]
-    parts = [_class_parts(result, head) if "accuracy" in result else _number_parts(result, head)]
-    ranked = sorted(
-        ((name, share) for name, share in result["importances"].items() if share), key=lambda pair: -pair[1]
-    )
-    if ranked:
-        rows = [(name, f"{share:.1%}", "█" * round(share * _BAR)) for name, share in ranked[:MOST_COLUMNS]]
-        rest = [f"and {len(ranked) - MOST_COLUMNS:,} more, which --json lists"] * (len(ranked) > MOST_COLUMNS)
-        parts.append([*grid([("column", "importance on these rows", ""), *rows], "<><"), *rest])
-    return "\n\n".join("\n".join(part) for part in parts) + "\n"
+    if "accuracy" in result:
+        paragraphs = [grid(head + _classification_scores(result), "<"), _class_lines(result), _matrix_lines(result)]
+    else:
+        paragraphs = [grid(head + _regression_scores(result), "<")]
+    if any(result["importances"].values()):
+        paragraphs.append(_importance_lines(result["importances"]))
+    return "\n\n".join("\n".join(lines) for lines in paragraphs) + "\n"
 
 
-def _number_parts(result: Mapping[str, Any], head: list[tuple[str, str]]) -> list[str]:
-    texts = score_texts(NumberScores(*(result[name] for name in ("rows", "rmse", "mae", "r2"))), None)
-    return grid([*head, *(texts | {"R²": texts.get("R²", "none, as the target does not vary")}).items()], "<")
+def _regression_scores(result: Mapping[str, Any]) -> list[tuple[str, str]]:
+    scores = NumberScores(rows=result["rows"], rmse=result["rmse"], mae=result["mae"], r2=result["r2"])
+    texts = score_texts(scores, None)
+    texts.setdefault("R²", "none, as the target does not vary")
+    return list(texts.items())
 
 
-def _class_parts(result: Mapping[str, Any], head: list[tuple[str, str]]) -> list[str]:
-    f1 = ("macro-F1", f"{result['macro_f1']:.4f}")
+def _classification_scores(result: Mapping[str, Any]) -> list[tuple[str, str]]:
+    accuracy = ("accuracy", f"{result['accuracy']:.4f}")
     if "f1" in result:
-        f1 = ("F1", f"{result['f1']:.4f} (positive class: {label_text(result['positive'])})")
+        return [accuracy, ("F1", f"{result['f1']:.4f} (positive class: {label_text(result['positive'])})")]
+    return [accuracy, ("macro-F1", f"{result['macro_f1']:.4f}")]
+
+
+def _class_lines(result: Mapping[str, Any]) -> list[str]:
+    rows = [["class", "precision", "recall", "F1", "rows"]]
+    for each in result["classes"]:
+        scores = [f"{each[score]:.4f}" for score in ("precision", "recall", "f1")]
+        rows.append([label_text(each["label"]), *scores, weight_text(each["support"])])
+    return grid(rows, "<>")
+
+
+def _matrix_lines(result: Mapping[str, Any]) -> list[str]:
     names = [label_text(each["label"]) for each in result["classes"]]
-    classes = [
-        (name, *(f"{each[score]:.4f}" for score in ("precision", "recall", "f1")), amount(each["support"]))
-        for name, each in zip(names, result["classes"], strict=True)
-    ]
-    matrix = [f"--json gives the confusion matrix of all {len(names):,} classes"]
-    if len(names) <= LARGEST_MATRIX:
-        rows = [(name, *map(amount, row)) for name, row in zip(names, result["confusion"], strict=True)]
-        matrix = grid([("actual \\ predicted", *names), *rows], "<>")
-    scores = grid([*head, ("accuracy", f"{result['accuracy']:.4f}"), f1], "<")
-    return [*scores, "", *grid([("class", "precision", "recall", "F1", "rows"), *classes], "<>"), "", *matrix]
+    if len(names) > LARGEST_MATRIX:
+        return [f"--json gives the confusion matrix of all {len(names):,} classes"]
+    rows = [(name, *map(weight_text, row)) for name, row in zip(names, result["confusion"], strict=True)]
+    return grid([("actual \\ predicted", *names), *rows], "<>")
+
+
+def _importance_lines(importances: Mapping[str, float]) -> list[str]:
+    """The columns that have any importance, the most important first."""
+    ranked = sorted(((name, share) for name, share in importances.items() if share), key=lambda pair: -pair[1])
+    rows = [(name, f"{share:.1%}", "█" * round(share * _BAR_WIDTH)) for name, share in ranked[:MOST_COLUMNS]]
+    lines = grid([("column", "importance on these rows", ""), *rows], "<><")
+    if len(ranked) > MOST_COLUMNS:
+        lines.append(f"and {len(ranked) - MOST_COLUMNS:,} more, which --json lists")
+    return lines
 
 
 def heights_text(heights: Heights) -> str:
+    """The height of the least-confusion tree, and a histogram of the heights of random ones."""
     spread = f"standard deviation {heights.random_sd:.2f}, from {min(heights.random)} to {max(heights.random)}"
     head = [
         ("least-confusion tree", f"height {heights.minimum_confusion}"),
         (counted(heights.runs, "random tree"), f"mean height {heights.random_mean:.2f}, {spread}"),
     ]
     most = max(heights.histogram.values())
-    bars = [(str(height), f"{count:,}", "█" * -(-count * _BAR // most)) for height, count in heights.histogram.items()]
+    bars = [
+        (str(height), f"{count:,}", "█" * math.ceil(count * _BAR_WIDTH / most))
+        for height, count in heights.histogram.items()
+    ]
     return "\n".join([*grid(head, "<"), "", *grid([("height", "trees", ""), *bars], ">><"), ""])
