@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from treegen._util.arrays import Floats
 from treegen.model.metrics import ClassScores, Scores
 
 
@@ -9,22 +10,23 @@ def figures(scores: Scores, positive: int | None) -> dict[str, Any]:
     """Scores as plain values for JSON."""
     if not isinstance(scores, ClassScores):
         return {"rows": scores.rows, "rmse": scores.rmse, "mae": scores.mae, "r2": scores.r2}
-    each = {"precision": scores.precisions, "recall": scores.recalls, "f1": scores.f1s}
+    by_class = {"precision": scores.precisions, "recall": scores.recalls, "f1": scores.f1s}
     result: dict[str, Any] = {"rows": scores.rows, "accuracy": scores.accuracy}
     if positive is not None:
-        result |= {"positive": scores.classes[positive]} | {
-            name: float(values[positive]) for name, values in each.items()
-        }
-    each["support"] = scores.support
-    whole = (scores.confusion % 1 == 0).all() and scores.confusion.max() < 2**53
-    return result | {
-        "macro_f1": scores.of(scores.f1s, None),
-        "classes": [
-            {"label": label} | {name: float(values[position]) for name, values in each.items()}
-            for position, label in enumerate(scores.classes)
-        ],
-        "confusion": (scores.confusion.astype(int) if whole else scores.confusion).tolist(),
-    }
+        result["positive"] = scores.classes[positive]
+        result.update(_figures_of_class(by_class, positive))
+    result["macro_f1"] = scores.of(scores.f1s, None)
+    by_class["support"] = scores.support
+    result["classes"] = [
+        {"label": label, **_figures_of_class(by_class, position)} for position, label in enumerate(scores.classes)
+    ]
+    is_whole = (scores.confusion % 1 == 0).all() and scores.confusion.max() < 2**53
+    result["confusion"] = (scores.confusion.astype(int) if is_whole else scores.confusion).tolist()
+    return result
+
+
+def _figures_of_class(by_class: dict[str, Floats], position: int) -> dict[str, float]:
+    return {name: float(values[position]) for name, values in by_class.items()}
 
 
 class Evaluation(dict[str, Any]):

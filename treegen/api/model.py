@@ -56,7 +56,7 @@ class Model:
     """A decision tree, from `treegen.build` or `treegen.load`. It is immutable, and holds no training rows.
 
     `data` is always anything that `treegen.read` takes, with columns matched by name. Further keywords say how to
-    parse a file, such as `delimiter=";"`. `pruning`, `cv`, `trace`, `curve` and `proof` tell of its making.
+    parse a file, such as `delimiter=";"`. `pruning`, `cv`, `trace`, `curve` and `proof` say how it was built.
     """
 
     saved: ModelData
@@ -118,11 +118,8 @@ class Model:
 
     def predict(self, data: Any, **parsing: Any) -> Array:
         """The label, or number, for each row."""
-        outputs, classes = self.tree.output[self.apply(data, **parsing)], self.classes
-        if not classes:
-            return outputs
-        kinds = set(map(type, classes))
-        return np.array(classes, None if kinds in ({int}, {float}, {bool}) else object)[outputs]
+        leaves = self.apply(data, **parsing)
+        return self.tree.schema.task.answers(self.tree.output[leaves])
 
     def predict_proba(self, data: Any, **parsing: Any) -> Floats:
         """A row for each row and a column for each of `classes`: the share of the class in the row's leaf."""
@@ -144,7 +141,8 @@ class Model:
         """The positions, from 0, of the rows that reach `node`."""
         if not isinstance(node, Integral) or node not in range(len(self.tree)):
             raise OptionError(f"there is no node {node}; they run from 0 to {len(self.tree) - 1}")
-        leaves, below = self.apply(data, **parsing), self.tree.subtree(node)
+        leaves = self.apply(data, **parsing)
+        below = self.tree.subtree(node)
         return np.flatnonzero((leaves >= below.start) & (leaves < below.stop))
 
     def explain(self, data: Any, row: int, **parsing: Any) -> str:

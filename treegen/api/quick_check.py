@@ -14,19 +14,24 @@ from treegen.data.table import Table
 from treegen.grow.growth import expected_steps
 from treegen.model.held_out import Estimate, Trial
 from treegen.model.tree import Tree
+from treegen.options import Learning
 
+#: As in the `--cv 5` that the summary points to.
 _FOLDS = 5
 #: Fewer rows than this tell too little.
 _FEWEST_ROWS = 100
-#: The cells that all trees together may grow on: a share of a large table's, or what takes a few hundredths of a
-#: second compiled, or a few tenths uncompiled.
+#: The share of a large table's cells that the check's trees may grow on together, to add under 5% to the build.
 _SHARE_OF_CELLS = 0.02
+#: The cells that compiled kernels grow on in a few hundredths of a second.
 _CELLS_COMPILED = 250_000
+#: The cells that uncompiled kernels grow on in a few tenths of a second.
 _CELLS_UNCOMPILED = 8_000
 #: A gain is clear at so many standard errors, given that it is the best of several.
 _CLEAR = 2.5
 #: From so many leaves, a tree that is a quarter of the size and no worse is plainly better.
 _LARGE = 50
+#: The trees are cut back at nodes with these shares of the rows: from the root down to 1 in 2,187.
+_NODE_SHARES = 3.0 ** -np.arange(8)
 
 
 @dataclass(frozen=True)
@@ -41,19 +46,16 @@ class QuickCheck:
 def quick_check(recipe: Recipe, table: Table) -> QuickCheck | None:
     """Some folds of a cross-validation, on a sample if the table is large. None if that would tell too little."""
     table = table.counted_rows()
-    training_cells = len(table.values) * (_FOLDS - 1) / _FOLDS  # for each row of the table
-    if expected_steps(table, recipe.options) <= PATIENCE:
-        affordable = max(_CELLS_UNCOMPILED / training_cells, len(table))
-    else:
-        affordable = max(_CELLS_COMPILED, _SHARE_OF_CELLS * len(table) * len(table.values)) / training_cells
+    affordable = _affordable_rows(table, recipe.options)
     sampled = affordable < len(table)
     if sampled:
         chosen = np.random.default_rng(recipe.options.seed).choice(len(table), int(affordable), replace=False)
         table = table.take(np.sort(chosen))
-    if len(table) < _FEWEST_ROWS or (table.groups is not None and len(np.unique(table.groups)) < _FOLDS):
+    if len(table) < _FEWEST_ROWS or table.unit_count() < _FOLDS:
         return None
     folds = recipe.splitter.folds(table, _FOLDS)
-    tried = range(_FOLDS)[-max(int(affordable / len(table)), 1) :]  # of contiguous folds, the latest
+    fold_count = max(int(affordable / len(table)), 1)
+    tried = range(_FOLDS)[-fold_count:]  # of contiguous folds, the latest
     with without_loading_numba():
         try:
             trials = [recipe.trial(table.take(folds != fold), table.take(folds == fold)) for fold in tried]
@@ -64,20 +66,28 @@ def quick_check(recipe: Recipe, table: Table) -> QuickCheck | None:
     return QuickCheck(estimate, sample, _overfits(trials, class_weights(table, recipe.options.class_weight)))
 
 
+def _affordable_rows(table: Table, options: Learning) -> float:
+    """How many rows the check may use, counting a row once for each fold that is tried."""
+    training_cells_per_row = len(table.values) * (_FOLDS - 1) / _FOLDS
+    if expected_steps(table, options) <= PATIENCE:
+        return max(_CELLS_UNCOMPILED / training_cells_per_row, len(table))
+    return max(_CELLS_COMPILED, _SHARE_OF_CELLS * len(table) * len(table.values)) / training_cells_per_row
+
+
 def _overfits(trials: list[Trial], by_class: Floats | None) -> bool:
     """Whether the trees do plainly better when they are cut back to nodes of some share of their rows."""
-    unit = unit_for(*(trial.held.labels for trial in trials))
+    task = trials[0].tree.schema.task
+    labels = np.concatenate([trial.held.labels for trial in trials])
     weights = np.concatenate([weighted(trial.held, by_class).row_weights() for trial in trials])
+    unit = unit_for(labels)  # a power of two, so that classes stay apart and squared errors do not overflow
 
     def losses(cuts: list[Bools]) -> Floats:
         answers = np.concatenate([_answers(trial, cut) for trial, cut in zip(trials, cuts, strict=True)])
-        labels = np.concatenate([trial.held.labels for trial in trials])
-        errors = ((answers - labels) / unit) ** 2 if trials[0].tree.schema.regression else answers != labels
-        return np.asarray(errors * (weights / weights.max()))
+        return np.asarray(task.losses(answers / unit, labels / unit) * (weights / weights.max()))
 
     whole = losses([trial.tree.is_leaf for trial in trials])
     leaves = sum(trial.tree.n_leaves for trial in trials)
-    for share in 3.0 ** -np.arange(8):
+    for share in _NODE_SHARES:
         cuts = [_cut_back(trial.tree, share) for trial in trials]
         gains = whole - losses(cuts)
         far_smaller = leaves >= _LARGE * len(trials) and 4 * sum(cut.sum() for cut in cuts) <= leaves

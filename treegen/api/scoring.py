@@ -24,31 +24,39 @@ def answer_lines(model: Model, data: Any, parsing: Parsing, *, proba: bool) -> s
     lines = _labels(model.tree, leaves)
     if proba:
         rows = zip(lines, model.tree.shares()[leaves].tolist(), strict=True)
-        lines = [line[:-2] for line in csv_lines([label, *map(number_text, shares)] for label, shares in rows)]
+        lines = [
+            line.removesuffix("\r\n")
+            for line in csv_lines([label, *map(number_text, shares)] for label, shares in rows)
+        ]
     return "".join(np.array([line + "\n" for line in lines], object)[places].tolist())
 
 
 def scored_file(model: Model, data: Any, parsing: Parsing, path: str, *, proba: bool) -> bytes:
     """The table as it was typed, with the prediction, its probability and the leaf's number after each row."""
-    data, tree = loaded(data), model.tree
-    leaves, places = _reached(model, inputs := inputs_for(model.tree, data, parsing), proba)
-    added = [("prediction", _labels(tree, leaves))]
+    data = loaded(data)
+    inputs = inputs_for(model.tree, data, parsing)
+    leaves, places = _reached(model, inputs, proba)
+    columns = [(name, Texts(places, values)) for name, values in _added_columns(model, leaves, proba).items()]
+    if isinstance(data, File) and inputs.raw:
+        content = with_answers_appended(path, data.content(), inputs.raw, columns)
+        if content:
+            return content
+    every_column = Hints(expected_names(model.tree.schema), lambda names, sample: range(len(names)))
+    return scored_table(path, open_source(data, parsing, every_column), columns)
+
+
+def _added_columns(model: Model, leaves: Ints, proba: bool) -> dict[str, list[str]]:
+    """The cells that a row gains, for each of these leaves."""
+    tree = model.tree
+    added = {"prediction": _labels(tree, leaves)}
     if model.classes:
         shares = tree.shares()[leaves]
-        added.append(("probability", _rounded(shares[np.arange(len(leaves)), tree.output[leaves]])))
-        added += [
-            (f"probability_{name}", _rounded(shares[:, i])) for i, name in enumerate(tree.schema.class_names) if proba
-        ]
-    added.append(("leaf", list(map(str, tree.leaf_number[leaves].tolist()))))
-    columns = [(name, Texts(places, values)) for name, values in added]
-    if (
-        isinstance(data, File)
-        and inputs.raw
-        and (content := with_answers_appended(path, data.content(), inputs.raw, columns))
-    ):
-        return content
-    sheet = open_source(data, parsing, Hints(expected_names(tree.schema), lambda names, sample: range(len(names))))
-    return scored_table(path, sheet, columns)
+        added["probability"] = _rounded(shares[np.arange(len(leaves)), tree.output[leaves]])
+        if proba:
+            for position, name in enumerate(tree.schema.class_names):
+                added[f"probability_{name}"] = _rounded(shares[:, position])
+    added["leaf"] = [str(number) for number in tree.leaf_number[leaves].tolist()]
+    return added
 
 
 def _reached(model: Model, inputs: Inputs, proba: bool) -> tuple[Ints, Ints]:
@@ -60,8 +68,7 @@ def _reached(model: Model, inputs: Inputs, proba: bool) -> tuple[Ints, Ints]:
 
 
 def _labels(tree: Tree, leaves: Ints) -> list[str]:
-    spell = number_text if tree.schema.regression else tree.schema.class_names.__getitem__
-    return list(map(spell, tree.output[leaves].tolist()))
+    return [tree.schema.task.text(output) for output in tree.output[leaves].tolist()]
 
 
 def _rounded(shares: Array) -> list[str]:

@@ -24,6 +24,7 @@ from treegen.options import Emitting, Learning, Parsing, RandomTrees, Reading, R
 
 
 def examples(*lines: str) -> str:
+    """The end of a command's help. `\\b` tells click not to wrap the lines."""
     return "\b\nExamples:\n" + "\n".join(f"  treegen {line}" for line in lines)
 
 
@@ -82,10 +83,8 @@ def build(data: str, validation: str | None, trace: bool, quiet: bool, **values:
     from treegen.api.functions import table_for
 
     with session(quiet) as run:
-        destination, learning = (
-            Destination.plan(values, [data, validation]),
-            Learning(**only(Learning, values)),
-        )
+        destination = Destination.plan(values, [data, validation])
+        learning = Learning(**only(Learning, values))
         reading = Reading(**only(Reading, values))
         table = table_for(data, reading, Ruling(**only(Ruling, values)))
         model = treegen.build(
@@ -120,7 +119,8 @@ def compile_model(model: str, scale: tuple[str, ...], quiet: bool, **values: Any
     from treegen.io.infer.scales import require_scales
 
     with session(quiet) as run:
-        destination, loaded = Destination.plan(values, [model]), treegen.load(model)
+        destination = Destination.plan(values, [model])
+        loaded = treegen.load(model)
         require_scales(model, loaded.tree.schema, scale)
         destination.deliver(loaded, run)
 
@@ -147,7 +147,8 @@ def predict(model: str, data: str, proba: bool, path: str | None, quiet: bool, *
 
     with session(quiet) as run:
         refuse_overlap([path] if path else [], [model, data])
-        loaded, parsing = treegen.load(model), Parsing(**values)
+        loaded = treegen.load(model)
+        parsing = Parsing(**values)
         if path == "-":
             run.result(scored_file(loaded, data, parsing, path, proba=proba).decode("utf-8-sig"))
         elif path:
@@ -246,7 +247,8 @@ def plot(model: str, data: str, path: str, quiet: bool, **values: Any) -> None:
     with session(quiet) as run:
         refuse_overlap([path], [model, data])
         refuse_replacing_model(path)
-        if (kind := path.rpartition(".")[2].lower()) not in ("png", "svg"):
+        kind = path.rpartition(".")[2].lower()
+        if kind not in ("png", "svg"):
             raise OptionError(f"cannot tell the format of {path}; end its name with .png or .svg")
         figure = treegen.load(model).plot(data, **values)
         from treegen.view.plot.figure import encoded

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -21,6 +21,8 @@ TYPED_ARGUMENTS = "treegen.arguments"
 
 
 class Option(click.Option):
+    """An option that the help lists under `heading`."""
+
     def __init__(self, *args: Any, heading: str = "Options", **keywords: Any) -> None:
         super().__init__(*args, **keywords)
         self.heading = heading
@@ -52,12 +54,7 @@ class Command(click.Command):
     def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:
         """Click keeps the last value of an option. Parsing again with repeatable options shows all of them."""
         options = [each for each in self.params if isinstance(each, click.Option)]
-        repeatable: list[click.Parameter] = [
-            click.Option([f"{each.opts[0]}/{each.secondary_opts[0]}", str(each.name)], multiple=True, default=())
-            if each.secondary_opts
-            else click.Option([*each.opts, str(each.name)], multiple=True, is_flag=each.is_flag, default=())
-            for each in options
-        ]
+        repeatable: list[click.Parameter] = [_repeatable(option) for option in options]
         given = click.Command(None, params=repeatable).make_context(None, args, allow_extra_args=True).params
         for option in options:
             values = list(dict.fromkeys(option.type(value) for value in given[str(option.name)]))
@@ -76,59 +73,79 @@ class Command(click.Command):
                 formatter.write_dl(records, col_max=24)
 
 
+def _repeatable(option: click.Option) -> click.Option:
+    """An option with the same spellings that collects every value given."""
+    if option.secondary_opts:
+        return click.Option(
+            [f"{option.opts[0]}/{option.secondary_opts[0]}", str(option.name)], multiple=True, default=()
+        )
+    return click.Option([*option.opts, str(option.name)], multiple=True, is_flag=option.is_flag, default=())
+
+
 def options(group: type[Options], heading: str, without: tuple[str, ...] = ()) -> Callable[[F], F]:
     """Add an option for each field. Values are checked by the class itself, as they are in the API."""
 
     def add(command: F) -> F:
-        for each in sorted(fields(group), key=lambda each: each.name not in vars(group))[::-1]:
-            if each.name in without:
-                continue
-            spec: Spec = each.metadata["spec"]
-            name, extra = flag(each.name), dict[str, Any]()
-            if spec.kind is bool:
-                name += f"/--no-{name[2:]}" * (each.default is None)
-                extra = {"is_flag": True, "default": each.default}
-            elif spec.kind is tuple:
-                extra = {"multiple": True, "metavar": spec.metavar}
-            else:
-                extra = {
-                    "type": click.Choice(spec.choices) if spec.choices else spec.kind,
-                    "metavar": spec.metavar,
-                }
-                extra |= {"default": each.default, "show_default": each.default is not None}
-            text = spec.help + " Repeatable." * (spec.kind is tuple)
-            names = [*filter(None, [spec.short]), name, each.name]
-            command = click.option(*names, cls=Option, heading=heading, help=text, **extra)(command)
+        own_before_inherited = sorted(fields(group), key=lambda each: each.name not in vars(group))
+        for each in reversed(own_before_inherited):  # click lists the last decorator applied first
+            if each.name not in without:
+                command = _option_for(each, heading)(command)
         return command
 
     return add
 
 
+def _option_for(field: Field[Any], heading: str) -> Callable[[F], F]:
+    spec: Spec = field.metadata["spec"]
+    name = flag(field.name)
+    text = spec.help
+    settings: dict[str, Any]
+    if spec.kind is bool:
+        if field.default is None:  # detected unless given, so it can be turned off too
+            name += f"/--no-{name.removeprefix('--')}"
+        settings = {"is_flag": True, "default": field.default}
+    elif spec.kind is tuple:
+        text += " Repeatable."
+        settings = {"multiple": True, "metavar": spec.metavar}
+    else:
+        settings = {
+            "type": click.Choice(spec.choices) if spec.choices else spec.kind,
+            "metavar": spec.metavar,
+            "default": field.default,
+            "show_default": field.default is not None,
+        }
+    spellings = [spec.short, name] if spec.short else [name]
+    return click.option(*spellings, field.name, cls=Option, heading=heading, help=text, **settings)
+
+
 def output_options(command: F) -> F:
     """What `build`, `compile` and `prune` share."""
-    check = "Write nothing: print a diff, and exit 1, if a file of -o is out of date."
-    command = click.option("--check", cls=Option, heading="Output", is_flag=True, help=check)(command)
-    command = options(Emitting, "Output")(command)
-    for names, extra in (
-        (
-            ["-o", "--output", "paths"],
-            {
-                "multiple": True,
-                "metavar": "PATH",
-                "help": "Write here, in the format of the suffix. Repeatable.",
-            },
-        ),
-        (
-            ["--emit"],
-            {
-                "type": click.Choice(list(FORMATS)),
-                "metavar": "FORMAT",
-                "help": f"One of {', '.join(FORMATS)}.  [default: text]",
-            },
-        ),
-    ):
-        command = click.option(*names, cls=Option, heading="Output", **extra)(command)
-    return command
+    emit = click.option(
+        "--emit",
+        cls=Option,
+        heading="Output",
+        type=click.Choice(list(FORMATS)),
+        metavar="FORMAT",
+        help=f"One of {', '.join(FORMATS)}.  [default: text]",
+    )
+    output = click.option(
+        "-o",
+        "--output",
+        "paths",
+        cls=Option,
+        heading="Output",
+        multiple=True,
+        metavar="PATH",
+        help="Write here, in the format of the suffix. Repeatable.",
+    )
+    check = click.option(
+        "--check",
+        cls=Option,
+        heading="Output",
+        is_flag=True,
+        help="Write nothing: print a diff, and exit 1, if a file of -o is out of date.",
+    )
+    return emit(output(options(Emitting, "Output")(check(command))))
 
 
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print no summary, notes or progress.")

@@ -14,7 +14,9 @@ import click
 from treegen._util.errors import OutputError, TreegenError, legible
 from treegen._util.progress import watcher
 
-_PATIENCE = 0.5  # seconds before a bar is worth drawing
+#: Work that ends sooner needs no progress bar.
+_SECONDS_BEFORE_BAR = 0.5
+#: More notes than this would push the summary off a screen.
 _MOST_NOTES = 40
 
 
@@ -27,17 +29,23 @@ def _is_terminal(stream: TextIO | None) -> bool:
 
 
 class Failure(click.ClickException):
+    """An error as the terminal shows it: one line, with control characters escaped."""
+
     def __init__(self, message: str, status: int) -> None:
         super().__init__("".join(each if each.isprintable() else ascii(each)[1:-1] for each in legible(message)))
         self.exit_code = status  # type: ignore[misc]
 
 
 class _Notes(logging.Handler):
-    """Holds notes back until a command has succeeded, so that an error stands alone. News of compiling cannot wait."""
+    """Holds notes back until a command has succeeded, so that an error stands alone.
+
+    The notice that kernels are compiling comes from a child logger, and is printed at once.
+    """
 
     def __init__(self, quiet: bool) -> None:
         super().__init__()
-        self.quiet, self.held = quiet, list[str]()
+        self.quiet = quiet
+        self.held: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.name == "treegen":
@@ -47,7 +55,7 @@ class _Notes(logging.Handler):
 
 
 class _Bar:
-    """A progress bar on stderr that appears once the work has proved long."""
+    """A progress bar on stderr that appears once the work has taken some time."""
 
     def __init__(self) -> None:
         self.started = time.monotonic()
@@ -55,7 +63,7 @@ class _Bar:
 
     def __call__(self, activity: str, share: float) -> None:
         if self.progress is None:
-            if time.monotonic() - self.started < _PATIENCE:
+            if time.monotonic() - self.started < _SECONDS_BEFORE_BAR:
                 return
             self.started = float("inf")  # other threads need not start a second one
             from rich.console import Console
@@ -71,14 +79,17 @@ class _Bar:
     def close(self) -> None:
         if self.progress:
             self.progress.stop()
-        self.progress, self.started = None, float("inf")
+        self.progress = None
+        self.started = float("inf")
 
 
 class Session:
     """One run of a command."""
 
     def __init__(self, quiet: bool) -> None:
-        self.quiet, self.notes, self.bar = quiet, _Notes(quiet), _Bar()
+        self.quiet = quiet
+        self.notes = _Notes(quiet)
+        self.bar = _Bar()
 
     @property
     def colour(self) -> bool:
@@ -110,7 +121,9 @@ class Session:
 
 @contextmanager
 def session(quiet: bool) -> Iterator[Session]:
-    run, logger = Session(quiet), logging.getLogger("treegen")
+    """Run a command: show progress, print its notes if it succeeds, and turn its errors into messages."""
+    run = Session(quiet)
+    logger = logging.getLogger("treegen")
     logger.addHandler(run.notes)
     token = watcher.set(run.bar if _is_terminal(sys.stderr) and not quiet else None)
     try:

@@ -21,12 +21,13 @@ from treegen.model.metrics import Scores, score
 from treegen.model.record import Curve
 from treegen.model.route import predict
 from treegen.options import Learning, Reading
-from treegen.prune.pruning import Pruning
 from treegen.view.text.grid import grid
 from treegen.view.text.scores import baseline_text, score_texts
 
+#: A line of the summary: its heading, which may be empty, and its text.
 Entry = tuple[str, str]
 
+#: More names than this do not fit on a line.
 _MOST_NAMES = 8
 #: Below this share of the rows, accuracy says little about a class.
 _RARE = 0.2
@@ -45,26 +46,27 @@ class Invocation:
 
 def build_summary(model: Model, table: Table, run: Invocation) -> str:
     entries = [
-        *_data(model, table, run.reading),
+        _data(table),
+        _target(model, table, run.reading),
+        _columns(model),
         _size(model),
         *_proof(model, run.learning),
         *_fit(model, table),
         *_search(model, run.learning),
         *_pruning(model),
     ]
-    if number := run.table_number:
-        size = table_bytes(model.tree, number)
-        entries.append(
-            (
-                "flash",
-                f"at most {size:,} bytes for table and loop on a Cortex-M4, with --layout table --number {number}",
-            )
-        )
+    if run.table_number:
+        entries.append(_flash(model, run.table_number))
     if model.cv:
         entries += _cross_validation(model.cv, model.saved.positive)
     if not (table.rules or run.learning.shortest or run.learning.optimize or run.learning.prune):
         entries += _new_rows(model, table, run)
     return _lines(entries)
+
+
+def _flash(model: Model, number: str) -> Entry:
+    size = table_bytes(model.tree, number)
+    return "flash", f"at most {size:,} bytes for table and loop on a Cortex-M4, with --layout table --number {number}"
 
 
 def _new_rows(model: Model, table: Table, run: Invocation) -> Iterator[Entry]:
@@ -88,6 +90,7 @@ def _new_rows(model: Model, table: Table, run: Invocation) -> Iterator[Entry]:
 
 
 def _rare_class_options(model: Model, table: Table, learning: Learning) -> list[str]:
+    """The options that make `-O` aim at the rarer of two classes, if it is rare and the user has not dealt with it."""
     if len(model.classes) != 2 or learning.class_weight:
         return []
     totals = table.class_totals()
@@ -100,8 +103,10 @@ def _rare_class_options(model: Model, table: Table, learning: Learning) -> list[
 
 
 def prune_summary(model: Model) -> str:
-    positive = [("positive", label_text(model.positive))] * (model.positive is not None)
-    return _lines([*positive, _size(model), *_pruning(model)])
+    entries = [_size(model), *_pruning(model)]
+    if model.positive is not None:
+        entries.insert(0, ("positive", label_text(model.positive)))
+    return _lines(entries)
 
 
 def _lines(entries: list[Entry]) -> str:
@@ -109,29 +114,40 @@ def _lines(entries: list[Entry]) -> str:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMES]) + f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
+    shown = ", ".join(names[:_MOST_NAMES])
+    if len(names) > _MOST_NAMES:
+        return f"{shown} and {len(names) - _MOST_NAMES:,} more"
+    return shown
 
 
-def _data(model: Model, table: Table, reading: Reading) -> Iterator[Entry]:
+def _data(table: Table) -> Entry:
+    text = f"{counted(len(table), 'rule' if table.rules else 'row')} from {table.origin}"
+    if table.schema.weight:
+        text += f", weighted by {table.schema.weight}"
+    return "data", text
+
+
+def _target(model: Model, table: Table, reading: Reading) -> Entry:
     schema = table.schema
-    source = f" from {table.origin}"
-    yield (
-        "data",
-        counted(len(table), "rule" if table.rules else "row")
-        + source
-        + (f", weighted by {schema.weight}" if schema.weight else ""),
-    )
     if schema.regression:
         other_way = "" if reading.task else " (--task classify would take its values as classes)"
-        yield "target", f"{schema.target}, regression{other_way}"
+        return "target", f"{schema.target}, regression{other_way}"
+    if table.rules:
+        classes = model.tree.schema.class_names
     else:
         sizes = np.bincount(table.labels, minlength=len(schema.classes))
-        classes = _some([f"{name} ({size:,})" for name, size in zip(schema.class_names, sizes, strict=True)])
-        classes = _some(model.tree.schema.class_names) if table.rules else classes
-        positive = "" if model.positive is None else f"; positive class: {label_text(model.positive)}"
-        yield "target", f"{schema.target}, classification: {classes}{positive}"
-    tested = [schema.columns[column].name for column in model.tree.tested]
-    yield "columns", f"{len(tested):,} of {len(schema.columns):,} used" + f": {_some(tested)}" * bool(tested)
+        classes = [f"{name} ({size:,})" for name, size in zip(schema.class_names, sizes, strict=True)]
+    positive = "" if model.positive is None else f"; positive class: {label_text(model.positive)}"
+    return "target", f"{schema.target}, classification: {_some(classes)}{positive}"
+
+
+def _columns(model: Model) -> Entry:
+    names = model.columns
+    tested = [names[column] for column in model.tree.tested]
+    text = f"{len(tested):,} of {len(names):,} used"
+    if tested:
+        text += f": {_some(tested)}"
+    return "columns", text
 
 
 def _size(model: Model) -> Entry:
@@ -139,23 +155,26 @@ def _size(model: Model) -> Entry:
 
 
 def _proof(model: Model, learning: Learning) -> Iterator[Entry]:
-    if proof := model.proof:
-        greedy = f"the greedy tree has {counted(proof.greedy_leaves, 'leaf')}"
-        if proof.proved:
-            yield "search", f"proved shortest: no exact tree has fewer leaves, or as few and less depth; {greedy}"
-            return
-        floor = f"none has fewer than {proof.least_leaves:,}"
-        if proof.least_leaves == model.n_leaves:
-            floor = "none has fewer leaves, but one may have less depth"
-        longer = "; a higher --effort searches longer" if learning.effort is None else ""
-        yield "search", f"best found within the effort limit; {floor}, and {greedy}{longer}"
+    proof = model.proof
+    if not proof:
+        return
+    greedy = f"the greedy tree has {counted(proof.greedy_leaves, 'leaf')}"
+    if proof.proved:
+        yield "search", f"proved shortest: no exact tree has fewer leaves, or as few and less depth; {greedy}"
+        return
+    floor = f"none has fewer than {proof.least_leaves:,}"
+    if proof.least_leaves == model.n_leaves:
+        floor = "none has fewer leaves, but one may have less depth"
+    longer = "; a higher --effort searches longer" if learning.effort is None else ""
+    yield "search", f"best found within the effort limit; {floor}, and {greedy}{longer}"
 
 
 def _fit(model: Model, table: Table) -> Iterator[Entry]:
     if table.rules:
         yield "rules", f"honoured on all {counted(model.tree.weight[0], 'input')} that their values make"
         return
-    table, tree = table.counted_rows(), model.tree
+    table = table.counted_rows()
+    tree = model.tree
     if table.schema.regression or table.weights is not None or model.saved.class_weights or model.pruning:
         answers = predict(tree, table)
         right = int((answers == table.labels).sum())
@@ -165,8 +184,9 @@ def _fit(model: Model, table: Table) -> Iterator[Entry]:
     if table.schema.regression and right < len(table):
         fit += f", {_scores(score(table, answers), None)}"
     yield "examples", f"{fit} (no measure of how it does on new rows)"
-    if right < len(table) and (count := len(contradicting_rows(table))):
-        yield "", f"{count:,} examples contradict each other: the same inputs with different targets"
+    contradictions = len(contradicting_rows(table)) if right < len(table) else 0
+    if contradictions:
+        yield "", f"{contradictions:,} examples contradict each other: the same inputs with different targets"
 
 
 def _scores(scores: Scores, positive: int | None) -> str:
@@ -174,43 +194,59 @@ def _scores(scores: Scores, positive: int | None) -> str:
 
 
 def _pruning(model: Model) -> Iterator[Entry]:
-    pruning: Pruning | None = model.pruning
-    if pruning:
-        proof = ", optimal among all prunings" * pruning.optimal
-        source = f" held out from training ({pruning.held_out})" if pruning.held_out else ""
-        yield "pruned", f"for {pruning.goal}{proof}, on {counted(pruning.after.rows, 'validation row')}{source}"
-        for when, scores, leaves in (
-            ("before", pruning.before, pruning.leaves_before),
-            ("after", pruning.after, pruning.leaves_after),
-        ):
-            yield f"  {when}", f"{counted(leaves, 'leaf')}, {_scores(scores, model.saved.positive)}"
-        if model.saved.record.baseline and not model.cv:
-            yield "  baseline", baseline_text(model.saved.record.baseline)
-        yield "", "these are validation scores, which flatter the tree, since the same rows chose the pruning"
+    pruning = model.pruning
+    if not pruning:
+        return
+    proof = ", optimal among all prunings" if pruning.optimal else ""
+    source = f" held out from training ({pruning.held_out})" if pruning.held_out else ""
+    yield "pruned", f"for {pruning.goal}{proof}, on {counted(pruning.after.rows, 'validation row')}{source}"
+    yield "  before", f"{counted(pruning.leaves_before, 'leaf')}, {_scores(pruning.before, model.saved.positive)}"
+    yield "  after", f"{counted(pruning.leaves_after, 'leaf')}, {_scores(pruning.after, model.saved.positive)}"
+    if model.saved.record.baseline and not model.cv:
+        yield "  baseline", baseline_text(model.saved.record.baseline)
+    yield "", "these are validation scores, which flatter the tree, since the same rows chose the pruning"
 
 
 def _search(model: Model, learning: Learning) -> Iterator[Entry]:
-    if not (curve := model.curve):
+    """What `-O` expects on new rows, at the size that it chose and at others."""
+    curve = model.curve
+    if not curve:
         return
     name = curve.title(None if model.positive is None else label_text(model.positive))
-    style = ".6g" if curve.metric == "rmse" else ".4f"
-    alarms = curve.metric == "recall"
-    source = f"{counted(curve.rows, 'row')} {'kept to check the precision' if alarms else 'held out in turn'}"
-    yield "estimate", f"{name} about {curve.chosen.score:{style}} on new rows, from {source}"
+    use = "kept to check the precision" if curve.metric == "recall" else "held out in turn"
+    estimate = _curve_score(curve, curve.chosen.score)
+    yield "estimate", f"{name} about {estimate} on new rows, from {counted(curve.rows, 'row')} {use}"
     if model.saved.record.baseline and curve.metric in ("accuracy", "rmse") and not (model.cv or model.pruning):
         yield "  baseline", baseline_text(model.saved.record.baseline)
-    rows = [["leaves", name, *["precision", "false alarms", "misses"] * alarms, ""]]
     mark = "<- chosen, then pruned" if model.pruning else "<- chosen"
-    for point in curve.points:
-        more = [f"{point.precision:.4f}", f"{point.false_alarms:.2%}", f"{point.misses:.2%}"] if alarms else []
-        rows.append([f"{point.leaves:,}", f"{point.score:{style}}", *more, mark if point == curve.chosen else ""])
-    for number, line in enumerate(grid(rows, ">" * (len(rows[0]) - 1) + "<")):
-        yield "sizes" * (not number), line
+    heading, *lines = _curve_lines(curve, name, mark)
+    yield "sizes", heading
+    for line in lines:
+        yield "", line
     yield from _size_advice(model, curve, learning)
 
 
+def _curve_score(curve: Curve, value: float) -> str:
+    return f"{value:.6g}" if curve.metric == "rmse" else f"{value:.4f}"
+
+
+def _curve_lines(curve: Curve, metric_name: str, mark: str) -> list[str]:
+    """The score of each size as a table, with `mark` beside the chosen one."""
+    shows_errors = curve.metric == "recall"
+    headings = ["leaves", metric_name]
+    if shows_errors:
+        headings += ["precision", "false alarms", "misses"]
+    rows = [[*headings, ""]]
+    for point in curve.points:
+        cells = [f"{point.leaves:,}", _curve_score(curve, point.score)]
+        if shows_errors:
+            cells += [f"{point.precision:.4f}", f"{point.false_alarms:.2%}", f"{point.misses:.2%}"]
+        rows.append([*cells, mark if point == curve.chosen else ""])
+    return list(grid(rows, ">" * len(headings) + "<"))
+
+
 def _size_advice(model: Model, curve: Curve, learning: Learning) -> Iterator[Entry]:
-    """It names no option that was given."""
+    """How to get another size, or why the tree has no test. It names no option that was given."""
     limited = learning.max_leaves or learning.max_bytes or learning.max_depth is not None
     if curve.chosen.leaves > 1:
         if not limited:

@@ -30,6 +30,10 @@ class Task(ABC):
         """The label or number that users get for an output."""
 
     @abstractmethod
+    def answers(self, outputs: Array) -> Array:
+        """`answer` for each output, in the type that holds them all."""
+
+    @abstractmethod
     def text(self, output: float) -> str:
         """An output as it is printed."""
 
@@ -63,6 +67,10 @@ class Classification(Task):
     def answer(self, output: float) -> Label:
         return self.classes[int(output)]
 
+    def answers(self, outputs: Array) -> Array:
+        is_one_numeric_type = set(map(type, self.classes)) in ({int}, {float}, {bool})
+        return np.array(self.classes, None if is_one_numeric_type else object)[outputs]
+
     def text(self, output: float) -> str:
         return label_text(self.answer(output))
 
@@ -89,6 +97,9 @@ class Regression(Task):
 
     def answer(self, output: float) -> Label:
         return float(output)
+
+    def answers(self, outputs: Array) -> Array:
+        return outputs
 
     def text(self, output: float) -> str:
         return number_text(output)
