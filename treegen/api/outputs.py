@@ -26,8 +26,6 @@ def render(
     saved = replace(saved, name=options.name or saved.name)
     names = [name for name, _ in outputs]
     formats = [find_format(name) for name in names]
-    if options.main:
-        refuse_unsupported(names, Capability.MAIN)
     request = request_for(saved, options, names)
 
     texts = []
@@ -35,8 +33,8 @@ def render(
         renderer = format.load()
         supported = replace(
             request,
-            main=options.main and Capability.MAIN in format.capabilities,
-            proba=options.proba and Capability.PROBA in format.capabilities,
+            main=request.main and Capability.MAIN in format.capabilities,
+            proba=request.proba and Capability.PROBA in format.capabilities,
         )
         if format.is_source:
             texts.append(renderer(replace(supported, header=_header_path(outputs, path))).render())
@@ -46,15 +44,13 @@ def render(
 
 
 def request_for(saved: ModelData, options: Emitting, names: list[str]) -> Request:
-    """What to generate in the formats with these `names`, of which one must support each option.
-
-    The request has no `main`, which `render` adds for the outputs that can have one.
-    """
+    """What to generate in the formats with these `names`, of which one must support each option."""
     refuse_unsupported(names, _capabilities_needed(options))
     check_proba(saved, options.proba)
     return Request(
         saved.tree,
         options.name or saved.name,
+        main=options.main,
         proba=options.proba,
         dialect=options.dialect,
         sql_table=options.sql_table,
@@ -66,6 +62,8 @@ def request_for(saved: ModelData, options: Emitting, names: list[str]) -> Reques
 
 def _capabilities_needed(options: Emitting) -> Capability:
     needed = Capability.NONE
+    if options.main:
+        needed |= Capability.MAIN
     if options.draw_depth is not None:
         needed |= Capability.DRAW_DEPTH
     if options.dialect or options.sql_table:
