@@ -1,1 +1,1 @@
-"""Source code from a tree: one lowering for all languages, then a small module and a template for each."""
+"""Source code from a tree: `program` lowers it once, then a small module and a template for each language spell it."""

@@ -6,8 +6,13 @@ from treegen.codegen.language import Request, Toolchain
 from treegen.codegen.names import pascal
 from treegen.codegen.textual import Textual, quoted, utf16_escape
 
+#: Names that the generated class uses, and so cannot have itself.
+_USED_NAMES = re.compile(r"Input|Predict(Proba)?|Classes|System|((Proba)?Part|InSet)\d+")
+
 
 class CSharp(Textual):
+    """A static class, with a nested class for the input."""
+
     template = "csharp/class.cs.jinja"
     toolchain = Toolchain(
         ("Model.cs", "Driver.cs"),
@@ -32,13 +37,12 @@ class CSharp(Textual):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         name = pascal(request.name)
-        self.name = name + "Model" * bool(
-            re.fullmatch(r"Input|Predict(Proba)?|Classes|System|((Proba)?Part|InSet)\d+", name)
-        )
-        self.result = "double" if self.schema.regression else "string"
+        self.name = f"{name}Model" if _USED_NAMES.fullmatch(name) else name
 
     def function_name(self, proba: bool, part: int) -> str:
-        return f"{'Proba' * proba}Part{part}" if part else f"Predict{'Proba' * proba}"
+        if proba:
+            return f"ProbaPart{part}" if part else "PredictProba"
+        return f"Part{part}" if part else "Predict"
 
     def string(self, text: str) -> str:
         return quoted(text, utf16_escape, ascii_only=True)

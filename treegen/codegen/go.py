@@ -1,9 +1,9 @@
 """Go: names and literals."""
 
 from treegen.codegen.language import Request, Toolchain
-from treegen.codegen.lower import Shape
+from treegen.codegen.lower import FunctionShape
 from treegen.codegen.names import identifier, pascal
-from treegen.codegen.textual import Textual, quoted
+from treegen.codegen.textual import InputField, Textual, quoted
 
 _NO_PACKAGE_NAMES = """
     break case chan const continue default defer documentation else fallthrough for func go goto if import init
@@ -12,6 +12,8 @@ _NO_PACKAGE_NAMES = """
 
 
 class Go(Textual):
+    """A package, formatted as gofmt would."""
+
     template = "go/package.go.jinja"
     toolchain = Toolchain(
         ("model/model.go", "driver.go"),
@@ -19,8 +21,9 @@ class Go(Textual):
         {"GO": "go"},
     )
     indent = "\t"
-    shape = Shape(case_level=0)
+    shape = FunctionShape(case_level=0)
     field_name = pascal
+    number_type = "float64"
     access = "in.{}"
     known = "!math.IsNaN({})"
     in_set = "inSet{}({})"
@@ -30,19 +33,30 @@ class Go(Textual):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         name = identifier(request.name).replace("_", "")
-        self.name = name + "model" * (name in _NO_PACKAGE_NAMES.split())
-        self.result = "float64" if self.schema.regression else "string"
-        runs: list[list[int]] = []  # gofmt aligns the types of the fields between two comments
-        for field in self.fields:
-            runs += [[]] * bool(field.note or not runs)
-            runs[-1].append(len(field.name))
-        self.widths = [widest for run in runs for widest in [max(run)] * len(run)]
+        self.name = f"{name}model" if name in _NO_PACKAGE_NAMES.split() else name
+        self.aligned_fields = _aligned(self.fields)
 
     def function_name(self, proba: bool, part: int) -> str:
-        return f"{'probaP' if proba else 'p'}art{part}" if part else f"Predict{'Proba' * proba}"
+        if proba:
+            return f"probaPart{part}" if part else "PredictProba"
+        return f"part{part}" if part else "Predict"
 
-    def broken(self, operands: list[str], operator: str) -> str:
+    def break_lines(self, operands: list[str], operator: str) -> str:
         return f" {operator}\n".join(operands).replace("\n", "\n\t")
 
     def string(self, text: str) -> str:
-        return quoted(text, lambda odd: f"\\U{ord(odd):08x}")
+        return quoted(text, lambda character: f"\\U{ord(character):08x}")
+
+
+def _aligned(fields: list[InputField]) -> list[InputField]:
+    """The fields with padded names, since gofmt aligns the types of those between two comments."""
+    runs: list[list[InputField]] = []
+    for field in fields:
+        if field.note or not runs:
+            runs.append([])
+        runs[-1].append(field)
+    aligned = []
+    for run in runs:
+        width = max(len(field.name) for field in run)
+        aligned += [field._replace(name=field.name.ljust(width)) for field in run]
+    return aligned

@@ -7,6 +7,7 @@ import re
 
 from treegen._util.errors import OutputError, show
 from treegen.codegen.language import Request, Toolchain
+from treegen.codegen.layout import SourceFunction
 from treegen.codegen.names import camel, pascal
 from treegen.codegen.textual import Textual, quoted, utf16_escape
 
@@ -16,10 +17,19 @@ _KEYWORDS = """
     protected public return short static strictfp super switch synchronized this throw throws transient true try void
     volatile while
 """
-_MOST_COLUMNS, _LONGEST_STRING = 8_000, 65_535
+#: Names that the generated class uses, and so cannot have itself.
+_USED_NAMES = re.compile(r"Input|String|Double|Long|System|((Proba)?Part|Set)\d+")
+#: The constructor of the input sets each field, and a method has at most 64 KB of code.
+_MOST_COLUMNS = 8_000
+#: The bytes of a string constant in a class file.
+_LONGEST_STRING = 65_535
+#: A class file takes six bytes for a character that has four in UTF-8.
+_CLASS_FILE_GROWTH = 1.5
 
 
 class Java(Textual):
+    """A class of static methods, with a nested class for the input."""
+
     template = "java/class.java.jinja"
     toolchain = Toolchain(
         ("Model.java", "Driver.java"),
@@ -28,6 +38,7 @@ class Java(Textual):
     )
     field_name = camel
     reserved = frozenset(_KEYWORDS.split())
+    label_type = "String"
     equals = "{1}.equals({0})"
     differs = "!{1}.equals({0})"
     known = "!Double.isNaN({})"
@@ -39,20 +50,25 @@ class Java(Textual):
         if len(self.fields) > _MOST_COLUMNS:
             raise OutputError(f"a Java class has room for {_MOST_COLUMNS:,} inputs; leave columns out with --only")
         name = pascal(request.name)
-        self.name = name + "Model" * bool(re.fullmatch(r"Input|String|Double|Long|System|((Proba)?Part|Set)\d+", name))
-        self.result = "double" if self.schema.regression else "String"
+        self.name = f"{name}Model" if _USED_NAMES.fullmatch(name) else name
 
     def function_name(self, proba: bool, part: int) -> str:
-        return f"{'Proba' * proba}Part{part}.run" if part else f"predict{'Proba' * proba}"
+        if proba:
+            return f"ProbaPart{part}.run" if part else "predictProba"
+        return f"Part{part}.run" if part else "predict"
+
+    def class_of(self, part: SourceFunction) -> str:
+        """The nested class that holds a function other than an entry."""
+        return part.name.removesuffix(".run")
 
     def selector(self, column: int) -> str:
         return f'{self.value(column)} == null ? "" : {self.value(column)}'
 
     def string(self, text: str) -> str:
-        if len(text.encode()) * 1.5 > _LONGEST_STRING:
+        if len(text.encode()) * _CLASS_FILE_GROWTH > _LONGEST_STRING:
             raise OutputError(f"{show(text)} is too long for a Java string; shorten it, or leave its column out")
         return quoted(text, utf16_escape, ascii_only=True)
 
     def comment(self, text: str) -> str:
         """javac reads `\\u` even in comments, and before version 18 it may not read UTF-8."""
-        return re.sub(r"[^ -~]", lambda odd: utf16_escape(odd[0]), super().comment(text).replace("\\", "\\\\"))
+        return re.sub(r"[^ -~]", lambda match: utf16_escape(match[0]), super().comment(text).replace("\\", "\\\\"))

@@ -2,14 +2,17 @@
 
 import json
 
-from treegen.codegen.language import Request, Toolchain
+from treegen.codegen.language import Request, Toolchain, accepted_values
 from treegen.codegen.textual import Textual, quoted, utf16_escape
-from treegen.data.text import Label, label_text, number_text
+from treegen.data.text import Label, label_text
 
+#: The generated function that reads each kind of column.
 _READERS = {"number": "number", "date": "days", "category": "category"}
 
 
 class JavaScript(Textual):
+    """An ES module whose functions take a plain object, with types in JSDoc."""
+
     template = "javascript/module.mjs.jinja"
     toolchain = Toolchain(("model.mjs", "driver.mjs"), ("$NODE driver.mjs",), {"NODE": "node"})
     indent = "  "
@@ -25,22 +28,25 @@ class JavaScript(Textual):
         self.labels = list(map(self.literal, self.schema.classes))
         self.keys = [self.string(column.name) for column in self.schema.columns]
         self.missing_words = [self.string(word) for word in self.words_for_missing()]
-        kinds = {"string" if text[0] == '"' else "boolean" if text.isalpha() else "number" for text in self.labels}
-        self.result = " | ".join(sorted(kinds)) or "number"
+        self.result_type = " | ".join(sorted(set(map(_type_of, self.labels)))) or "number"
+        #: Each key, and what to pass for it.
+        self.key_descriptions = [
+            (key, accepted_values(column, "Date")) for key, column in zip(self.keys, self.schema.columns, strict=True)
+        ]
+        self.accepts_dates = any(column.kind == "date" for column in self.schema.columns)
+        #: A key, a number, and the category that it stands for.
+        self.categories_of_numbers = [
+            (self.keys[position], number, self.string(category))
+            for position, number, category in self.respelled_numbers()
+        ]
 
     def function_name(self, proba: bool, part: int) -> str:
-        return f"{'probaP' if proba else 'p'}art{part}" if part else f"predict{'Proba' * proba}"
+        if proba:
+            return f"probaPart{part}" if part else "predictProba"
+        return f"part{part}" if part else "predict"
 
     def value(self, column: int) -> str:
         return f"{_READERS[self.schema.columns[column].kind]}(row, {self.keys[column]})"
-
-    def categories_of_numbers(self) -> list[tuple[str, str, str]]:
-        """A key, a number, and the category that it stands for."""
-        return [
-            (self.keys[position], number_text(value), self.string(category))
-            for position in sorted(self.tested)
-            for value, category in self.respelled_numbers(position).items()
-        ]
 
     def literal(self, label: Label) -> str:
         """A whole number that JavaScript cannot hold stays text."""
@@ -53,3 +59,9 @@ class JavaScript(Textual):
 
     def comment(self, text: str) -> str:
         return super().comment(text).replace("</", "< /").replace("<!", "< !")
+
+
+def _type_of(literal: str) -> str:
+    if literal.startswith('"'):
+        return "string"
+    return "boolean" if literal.isalpha() else "number"

@@ -1,110 +1,85 @@
-"""Joins nested tests with `and` and `or` where that saves repeating an answer. This preserves predictions.
+"""Joins nested tests with `and` and `or` where that saves repeating an answer. This preserves predictions."""
 
-Only the test for one category is ever negated. `x > 1` is not the opposite of `x <= 1`, since NaN fails both.
-"""
-
-import math
-from collections.abc import Collection, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Collection
 
 from treegen._util.arrays import Floats
+from treegen.codegen.predicate import Compound, Condition, Operator, Predicate, branch_predicate
 from treegen.model.tree import Tree
 
-Operator = Literal["and", "or"]
+#: In one condition. More, or brackets within brackets, read worse than the repeated answer.
+_MOST_PREDICATES = 6
 
-_MOST_TESTS = 6  # in one condition; more, or brackets within brackets, read worse than the repeated answer
-
-
-class Test(NamedTuple):
-    """`known` is true of any number; `in` is true of the categories with these `codes`, or if `negated` of all else."""
-
-    column: int
-    relation: Literal["<=", ">", "known", "in"]
-    threshold: float
-    codes: tuple[int, ...]
-    negated: bool = False
-
-    @property
-    def against_lowest(self) -> str:
-        """For a threshold of minus infinity, which few languages can spell: the sign to use with the lowest number."""
-        return "<" if self.relation == "<=" else ">="
-
-
-class Join(NamedTuple):
-    operator: Operator
-    parts: tuple["Test | Join", ...]
-
-
-Condition = Test | Join
 #: A condition, and the nodes that follow if it holds and if it does not.
-Branch = tuple[Condition, int, int]
+IfElse = tuple[Condition, int, int]
 
 
-def branch_test(tree: Tree, column: int, threshold: float, child: int, first: bool) -> Test:
-    """The test that leads to `child`, which may be the `first` of a node with this column and threshold."""
-    if math.isnan(threshold):
-        return Test(column, "in", threshold, tuple(tree.members.get(child, ())))
-    return Test(column, "known" if threshold == math.inf else "<=" if first else ">", threshold, ())
+def joined_branches(tree: Tree, function_roots: Collection[int], first_site: int) -> tuple[dict[int, IfElse], Floats]:
+    """The if/else of each two-way node, and the counts, in which a leaf also has those of the leaves merged into it.
 
-
-def tests_in(condition: Condition) -> Iterator[Test]:
-    if isinstance(condition, Test):
-        yield condition
-    else:
-        for part in condition.parts:
-            yield from tests_in(part)
-
-
-def joined_branches(tree: Tree, apart: Collection[int]) -> tuple[dict[int, Branch], Floats]:
-    """The branch of each two-way test, and the counts, in which a leaf also has those of the leaves that it stands for.
-
-    Nodes that are `apart` start a function, and are not drawn into their parent's condition.
+    Nodes are visited from the leaves up. While one side of a node is a leaf, and the other is a test that has a leaf
+    with the same answer, the two conditions become one. The `function_roots` are not drawn into their parents.
     """
-    branches, counts = dict[int, Branch](), tree.counts.copy()
-    columns, thresholds, fallback = tree.column.tolist(), tree.threshold.tolist(), tree.fallback.tolist()
+    branches: dict[int, IfElse] = {}
+    counts = tree.counts.copy()
+    fallback = tree.fallback.tolist()
     answers = [
-        output if leaf else None for output, leaf in zip(tree.output.tolist(), tree.is_leaf.tolist(), strict=True)
+        output if is_leaf else None for output, is_leaf in zip(tree.output.tolist(), tree.is_leaf.tolist(), strict=True)
     ]
     for node, children in reversed(list(enumerate(tree.children))):
         if len(children) != 2:
             continue
         then, otherwise = children[::-1] if fallback[node + 1] else children
-        branch: Branch = branch_test(tree, columns[node], thresholds[node], then, then == node + 1), then, otherwise
-        while (answers[branch[1]] is None) != (answers[branch[2]] is None):
-            leaf, inner = (branch[2], branch[1]) if answers[branch[1]] is None else branch[1:]
-            below = None if inner in apart else branches.get(inner)
-            twin = next((end for end in below[1:] if answers[end] == answers[leaf]), None) if below else None
-            if not (below and twin and (wider := _absorb(branch, leaf, below, twin))):
+        branch: IfElse = branch_predicate(tree, node, then, first_site + then), then, otherwise
+        while (answers[then] is None) != (answers[otherwise] is None):
+            leaf, inner = (otherwise, then) if answers[then] is None else (then, otherwise)
+            if inner in function_roots or inner not in branches:
                 break
-            counts[twin] += counts[leaf]
-            branch = wider
+            below = branches[inner]
+            equal_leaf = next((end for end in below[1:] if answers[end] == answers[leaf]), None)
+            if equal_leaf is None:
+                break
+            merged = _merge(branch, leaf, below, equal_leaf)
+            if merged is None:
+                break
+            counts[equal_leaf] += counts[leaf]
+            branch = merged
+            _, then, otherwise = branch
         branches[node] = branch
     return branches, counts
 
 
-def _absorb(outer: Branch, leaf: int, inner: Branch, twin: int) -> Branch | None:
-    """Both as one branch, given that `leaf` of the outer has the answer of `twin` of the inner."""
-    for one, other in ((outer, inner), (_turned(outer), inner), (outer, _turned(inner))):
-        if one and other and (one[1] == leaf) == (other[1] == twin):
-            condition = _join("or" if one[1] == leaf else "and", one[0], other[0])
-            return condition and (condition, other[1], other[2])
+def _merge(outer: IfElse, outer_leaf: int, inner: IfElse, inner_leaf: int) -> IfElse | None:
+    """Both as one, given that the two leaves have the same answer. They must be on the same side, or be put there."""
+    for first, second in ((outer, inner), (_negated(outer), inner), (outer, _negated(inner))):
+        if first is None or second is None:
+            continue
+        first_condition, first_then, _ = first
+        second_condition, then, otherwise = second
+        leaf_if_true = first_then == outer_leaf
+        if leaf_if_true == (then == inner_leaf):
+            condition = _compound("or" if leaf_if_true else "and", first_condition, second_condition)
+            return None if condition is None else (condition, then, otherwise)
     return None
 
 
-def _turned(branch: Branch) -> Branch | None:
-    """The same the other way round, where that is a plain `!=`."""
-    test, then, otherwise = branch
-    return (test._replace(negated=True), otherwise, then) if isinstance(test, Test) and len(test.codes) == 1 else None
+def _negated(branch: IfElse) -> IfElse | None:
+    """The same with its sides swapped, where that takes only a plain `!=`."""
+    condition, then, otherwise = branch
+    if isinstance(condition, Predicate) and len(condition.codes) == 1:
+        return condition._replace(negated=True), otherwise, then
+    return None
 
 
-def _join(operator: Operator, *conditions: Condition) -> Join | None:
+def _compound(operator: Operator, *conditions: Condition) -> Compound | None:
     """The conditions as one, if that is still easy to read."""
-    parts = [
-        part
-        for each in conditions
-        for part in (each.parts if isinstance(each, Join) and each.operator == operator else (each,))
-    ]
-    bracketed = [inner for part in parts if isinstance(part, Join) for inner in part.parts]
-    plain = all(isinstance(inner, Test) and (operator == "and" or len(inner.codes) < 2) for inner in bracketed)
-    count = len(bracketed) + sum(isinstance(part, Test) for part in parts)
-    return Join(operator, tuple(parts)) if plain and count <= _MOST_TESTS else None
+    parts: list[Condition] = []
+    for condition in conditions:
+        if isinstance(condition, Compound) and condition.operator == operator:
+            parts += condition.parts
+        else:
+            parts.append(condition)
+    bracketed = [inner for part in parts if isinstance(part, Compound) for inner in part.parts]
+    # A test for several categories may be written with `or`, which inside an `and` would need brackets of its own.
+    is_flat = all(isinstance(inner, Predicate) and (operator == "and" or len(inner.codes) < 2) for inner in bracketed)
+    count = len(bracketed) + sum(isinstance(part, Predicate) for part in parts)
+    return Compound(operator, tuple(parts)) if is_flat and count <= _MOST_PREDICATES else None

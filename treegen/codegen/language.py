@@ -1,20 +1,25 @@
-"""What all languages share: the walk from a tree to lines for a template."""
+"""What all languages share: spelling the steps of a `Program` as lines for a template."""
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from treegen.codegen.join import Condition, Operator, Test, tests_in
-from treegen.codegen.layout import Function, Line, environment
-from treegen.codegen.lower import MOST_LEVELS, Op, Shape, Step, lower
-from treegen.data.text import MISSING_WORDS, date_text, number_text
+from treegen.codegen.layout import Line, SourceFunction, environment
+from treegen.codegen.lower import MOST_LEVELS, FunctionShape, Op, Step
+from treegen.codegen.predicate import Condition, Operator, Predicate, predicates_in
+from treegen.codegen.program import Routine, lower_program
+from treegen.data.column import Column
+from treegen.data.text import MISSING_WORDS, number_text
 from treegen.model.describe import count_texts, printable
 from treegen.model.tree import Tree
-from treegen.prune.simplify import by_shares, without_idle_tests
 
-_LEAST_ROOM = 60  # deep in a tree every line is long, and breaking more of them would not help
+#: A condition always gets this width. Deep in a tree every line is long, and breaking more of them would not help.
+_LEAST_WIDTH = 60
+#: What a line has besides its condition.
+_KEYWORD_WIDTHS: Mapping[Op, int] = {"if": len("if  {"), "elif": len("} else if  {")}
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Toolchain(NamedTuple):
 
 
 class Phrase(NamedTuple):
-    """Expressions that an operator joins, not yet laid out."""
+    """Expressions that an operator joins, not yet broken into lines."""
 
     operator: Operator
     parts: list["str | Phrase"]
@@ -55,23 +60,44 @@ class Phrase(NamedTuple):
 
 def any_of(comparisons: list[str], *, negated: bool) -> str | Phrase:
     """A category test from its comparisons, each of which is `!=` if it is `negated`."""
-    return comparisons[0] if len(comparisons) == 1 else Phrase("and" if negated else "or", [*comparisons])
+    if len(comparisons) == 1:
+        return comparisons[0]
+    return Phrase("and" if negated else "or", [*comparisons])
+
+
+def accepted_values(column: Column, date_type: str) -> str:
+    """What to pass for a column, in a language that takes a row as a mapping and has this type for dates."""
+    if column.kind == "date":
+        return f"{date_type}, ISO text, or {column.unit}"
+    return column.unit or column.kind
 
 
 class Emitter(ABC):
-    """Makes source text for a request. Its template gets the instance as `m`, and only lays out."""
+    """Makes source text for a request. Its template gets the instance as `emitter`, and only lays out.
+
+    All that an emitter offers follows from its request. Rendering changes nothing, so templates may read it in any
+    order, and more than once.
+    """
 
     template: ClassVar[str]
 
     def __init__(self, request: Request) -> None:
-        self.request, self.schema = request, request.tree.schema
-        self._spellings: dict[int, list[list[str]]] = {}
+        self.request = request
+        self.schema = request.tree.schema
+        self._spellings_by_code = functools.cache(
+            lambda column: _spellings_by_code(request.tree.schema.columns[column])
+        )
 
     def render(self) -> str:
+        """The source text."""
         return self.fill(self.template)
 
     def fill(self, template: str) -> str:
-        return environment().get_template(template).render(m=self, request=self.request, schema=self.schema)
+        """The text of any template of this language."""
+        return environment().get_template(template).render(self.template_variables())
+
+    def template_variables(self) -> dict[str, object]:
+        return {"emitter": self, "request": self.request, "schema": self.schema}
 
     def comment(self, text: str) -> str:
         """A user's text, made unable to end a comment."""
@@ -81,153 +107,190 @@ class Emitter(ABC):
         """The words, in upper case, that stand for a missing number."""
         return sorted({word.upper() for word in (*MISSING_WORDS, *self.schema.missing)})
 
-    def respelled_numbers(self, position: int) -> dict[float, str]:
-        """The numbers that stand for a category of this column which is not their shortest text: 1 for `1.0`."""
-        column = self.schema.columns[position]
-        return {
-            value: column.categories[code]
-            for value, code in sorted(column.codes_by_number.items())
-            if number_text(value) not in column.codes or "e" in number_text(value)  # exponents differ by language
-        }
-
-    def spellings(self, test: Test) -> list[str]:
+    def spellings(self, predicate: Predicate) -> list[str]:
         """Every text that passes a category test."""
-        if test.column not in self._spellings:
-            by_code = self._spellings[test.column] = [[] for _ in self.schema.columns[test.column].categories]
-            for spelling, code in sorted(self.schema.columns[test.column].codes.items()):
-                by_code[code].append(spelling)
-        return [spelling for code in test.codes for spelling in self._spellings[test.column][code]]
+        by_code = self._spellings_by_code(predicate.column)
+        return [spelling for code in predicate.codes for spelling in by_code[code]]
+
+
+def _spellings_by_code(column: Column) -> list[list[str]]:
+    by_code: list[list[str]] = [[] for _ in column.categories]
+    for spelling, code in sorted(column.codes.items()):
+        by_code[code].append(spelling)
+    return by_code
 
 
 class Language(Emitter):
-    """A language with functions and if/else. A subclass decides names and literals.
+    """A language with functions and if/else. It lowers the tree to a `program`; a subclass decides names and literals.
 
-    `answers` are the functions that give the prediction, the entry first. With `--proba`, `chances` give a row of
-    `shares`. The template `driver.jinja`, beside the language's own, is the program that `toolchain` runs.
+    The template `driver.jinja`, beside the language's own, is the program that `toolchain` runs.
     """
 
     toolchain: ClassVar[Toolchain]
     indent: ClassVar[str] = "    "
-    shape: ClassVar[Shape] = Shape()
+    shape: ClassVar[FunctionShape] = FunctionShape()
     operators: ClassVar[Mapping[Operator, str]] = {"and": "&&", "or": "||"}
-    width: ClassVar[int] = 96  # of a line, from the indentation of a function's body
+    #: Of a line, from the indentation of a function's body.
+    line_width: ClassVar[int] = 96
+
+    #: The expression that a function returns for each class.
+    labels: list[str]
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self.relations: set[str] = set()
-        self.tested: set[int] = set()
-        self.dated = {position for position, column in enumerate(self.schema.columns) if column.kind == "date"}
+        self.program = lower_program(
+            request.tree,
+            proba=request.proba,
+            answer_shape=self.function_shape(proba=False),
+            proba_shape=self.function_shape(proba=True),
+        )
+        #: The tested columns whose thresholds get a comment. That depends on the column alone, so any value will do.
+        self._annotated = {column for column in self.program.tested if self.schema.columns[column].threshold_note(0)}
+
+    # What a subclass spells.
 
     @abstractmethod
     def function_name(self, proba: bool, part: int) -> str:
         """Part 0 is the entry."""
 
     @abstractmethod
-    def condition(self, test: Test, room: int) -> str | Phrase:
-        """An expression that, unless negated, is false for missing and unknown values. A line has `room` left."""
+    def condition(self, predicate: Predicate, width: int) -> str | Phrase:
+        """An expression that, unless negated, is false for missing and unknown values. Its line has `width` left."""
 
     @abstractmethod
     def selector(self, column: int) -> str:
         """What a switch on a category column looks at."""
 
     @abstractmethod
-    def cases(self, test: Test) -> str:
+    def cases(self, predicate: Predicate) -> str:
         """The labels of a switch's branch."""
 
     @abstractmethod
+    def probabilities(self, row: int) -> str:
+        """An expression for a row of `shares`."""
+
     def answer(self, output: float) -> str:
         """The class at this position, or this number."""
+        return self.labels[int(output)] if self.labels else repr(output)
 
-    @abstractmethod
-    def chance(self, row: int) -> str:
-        """A row of `shares`."""
-
-    def shape_for(self, proba: bool) -> Shape:
+    def function_shape(self, *, proba: bool) -> FunctionShape | None:
+        """The limits on a function, or None if the tree is to be a table."""
         return self.shape
 
-    def broken(self, operands: list[str], operator: str) -> str:
+    def break_lines(self, operands: list[str], operator: str) -> str:
         """Operands on a line each. The lines after the first start where the `if` does."""
         return f" {operator}\n".join(operands).replace("\n", "\n" + 2 * self.indent)
-
-    def laid_out(self, expression: str | Phrase, room: int) -> str:
-        """A whole condition."""
-        if isinstance(expression, str):
-            return expression
-        operator, operands = self.operators[expression.operator], list(self._operands(expression, room))
-        line = f" {operator} ".join(operands)
-        return line if len(line) <= room and "\n" not in line else self.broken(operands, operator)
-
-    def _operands(self, phrase: Phrase, room: int) -> Iterator[str]:
-        for part in phrase.parts:
-            if isinstance(part, str):
-                yield part
-            elif part.operator == phrase.operator:
-                yield from self._operands(part, room)
-            else:
-                yield self.bracketed(Language.laid_out(self, part, max(room, _LEAST_ROOM)))
 
     def bracketed(self, expression: str) -> str:
         return f"({expression})"
 
-    def render(self) -> str:
-        tree = self.request.tree
-        self.answers, self.chances, self.shares = self.functions(without_idle_tests(tree), proba=False), [], []
-        if self.request.proba:
-            by_row, distinct = by_shares(tree)
-            self.shares = [list(map(repr, row)) for row in distinct.tolist()]
-            self.chances = self.functions(by_row, proba=True)
-        return super().render()
+    def whole_condition(self, expression: str | Phrase, width: int) -> str:
+        """All that stands between `if` and its block."""
+        return expression if isinstance(expression, str) else self._phrase_text(expression, width)
 
-    def functions(self, tree: Tree, *, proba: bool) -> list[Function]:
-        """A simplified tree as if/else."""
-        functions, counts = lower(tree, self.shape_for(proba))
-        names = [self.function_name(proba, part) for part in range(len(functions))]
-        outputs, notes = (
-            tree.output.tolist(),
-            count_texts(replace(tree, counts=counts), list(map(self.comment, self.schema.class_names))),
-        )
-        result = functools.cache(self.chance if proba else self.answer)
+    # What templates read.
 
+    def template_variables(self) -> dict[str, object]:
+        return super().template_variables() | {"program": self.program}
+
+    @cached_property
+    def shares(self) -> list[list[str]]:
+        """The program's rows of probabilities, as literals."""
+        return [list(map(repr, row)) for row in self.program.shares]
+
+    @cached_property
+    def answer_functions(self) -> list[SourceFunction]:
+        """The functions that give the prediction, the entry first."""
+        return self._functions(self.program.answers, self.answer, proba=False)
+
+    @cached_property
+    def proba_functions(self) -> list[SourceFunction]:
+        """The functions that give a row of `shares`, the entry first; none without --proba."""
+        if self.program.probabilities is None:
+            return []
+        return self._functions(self.program.probabilities, self.probabilities, proba=True)
+
+    def respelled_numbers(self) -> Iterator[tuple[int, str, str]]:
+        """Each number that stands for a category which is not its shortest text, as 1 does for `1.0`.
+
+        Gives the position of a tested column, the number's text, and the category.
+        """
+        for position in sorted(self.program.tested):
+            column = self.schema.columns[position]
+            for value, code in sorted(column.codes_by_number.items()):
+                text = number_text(value)
+                if text not in column.codes or "e" in text:  # exponents differ by language
+                    yield position, text, column.categories[code]
+
+    # From steps to lines.
+
+    def condition_width(self, op: Op, level: int) -> int:
+        """How much of its line the condition of an `if` or `elif` may take."""
+        return max(self.line_width - level * len(self.indent.expandtabs(4)) - _KEYWORD_WIDTHS[op], _LEAST_WIDTH)
+
+    def _functions(self, routine: Routine, spell_output: Callable[[int], str], *, proba: bool) -> list[SourceFunction]:
+        names = [self.function_name(proba, part) for part in range(len(routine.functions))]
+        outputs = routine.tree.output.tolist()
+        class_names = list(map(self.comment, self.schema.class_names))
+        notes = count_texts(replace(routine.tree, counts=routine.counts), class_names)
+        result = functools.cache(spell_output)
+        # The deepest line is in a case, in a switch at the last level.
         indents = [self.indent * level for level in range(MOST_LEVELS + 3)]
 
         def line(step: Step) -> Line:
-            op, level, test, subject = step
-            if test:
-                return op, indents[level], *self._spell(op, test, indents[level])
+            op, level, condition, target = step
+            if condition:
+                return op, indents[level], *self._spell_test(op, condition, level)
             if op == "return":
-                return op, indents[level], result(outputs[subject]), notes[subject]
-            return op, indents[level], names[subject] if op == "call" else "", ""
+                return op, indents[level], result(outputs[target]), notes[target]
+            return op, indents[level], names[target] if op == "call" else "", ""
 
-        return [Function(name, list(map(line, steps))) for name, steps in zip(names, functions, strict=True)]
+        return [
+            SourceFunction(names[part], is_entry=part == 0, lines=list(map(line, steps)))
+            for part, steps in enumerate(routine.functions)
+        ]
 
-    def _spell(self, op: Op, condition: Condition, indent: str) -> tuple[str, str]:
+    def _spell_test(self, op: Op, condition: Condition, level: int) -> tuple[str, str]:
         """The code of a line that tests something, and its comment."""
         if op in ("if", "elif"):
-            room = max(
-                self.width - len(indent.expandtabs(4)) - len("if  {" if op == "if" else "} else if  {"), _LEAST_ROOM
-            )
-            dates = [
-                date_text(test.threshold)
-                for test in (tests_in(condition) if self.dated else ())
-                if test.column in self.dated and test.relation != "known"
-            ]
-            return self.laid_out(self._expression(condition, room), room), ", ".join(dates)
-        test = self.noted(next(tests_in(condition)))
-        if op == "default":
-            return "", self.comment(", ".join(self.schema.columns[test.column].categories[code] for code in test.codes))
-        return self.selector(test.column) if op == "switch" else self.cases(test), ""
+            width = self.condition_width(op, level)
+            note = self._threshold_notes(condition) if self._annotated else ""
+            return self.whole_condition(self._expression(condition, width), width), note
+        predicate = next(predicates_in(condition))
+        if op == "switch":
+            return self.selector(predicate.column), ""
+        if op == "case":
+            return self.cases(predicate), ""
+        categories = self.schema.columns[predicate.column].categories
+        return "", self.comment(", ".join(categories[code] for code in predicate.codes))
 
-    def _expression(self, condition: Condition, room: int) -> str | Phrase:
-        if isinstance(condition, Test):
-            return self.condition(self.noted(condition), room)
-        return Phrase(condition.operator, [self._expression(part, room) for part in condition.parts])
+    def _threshold_notes(self, condition: Condition) -> str:
+        return ", ".join(
+            self.schema.columns[predicate.column].threshold_note(predicate.threshold)
+            for predicate in predicates_in(condition)
+            if predicate.column in self._annotated and predicate.relation != "known"
+        )
 
-    def tests_kind(self, kind: str) -> bool:
-        """Whether the code reads a column of this kind."""
-        return any(self.schema.columns[position].kind == kind for position in self.tested)
+    def _expression(self, condition: Condition, width: int) -> str | Phrase:
+        if isinstance(condition, Predicate):
+            return self.condition(condition, width)
+        return Phrase(condition.operator, [self._expression(part, width) for part in condition.parts])
 
-    def noted(self, test: Test) -> Test:
-        """Remember what the code needs for this test."""
-        self.relations.add(test.relation)
-        self.tested.add(test.column)
-        return test
+    def _phrase_text(self, phrase: Phrase, width: int) -> str:
+        """On one line if it fits."""
+        operator = self.operators[phrase.operator]
+        operands = list(self._operands(phrase, width))
+        line = f" {operator} ".join(operands)
+        if len(line) <= width and "\n" not in line:
+            return line
+        return self.break_lines(operands, operator)
+
+    def _operands(self, phrase: Phrase, width: int) -> Iterator[str]:
+        """The parts of a phrase, with brackets only around those of the other operator."""
+        for part in phrase.parts:
+            if isinstance(part, str):
+                yield part
+            elif part.operator == phrase.operator:
+                yield from self._operands(part, width)
+            else:
+                yield self.bracketed(self._phrase_text(part, width))

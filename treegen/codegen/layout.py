@@ -1,4 +1,4 @@
-"""The Jinja environment, and the two helpers with which templates lay out their lines."""
+"""The Jinja environment, and the helpers with which templates lay out their lines."""
 
 import functools
 from collections.abc import Iterable, Mapping
@@ -13,28 +13,35 @@ if TYPE_CHECKING:
 Line = tuple[Op, str, str, str]
 
 
-class Function(NamedTuple):
+class SourceFunction(NamedTuple):
+    """A function in a language's own words. Users call an entry, and the others are parts of it."""
+
     name: str
+    is_entry: bool
     lines: list[Line]
 
     @property
-    def decides(self) -> bool:
-        """Whether it looks at its input at all."""
+    def reads_input(self) -> bool:
+        """Whether it is more than one return."""
         return len(self.lines) > 1
 
 
-def steps(function: Function, base: str, remark: str, forms: Mapping[str, str], opening_remark: str = "") -> str:
+def steps(
+    function: SourceFunction, base: str, comment_form: str, forms: Mapping[str, str], opening_comment_form: str = ""
+) -> str:
     """The body of a function, indented by `base`. A loop in the template would take several times as long.
 
-    `forms` says how each kind of step is written, and `remark` how a comment is; in both, @ stands for the step's own
-    text. `opening_remark` is for a line that opens a block. A step without a form is left out.
+    `forms` says how each kind of step is written, and `comment_form` how a comment is; in both, @ stands for the step's
+    own text. `opening_comment_form` is for a line that opens a block. A step without a form is left out.
     """
 
     @functools.cache
     def frame(op: Op, indent: str) -> list[str]:
         """What comes before and after the code, and before and after a comment."""
-        form, comment = forms[op], remark if op == "return" else opening_remark or remark
-        pieces = (base + indent + form).partition("@")[::2] + comment.partition("@")[::2]
+        comment = opening_comment_form if opening_comment_form and op != "return" else comment_form
+        before, _, after = (base + indent + forms[op]).partition("@")
+        opening, _, closing = comment.partition("@")
+        pieces = (before, after, opening, closing)
         return [piece.replace("\n", "\n" + base + indent) for piece in pieces]
 
     text = []
@@ -57,8 +64,14 @@ def wrapped(items: Iterable[str], joint: str, width: int) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
+def wrapped_list(items: Iterable[str], joint: str, width: int, indent: str) -> str:
+    """`items` with `joint` between them, over as many lines as they need. Those after the first start with `indent`."""
+    return f"\n{indent}".join(wrapped(items, joint, width)).removesuffix(joint.rstrip())
+
+
 @functools.cache
 def environment() -> "jinja2.Environment":
+    """The one environment of all templates. Jinja is slow to import, so that waits until it is needed."""
     import jinja2
 
     made = jinja2.Environment(
@@ -70,5 +83,7 @@ def environment() -> "jinja2.Environment":
         keep_trailing_newline=True,
         optimized=False,
     )
-    made.filters["wrapped"], made.globals["steps"] = wrapped, steps
+    made.filters["wrapped"] = wrapped
+    made.filters["wrapped_list"] = wrapped_list
+    made.globals["steps"] = steps
     return made

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 
+#: Signs that carry meaning in a name, and so are spelled out.
 _SIGNS = {
     "<=": "le",
     ">=": "ge",
@@ -15,9 +16,11 @@ _SIGNS = {
     "%": "percent",
     "ß": "ss",
 }
+#: Signs that are spelled out only in a name that has no letter or digit.
 _ALONE = {"-": "minus", "?": "question", "*": "star", "/": "slash", "=": "eq", "#": "hash", ".": "dot"}
 _SIGN = re.compile("|".join(map(re.escape, _SIGNS)) + r"|^-(?=\d)")
 _WORD = re.compile(r"[A-Z]+(?=[A-Z][a-z]{2})|[A-Z]*[a-z0-9]+|[A-Z]+[0-9]*")
+#: Characters kept of a name, so that lines stay readable.
 _LONGEST = 48
 
 
@@ -32,8 +35,11 @@ def snake(text: str) -> str:
 
 
 def _ascii(letter: str) -> str:
+    """A letter without its accents or, if that is not ASCII, its code point as a word."""
     plain = "".join(part for part in unicodedata.normalize("NFKD", letter) if not unicodedata.combining(part))
-    return plain if plain.isascii() else f" u{ord(letter):04x} " if letter.isalnum() else " "
+    if plain.isascii():
+        return plain
+    return f" u{ord(letter):04x} " if letter.isalnum() else " "
 
 
 def identifier(text: str) -> str:
@@ -45,13 +51,15 @@ def identifier(text: str) -> str:
 class Scope:
     """Hands out names that differ from each other and from the `reserved` ones."""
 
-    def __init__(self, reserved: Iterable[str] = (), joint: str = "_") -> None:
-        self._next, self._joint = dict.fromkeys(reserved, 2), joint
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        #: Each name that is taken, and the suffix to try when it is next wanted.
+        self._next = dict.fromkeys(reserved, 2)
 
     def claim(self, wanted: str) -> str:
+        """`wanted` or, if that is taken, the first free one of `wanted_2`, `wanted_3` and so on."""
         name = wanted
         while name in self._next:
-            name = f"{wanted}{self._joint}{self._next[wanted]}"
+            name = f"{wanted}_{self._next[wanted]}"
             self._next[wanted] += 1
         self._next[name] = 2
         return name
@@ -63,11 +71,18 @@ class Scope:
         return [claimed[i] for i in range(len(wanted))]
 
 
+def field_names(originals: list[str], convert: Callable[[str], str], reserved: Collection[str]) -> list[str]:
+    """Distinct names for columns. One that is `reserved` after it is converted gets an underscore."""
+    wanted = [f"{name}_" if name in reserved else name for name in map(convert, originals)]
+    return Scope().claim_all(wanted, originals)
+
+
 def pascal(text: str) -> str:
     """`Body Mass (g)` is `BodyMassG`."""
     return "".join(word.capitalize() for word in identifier(text).split("_"))
 
 
 def camel(text: str) -> str:
+    """`Body Mass (g)` is `bodyMassG`."""
     name = pascal(text)
     return name[0].lower() + name[1:]

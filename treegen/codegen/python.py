@@ -4,88 +4,145 @@ import math
 import sys
 import textwrap
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
-from treegen.codegen.join import Operator, Test
-from treegen.codegen.language import Language, Request, Toolchain
-from treegen.codegen.layout import wrapped
-from treegen.codegen.lower import Shape
-from treegen.data.text import Label, number_text
+from treegen.codegen.language import Language, Request, Toolchain, accepted_values
+from treegen.codegen.layout import SourceFunction, wrapped
+from treegen.codegen.lower import FunctionShape
+from treegen.codegen.predicate import Operator, Predicate
+from treegen.data.text import Label
 
+#: Of a line of a set that takes several, less its indentation.
 _SET_WIDTH = 68
+#: What `_MISSING = ` leaves of a line.
+_MISSING_WIDTH = 76
+#: How the generated code reads each kind of column.
 _READERS = {"number": "float(row[{}])", "date": "_days(row, {})", "category": "_category(row, {})"}
 
 
+class RowKey(NamedTuple):
+    """A key of the mapping that the generated code takes. `description` is its line in the docstring."""
+
+    literal: str
+    kind: str
+    is_tested: bool
+    description: str
+
+
 class Python(Language):
+    """A module whose functions take a mapping. A number is read with `float`, and a failure retried with NaN."""
+
     template = "python/module.py.jinja"
     toolchain = Toolchain(("model.py", "driver.py"), ("$PYTHON driver.py",), {"PYTHON": sys.executable})
-    shape = Shape(longest_chain=400)  # `elif` does not nest; fewer calls keep deep trees under the recursion limit
+    # `elif` does not nest, and fewer calls keep deep trees under the recursion limit.
+    shape = FunctionShape(longest_chain=400)
     operators: ClassVar[Mapping[Operator, str]] = {"and": "and", "or": "or"}
-    width = 84
+    line_width = 84
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.labels = list(map(self.literal, self.schema.classes))
-        self.keys = [self.literal(column.name) for column in self.schema.columns]
-        self.missing_words = self._set_of(list(map(self.literal, self.words_for_missing())), 76)
-        self.result = " | ".join(sorted({type(label).__name__ for label in self.schema.classes})) or "float"
+        self.keys = [
+            RowKey(
+                literal=self.literal(column.name),
+                kind=column.kind,
+                is_tested=position in self.program.tested,
+                description=f"{self.docstring(column.name)}: {accepted_values(column, 'date')}",
+            )
+            for position, column in enumerate(self.schema.columns)
+        ]
+        self.tested_number_keys = self._tested_keys("number")
+        self.tested_date_keys = self._tested_keys("date")
+        #: A key, a number as `_category` prints it, and the category that it stands for.
+        self.categories_of_numbers = [
+            (self.keys[position].literal, self.literal(number), self.literal(category))
+            for position, number, category in self.respelled_numbers()
+        ]
+        self.missing_words = self._set_literal(list(map(self.literal, self.words_for_missing())), _MISSING_WIDTH)
+
+        result_types = {type(label).__name__ for label in self.schema.classes} or {"float"}
+        self.result_type = " | ".join(sorted(result_types))
+        self.may_return_float = "float" in result_types
+        self.main_parses_dates = request.main and any(key.kind == "date" for key in self.keys)
+        self.needs_column_table = request.main or bool(self.program.tested)
+        self.needs_lint_exemptions = request.proba or bool(self.program.tested)
+
+    def _tested_keys(self, kind: str) -> list[str]:
+        return [key.literal for key in self.keys if key.is_tested and key.kind == kind]
+
+    @property
+    def imports(self) -> list[str]:
+        """The import statements that the module needs, sorted as isort would."""
+        main = self.request.main
+        dates = self.program.tests_dates
+        needed = {
+            "import csv": main,
+            "import math": self.program.tests_ordered,
+            "import re": main or dates,
+            "import sys": main,
+            "from collections.abc import Iterator, Mapping": main,
+            "from collections.abc import Mapping": not main,
+            "from datetime import datetime": dates or self.main_parses_dates,
+            "from numbers import Number": dates,
+            "from typing import Any": True,
+        }
+        return [statement for statement, is_needed in needed.items() if is_needed]
+
+    def retries(self, function: SourceFunction) -> bool:
+        """Whether the function catches a number that `float` cannot read, and starts again with NaN for it."""
+        return function.is_entry and function.reads_input and self.program.tests_numbers
 
     def function_name(self, proba: bool, part: int) -> str:
-        if part:
-            return f"_{'proba_' * proba}part_{part}"
-        return "_shares" if proba else "predict"
+        if proba:
+            return f"_proba_part_{part}" if part else "_shares"
+        return f"_part_{part}" if part else "predict"
 
     def selector(self, column: int) -> str:
-        return _READERS[self.schema.columns[column].kind].format(self.keys[column])
+        key = self.keys[column]
+        return _READERS[key.kind].format(key.literal)
 
-    def categories_of_numbers(self) -> list[tuple[str, str, str]]:
-        """A key, a number as `_category` prints it, and the category that it stands for."""
-        return [
-            (self.keys[position], self.literal(number_text(value)), self.literal(category))
-            for position in sorted(self.tested)
-            for value, category in self.respelled_numbers(position).items()
-        ]
-
-    def condition(self, test: Test, room: int) -> str:
-        value = self.selector(test.column)
-        if test.relation == "known":
+    def condition(self, predicate: Predicate, width: int) -> str:
+        value = self.selector(predicate.column)
+        if predicate.relation == "known":
             return f"not math.isnan({value})"
-        if test.relation != "in":
-            return f"{value} {test.relation} {'-math.inf' if test.threshold == -math.inf else repr(test.threshold)}"
-        texts = list(map(self.literal, self.spellings(test)))
+        if predicate.relation != "in":
+            threshold = "-math.inf" if predicate.threshold == -math.inf else repr(predicate.threshold)
+            return f"{value} {predicate.relation} {threshold}"
+        texts = list(map(self.literal, self.spellings(predicate)))
         if len(texts) == 1:
-            return f"{value} {'!=' if test.negated else '=='} {texts[0]}"
-        return f"{value} {'not ' * test.negated}in {self._set_of(texts, room - len(value) - 4)}"
+            return f"{value} {'!=' if predicate.negated else '=='} {texts[0]}"
+        members = self._set_literal(texts, width - len(value) - len(" in "))
+        return f"{value} {'not in' if predicate.negated else 'in'} {members}"
 
-    def _set_of(self, items: list[str], room: int) -> str:
-        """A set, on several lines unless there is `room` for it."""
-        if len(line := ", ".join(items)) + 2 <= room:
-            return f"{{{line}}}"
+    def _set_literal(self, items: list[str], width: int) -> str:
+        """A set, on several lines unless it fits in `width`."""
+        line = "{" + ", ".join(items) + "}"
+        if len(line) <= width:
+            return line
         return "{\n" + "".join(f"{self.indent}{line}\n" for line in wrapped(items, ", ", _SET_WIDTH)) + "}"
 
-    def broken(self, operands: list[str], operator: str) -> str:
+    def break_lines(self, operands: list[str], operator: str) -> str:
         return "(\n" + textwrap.indent(f"\n{operator} ".join(operands), self.indent) + "\n)"
 
     def bracketed(self, expression: str) -> str:
         return expression if expression.startswith("(\n") else f"({expression})"
 
-    def cases(self, test: Test) -> str:
-        return " | ".join(map(self.literal, self.spellings(test)))
+    def cases(self, predicate: Predicate) -> str:
+        return " | ".join(map(self.literal, self.spellings(predicate)))
 
-    def answer(self, output: float) -> str:
-        return repr(output) if self.schema.regression else self.labels[int(output)]
-
-    def chance(self, row: int) -> str:
+    def probabilities(self, row: int) -> str:
         return f"_SHARES[{row}]"
 
     def comment(self, text: str) -> str:
-        """Tools read `# type:`, `# noqa` and `coding:` in comments as orders."""
+        """Tools read `# type:`, `# noqa` and `coding:` in comments as directives."""
         return super().comment(text).replace("#", "(hash)").replace(":", " :")
 
     def docstring(self, text: str) -> str:
+        """A user's text, made unable to end a docstring."""
         return super().comment(text).replace("\\", "\\\\").replace('"', '\\"')
 
     @staticmethod
     def literal(value: Label) -> str:
+        """A string gets double quotes unless it contains one."""
         text = repr(value)
         return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in value else text

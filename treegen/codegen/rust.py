@@ -12,6 +12,8 @@ _KEYWORDS = """
 
 
 class Rust(Textual):
+    """A module, formatted as rustfmt would."""
+
     template = "rust/module.rs.jinja"
     toolchain = Toolchain(
         ("model.rs", "driver.rs"),
@@ -24,6 +26,8 @@ class Rust(Textual):
     )
     field_name = identifier
     reserved = frozenset(_KEYWORDS.split())
+    number_type = "f64"
+    label_type = "&'static str"
     known = "!{}.is_nan()"
     in_set = "in_set_{}({})"
     array = "[{}]"
@@ -36,19 +40,22 @@ class Rust(Textual):
         wanted = [field.name.replace("__", "_0") for field in self.fields]
         names = Scope().claim_all(wanted, [field.column.name for field in self.fields])
         self.fields = [field._replace(name=name) for field, name in zip(self.fields, names, strict=True)]
-        self.result = "f64" if self.schema.regression else "&'static str"
+        #: Whether the input has a lifetime, for its strings.
         self.borrows = any(field.is_text for field in self.fields)
+        self.has_untested_fields = len(self.program.tested) < len(self.fields)
 
     def function_name(self, proba: bool, part: int) -> str:
-        return f"{'proba_' * proba}part_{part}" if part else f"predict{'_proba' * proba}"
+        if proba:
+            return f"proba_part_{part}" if part else "predict_proba"
+        return f"part_{part}" if part else "predict"
 
-    def broken(self, operands: list[str], operator: str) -> str:
+    def break_lines(self, operands: list[str], operator: str) -> str:
         return f"\n{operator} ".join(operands).replace("\n", "\n" + self.indent)
 
-    def laid_out(self, expression: str | Phrase, room: int) -> str:
+    def whole_condition(self, expression: str | Phrase, width: int) -> str:
         """After a condition that fills its line, or several, rustfmt gives the brace a line of its own."""
-        text = super().laid_out(expression, room + len(" {"))
-        return text + ("\n" if "\n" in text or len(text) > room else " ")
+        text = super().whole_condition(expression, width + len(" {"))
+        return text + ("\n" if "\n" in text or len(text) > width else " ")
 
     def string(self, text: str) -> str:
-        return quoted(text, lambda odd: f"\\u{{{ord(odd):x}}}")
+        return quoted(text, lambda character: f"\\u{{{ord(character):x}}}")

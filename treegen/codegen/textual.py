@@ -3,19 +3,25 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Collection
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from treegen.codegen.join import Test
 from treegen.codegen.language import Language, Phrase, Request, any_of
-from treegen.codegen.lower import Shape
-from treegen.codegen.names import Scope
+from treegen.codegen.lower import FunctionShape
+from treegen.codegen.names import field_names
+from treegen.codegen.predicate import CategorySet, Predicate
 from treegen.data.column import Column
 
+#: Strings in one set function. A larger set goes on in the next, to stay within the limits on a function.
 _SET_SIZE = 200
+#: More comparisons than this read worse than a call.
+_MOST_INLINE = 4
+
+_SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
-class Field(NamedTuple):
-    """An input. `note` says what its name does not."""
+class InputField(NamedTuple):
+    """A field of the input type. `note` says what its name does not."""
 
     column: Column
     name: str
@@ -26,19 +32,29 @@ class Field(NamedTuple):
         return not self.column.is_ordered
 
 
-class TextSet(NamedTuple):
-    """A function that is true of `items`, and of all that the function numbered `more` is, unless that is 0."""
+class SetFunction(NamedTuple):
+    """A function that is true of `items`, and of all that the function numbered `rest` is, if there is one."""
 
     number: int
     items: list[str]
-    more: int
+    rest: int | None
+
+
+class _CategoryTests(NamedTuple):
+    """How the program's category tests are written: at each site, either comparisons or a call of a set function."""
+
+    inline: dict[int, str | Phrase]
+    set_numbers: dict[CategorySet, int]
+    set_functions: list[SetFunction]
 
 
 class Textual(Language):
-    """A subclass spells a few expressions, in which `{}` stands for the parts."""
+    """A subclass names its types and spells a few expressions, in which `{}` stands for the parts."""
 
     field_name: ClassVar[Callable[[str], str]]
     reserved: ClassVar[Collection[str]] = ()
+    number_type: ClassVar[str] = "double"
+    label_type: ClassVar[str] = "string"
     access: ClassVar[str] = "input.{}"
     equals: ClassVar[str] = "{0} == {1}"
     differs: ClassVar[str] = "{0} != {1}"
@@ -50,71 +66,116 @@ class Textual(Language):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        names = [column.name for column in self.schema.columns]
-        wanted = [name + "_" * (name in self.reserved) for name in map(type(self).field_name, names)]
-        fields = zip(self.schema.columns, Scope().claim_all(wanted, names), strict=True)
-        self.fields = [Field(column, name, self._note(column, name)) for column, name in fields]
+        columns = self.schema.columns
+        names = field_names([column.name for column in columns], type(self).field_name, self.reserved)
+        self.fields = [
+            InputField(column, name, self._note(column, name)) for column, name in zip(columns, names, strict=True)
+        ]
         self.labels = list(map(self.string, self.schema.class_names))
-        self.sets: list[TextSet] = []
-        self._set_numbers: dict[tuple[int, tuple[int, ...]], int] = {}
+        self.result_type = self.label_type if self.labels else self.number_type
 
     @abstractmethod
     def string(self, text: str) -> str:
         """A string literal."""
 
     def _note(self, column: Column, name: str) -> str:
-        notes = [self.comment(column.name)] * (name.lower().replace("_", "") != column.name.lower().replace("_", ""))
-        return "column " * len(notes) + ", ".join(notes + ([f"in {column.unit}"] if column.unit else []))
+        notes = []
+        if name.lower().replace("_", "") != column.name.lower().replace("_", ""):
+            notes.append(f"column {self.comment(column.name)}")
+        if column.unit:
+            notes.append(f"in {column.unit}")
+        return ", ".join(notes)
 
-    def shape_for(self, proba: bool) -> Shape:
-        """A leaf with many probabilities takes the room of several tests."""
-        share = 1 + len(self.schema.classes) // 2 if proba else 1
-        return self.shape._replace(most_tests=max(self.shape.most_tests // share, 1))
+    def function_shape(self, *, proba: bool) -> FunctionShape:
+        """A leaf with many probabilities is as large as several tests."""
+        if not proba:
+            return self.shape
+        leaf_size = 1 + len(self.schema.classes) // 2
+        return self.shape._replace(most_tests=max(self.shape.most_tests // leaf_size, 1))
 
     def value(self, column: int) -> str:
+        """The expression that reads an input."""
         return self.access.format(self.fields[column].name)
 
     def selector(self, column: int) -> str:
         return self.value(column)
 
-    def condition(self, test: Test, room: int) -> str | Phrase:
-        value = self.value(test.column)
-        if test.relation == "known":
+    def condition(self, predicate: Predicate, width: int) -> str | Phrase:
+        if predicate.relation == "in":
+            return self._category_tests.inline.get(predicate.site) or self._set_call(predicate)
+        value = self.value(predicate.column)
+        if predicate.relation == "known":
             return self.known.format(value)
-        if test.threshold == -math.inf:
-            return f"{value} {test.against_lowest} {self.lowest}"
-        if test.relation != "in":
-            return f"{value} {test.relation} {test.threshold!r}"
-        if (key := (test.column, test.codes)) not in self._set_numbers:
-            items = list(map(self.string, self.spellings(test)))
-            inline = [(self.differs if test.negated else self.equals).format(value, item) for item in items[:5]]
-            if len(items) == 1 or (len(items) < 5 and len(" || ".join(inline)) + 2 <= room):
-                return any_of(inline, negated=test.negated)
-            self._set_numbers[key] = len(self.sets) + 1
-            for start in range(0, len(items), _SET_SIZE):
-                number, end = len(self.sets) + 1, start + _SET_SIZE
-                self.sets.append(TextSet(number, items[start:end], (number + 1) * (end < len(items))))
-        return "!" * test.negated + self.in_set.format(self._set_numbers[key], value)
+        if predicate.threshold == -math.inf:
+            return f"{value} {predicate.against_lowest} {self.lowest}"
+        return f"{value} {predicate.relation} {predicate.threshold!r}"
 
-    def cases(self, test: Test) -> str:
-        return self.case_joint.join(map(self.string, self.spellings(test)))
+    def cases(self, predicate: Predicate) -> str:
+        return self.case_joint.join(map(self.string, self.spellings(predicate)))
 
-    def answer(self, output: float) -> str:
-        return repr(output) if self.schema.regression else self.labels[int(output)]
-
-    def chance(self, row: int) -> str:
+    def probabilities(self, row: int) -> str:
         return self.array.format(", ".join(self.shares[row]))
+
+    @property
+    def set_functions(self) -> list[SetFunction]:
+        return self._category_tests.set_functions
+
+    @cached_property
+    def _category_tests(self) -> _CategoryTests:
+        """A set gets a function where its comparisons first do not fit, and all later tests for it call that."""
+        tests = _CategoryTests(inline={}, set_numbers={}, set_functions=[])
+        for predicate, op, level in self.program.category_uses:
+            if predicate.category_set in tests.set_numbers:
+                continue
+            items = list(map(self.string, self.spellings(predicate)))
+            comparisons = self._comparisons(predicate, items, self.condition_width(op, level))
+            if comparisons is not None:
+                tests.inline[predicate.site] = comparisons
+            else:
+                number = len(tests.set_functions) + 1
+                tests.set_numbers[predicate.category_set] = number
+                tests.set_functions.extend(_set_functions(items, number))
+        return tests
+
+    def _comparisons(self, predicate: Predicate, items: list[str], width: int) -> str | Phrase | None:
+        """A comparison with each string, if they are few and fit in `width`."""
+        if len(items) > _MOST_INLINE:
+            return None
+        form = self.differs if predicate.negated else self.equals
+        value = self.value(predicate.column)
+        comparisons = [form.format(value, item) for item in items]
+        if len(items) > 1 and len(" || ".join(comparisons)) + len("()") > width:
+            return None
+        return any_of(comparisons, negated=predicate.negated)
+
+    def _set_call(self, predicate: Predicate) -> str:
+        number = self._category_tests.set_numbers[predicate.category_set]
+        call = self.in_set.format(number, self.value(predicate.column))
+        return f"!{call}" if predicate.negated else call
+
+
+def _set_functions(items: list[str], first_number: int) -> list[SetFunction]:
+    """A chain of functions that together are true of `items`."""
+    functions = []
+    for number, start in enumerate(range(0, len(items), _SET_SIZE), first_number):
+        end = start + _SET_SIZE
+        functions.append(SetFunction(number, items[start:end], rest=number + 1 if end < len(items) else None))
+    return functions
 
 
 def quoted(text: str, escape: Callable[[str], str], *, ascii_only: bool = False) -> str:
     """A literal in double quotes. `escape` spells the characters that cannot stand in it and have no short form."""
-    short = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
-    parts = (
-        short.get(each) or (each if each.isprintable() and (each.isascii() or not ascii_only) else escape(each))
-        for each in text
-    )
+    parts = []
+    for character in text:
+        if character in _SHORT_ESCAPES:
+            parts.append(_SHORT_ESCAPES[character])
+        elif character.isprintable() and (character.isascii() or not ascii_only):
+            parts.append(character)
+        else:
+            parts.append(escape(character))
     return f'"{"".join(parts)}"'
 
 
 def utf16_escape(character: str) -> str:
+    """A character as one `\\uXXXX`, or as a surrogate pair."""
     return "\\u" + character.encode("utf-16-be").hex(" ", 2).replace(" ", "\\u")

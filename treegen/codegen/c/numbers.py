@@ -11,11 +11,23 @@ from treegen.data.fixed_point import integer_bits, to_steps
 from treegen.model.rounding import as_float32, float32_floor
 from treegen.model.tree import Tree
 
+#: Beyond every integer type, yet finite when multiplied by a scale.
+_HUGE = 1e18
+
 
 class NumberType:
-    """`double`, which is what the model has. `lowest` is the lowest finite value, and `result` a regression's type."""
+    """`double`, which is what the model has. Subclasses are the narrower types."""
 
-    type, size, lowest, result, whole = "double", 8, "-DBL_MAX", "double", False
+    type = "double"
+    size = 8
+    is_integer = False
+    #: The lowest finite value.
+    lowest = "-DBL_MAX"
+    #: What a regression returns, and its size.
+    result_type = "double"
+    result_size = 8
+    #: The preprocessor condition under which a compiler computes with a wider type than this.
+    widened_if = "FLT_EVAL_METHOD == 2"
 
     def check(self, tree: Tree) -> None:
         """Refuse a tree whose decisions on its own examples this type cannot keep."""
@@ -25,6 +37,7 @@ class NumberType:
         return values
 
     def nearest(self, values: Floats, column: Column) -> Floats:
+        """The values of this type, in the model's units, that are nearest to `values`."""
         return values
 
     def threshold(self, value: float, column: Column) -> float:
@@ -32,19 +45,28 @@ class NumberType:
         return value
 
     def literal(self, value: float) -> str:
+        """A `threshold` in C."""
         return repr(float(value))
 
     def answer(self, value: float, scale: int | None) -> str:
+        """A regression's answer in C."""
         return repr(value)
 
 
 class FloatType(NumberType):
-    type, size, lowest = "float", 4, "-FLT_MAX"
+    """`float`. A threshold is rounded down, so that every float stays on its side of it."""
+
+    type = "float"
+    size = 4
+    lowest = "-FLT_MAX"
+    widened_if = "FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD == 1"
 
     def check(self, tree: Tree) -> None:
-        for column in tree.column[tree.needs_double & ~tree.is_leaf]:
+        columns = tree.column[tree.needs_double & ~tree.is_leaf]
+        if len(columns):
+            name = tree.schema.columns[columns[0]].name
             raise OutputError(
-                f"as floats, examples in the column {show(tree.schema.columns[column].name)} would cross a threshold; "
+                f"as floats, examples in the column {show(name)} would cross a threshold; "
                 "use --number double, or build a smaller tree, or round the column with --scale"
             )
 
@@ -64,19 +86,24 @@ class FloatType(NumberType):
 class IntegerType(NumberType):
     """A value is a whole number of steps of its column's scale. The type's lowest value stands for missing."""
 
-    result, whole = "int32_t", True
+    is_integer = True
+    result_type = "int32_t"
+    result_size = 4
 
     def __init__(self, bits: int) -> None:
-        self.type, self.size, self.most = f"int{bits}_t", bits // 8, 2 ** (bits - 1) - 1
+        self.type = f"int{bits}_t"
+        self.size = bits // 8
+        self.largest = 2 ** (bits - 1) - 1
+        #: The lowest value in C, where an `int` may have only 16 bits.
+        self.missing_literal = f"(-{self.largest}L - 1)" if bits > 16 else f"(-{self.largest} - 1)"
 
     def check(self, tree: Tree) -> None:
         for column in (tree.schema.columns[position] for position in tree.tested):
             if column.is_ordered and (column.bits or 64) > 8 * self.size:
-                remedy = (
-                    "use --number int"
-                    if column.bits
-                    else f"build with a scale like --scale {show(column.name + '=100')}, or use --number float"
-                )
+                if column.bits:
+                    remedy = "use --number int"
+                else:
+                    remedy = f"build with a scale like --scale {show(column.name + '=100')}, or use --number float"
                 raise OutputError(
                     f"the examples in the column {show(column.name)} are not whole numbers that fit "
                     f"{self.type}; {remedy}"
@@ -90,15 +117,15 @@ class IntegerType(NumberType):
 
     def floor(self, values: Floats, column: Column) -> Floats:
         scale = column.scale or 1
-        steps = np.rint(np.clip(values, -1e18, 1e18) * scale)
-        return np.asarray(np.clip(steps - (steps / scale > values), -self.most, self.most) / scale)
+        steps = np.rint(np.clip(values, -_HUGE, _HUGE) * scale)
+        return np.asarray(np.clip(steps - (steps / scale > values), -self.largest, self.largest) / scale)
 
     def nearest(self, values: Floats, column: Column) -> Floats:
         scale = column.scale or 1
-        return np.asarray(np.clip(to_steps(np.clip(values, -1e18, 1e18), scale), -self.most, self.most) / scale)
+        return np.asarray(np.clip(to_steps(np.clip(values, -_HUGE, _HUGE), scale), -self.largest, self.largest) / scale)
 
     def threshold(self, value: float, column: Column) -> float:
-        return math.floor(min(max(value * (column.scale or 1), -self.most - 1), self.most))
+        return math.floor(min(max(value * (column.scale or 1), -self.largest - 1), self.largest))
 
     def literal(self, value: float) -> str:
         return str(int(value))

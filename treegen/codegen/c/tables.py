@@ -1,80 +1,115 @@
-"""A tree as constant tables for C: packed for the least flash, or wide for the fastest batches."""
+"""A tree as constant tables for C: flat for the fastest batches, or packed for the least flash."""
 
 import math
 from typing import NamedTuple
 
 from treegen.codegen.c.numbers import NumberType
-from treegen.codegen.join import Test, branch_test
+from treegen.codegen.predicate import CategorySet, Predicate, branch_predicate
 from treegen.model.tree import Tree
 
-# Upper bounds on the loop's code for a Cortex-M4 at -Os, in bytes. The tests hold them against a compiler.
-_LOOP, _EACH_BYTE, _EACH_RELATION, _SETS, _LOOKUP, _SWITCH, _EACH_CASE = 76, 8, 26, 44, 16, 28, 16
+# Upper bounds on the code for a Cortex-M4 at -Os, in bytes. The tests hold them against a compiler.
+#: A function that returns a constant.
+_CONSTANT_BYTES = 20
+#: The loop over the tests.
+_LOOP_BYTES = 76
+#: Reading one more byte of a test.
+_BYTES_PER_WORD_BYTE = 8
+#: The comparison of one relation.
+_BYTES_PER_RELATION = 26
+#: Looking a category up in a set.
+_SET_BYTES = 44
+#: Looking the answer up.
+_LOOKUP_BYTES = 16
+#: The switch that picks a field from a struct of mixed types, and each of its cases.
+_SWITCH_BYTES = 28
+_BYTES_PER_CASE = 16
+#: Each array starts at a multiple of this.
+_ALIGNMENT = 4
 
 
-class Entry(NamedTuple):
+class TableEntry(NamedTuple):
     """A two-way test. A link is the position of a later entry or, if negative, the complement of a result's."""
 
-    test: Test
+    predicate: Predicate
     then: int
     otherwise: int
 
 
-class Bits(NamedTuple):
+class BitField(NamedTuple):
+    """Where a field lies in a packed word. One that is always 0 takes no bits."""
+
     shift: int
-    mask: int
+    bits: int
 
 
-class Flat:
-    """The tests of a tree in preorder, a multiway one as a chain. `results` are the distinct outputs of its leaves."""
+class FlatTable:
+    """The tests of a tree in preorder, a multiway one as a chain.
+
+    `results` are the outputs that links may lead to: by default, the distinct ones of the leaves.
+    """
 
     def __init__(self, tree: Tree, number: NumberType, results: list[float] | None = None) -> None:
-        self.schema, self.number = tree.schema, number
-        outputs, children = tree.output.tolist(), tree.children
+        self.schema = tree.schema
+        self.number = number
         self.results = results or sorted(set(tree.output[tree.is_leaf].tolist()))
-        result_at = {output: ~position for position, output in enumerate(self.results)}
-        tests: list[Test] = []
-        links: list[list[int]] = []
-        pending = [(0, 0, [0], 0)]  # a node, the branch to go on from, and where to note its position
-        while pending:
-            node, branch, holder, side = pending.pop()
-            if not children[node]:
-                holder[side] = result_at[outputs[node]]
-                continue
-            fallback = next(child for child in children[node] if tree.fallback[child]) if not branch else holder[2]
-            branch += children[node][branch] == fallback
-            child, rest = children[node][branch], children[node][branch + 1 : branch + 3]
-            holder[side] = len(tests)
-            tests.append(
-                branch_test(tree, int(tree.column[node]), float(tree.threshold[node]), child, child == node + 1)
-            )
-            links.append([0, 0, fallback])
-            more = any(other != fallback for other in rest)
-            pending += (
-                (node, branch + 1, links[-1], 1) if more else (fallback, 0, links[-1], 1),
-                (child, 0, links[-1], 0),
-            )
-        self.entries = [Entry(test, *link[:2]) for test, link in zip(tests, links, strict=True)]
-        self.columns = sorted({test.column for test in tests})
-        self.numbers = [column for column in self.columns if self.schema.columns[column].is_ordered]
-        self.categories = [column for column in self.columns if not self.schema.columns[column].is_ordered]
+        self.entries = _entries(tree, self.results)
+        self.columns = sorted({entry.predicate.column for entry in self.entries})
+        self.ordered_columns = [column for column in self.columns if self.schema.columns[column].is_ordered]
+        self.category_columns = [column for column in self.columns if not self.schema.columns[column].is_ordered]
 
-        #: The bits of all sets, each indexed by its column's enum, and the byte at which each starts.
-        self.sets, self.set_at = bytearray(), dict[tuple[int, tuple[int, ...]], int]()
-        for test in tests:
-            if test.relation == "in" and (test.column, test.codes) not in self.set_at:
-                self.set_at[test.column, test.codes] = len(self.sets)
-                length = len(self.schema.columns[test.column].categories) // 8 + 1
-                self.sets += sum(2 << code for code in test.codes).to_bytes(length, "little")
+        #: The bits of all sets. Each is indexed by its column's enum, in which a category's value is its code plus 1.
+        self.sets = bytearray()
+        self._set_starts: dict[CategorySet, int] = {}
+        for predicate, _, _ in self.entries:
+            if predicate.relation == "in" and predicate.category_set not in self._set_starts:
+                self._set_starts[predicate.category_set] = len(self.sets)
+                length = len(self.schema.columns[predicate.column].categories) // 8 + 1
+                self.sets += sum(1 << (code + 1) for code in predicate.codes).to_bytes(length, "little")
 
-    def limit(self, test: Test) -> str:
-        """A test's threshold as a literal."""
-        if test.relation in ("known", "in"):
+    def set_start(self, predicate: Predicate) -> int:
+        """The byte at which a predicate's set starts, or 0 if it has none."""
+        return self._set_starts.get(predicate.category_set, 0)
+
+    def limit(self, predicate: Predicate) -> str:
+        """A predicate's threshold as a literal, or 0 if it has none."""
+        if predicate.relation in ("known", "in"):
             return self.number.literal(0)
-        value = self.number.threshold(test.threshold, self.schema.columns[test.column])
+        value = self.number.threshold(predicate.threshold, self.schema.columns[predicate.column])
         return f"-({self.number.type})HUGE_VAL" if value == -math.inf else self.number.literal(value)
 
 
-class Packed(Flat):
+def _entries(tree: Tree, results: list[float]) -> list[TableEntry]:
+    """An entry for each child but the fallback, followed by the entries of that child's subtree.
+
+    A subtree has one entry fewer than it has leaves, so the position of each is known before it is written.
+    """
+    result_links = {output: ~position for position, output in enumerate(results)}
+    outputs = tree.output.tolist()
+    leaves = tree.leaves_below.tolist()
+    is_fallback = tree.fallback.tolist()
+    children = tree.children
+    starts = [0] * len(tree)
+
+    def link_to(node: int) -> int:
+        return starts[node] if children[node] else result_links[outputs[node]]
+
+    entries = {}
+    for node, own in enumerate(children):
+        if not own:
+            continue
+        *tested, fallback = sorted(own, key=is_fallback.__getitem__)
+        starts[fallback] = starts[node] + leaves[node] - leaves[fallback]
+        position = starts[node]
+        for child in tested:
+            starts[child] = position + 1
+            following = position + leaves[child]
+            otherwise = link_to(fallback) if child == tested[-1] else following
+            entries[position] = TableEntry(branch_predicate(tree, node, child), link_to(child), otherwise)
+            position = following
+    return [entries[position] for position in range(len(entries))]
+
+
+class PackedTable(FlatTable):
     """Each test is a threshold and a word of as few bytes as its fields need.
 
     A link below the number of results is a result, and any other counts entries ahead. The entry for a passed test
@@ -83,42 +118,67 @@ class Packed(Flat):
 
     def __init__(self, tree: Tree, number: NumberType, results: list[float] | None = None) -> None:
         super().__init__(tree, number, results)
-        self.relations = sorted({entry.test.relation for entry in self.entries})
+        self.relations = sorted({entry.predicate.relation for entry in self.entries})
         #: In a struct of nothing but numbers, a field is found by its position.
         self.uniform = all(column.is_ordered for column in self.schema.columns)
-        place = {column: column if self.uniform else i for i, column in enumerate(self.columns)}
+        places = {column: column if self.uniform else place for place, column in enumerate(self.columns)}
         rows = [
             {
-                "column": place[test.column],
-                "relation": self.relations.index(test.relation),
-                "set": self.set_at.get((test.column, test.codes), 0),
-                "then": self._link(position, then),
-                "otherwise": self._link(position, otherwise),
+                "column": places[predicate.column],
+                "relation": self.relations.index(predicate.relation),
+                "set": self.set_start(predicate),
+                "then": self._relative_link(position, then),
+                "otherwise": self._relative_link(position, otherwise),
             }
-            for position, (test, then, otherwise) in enumerate(self.entries)
+            for position, (predicate, then, otherwise) in enumerate(self.entries)
         ]
-        self.fields, shift = dict[str, Bits](), 0
-        for name in rows[0] if rows else ():
-            width = max(row[name] for row in rows).bit_length()
-            self.fields[name], shift = Bits(shift * bool(width), (1 << width) - 1), shift + width
-        self.width = max(-(-shift // 8), 1)
+        self.fields = _bit_fields(rows)
+        self.word_bytes = max(math.ceil(sum(field.bits for field in self.fields.values()) / 8), 1)
         words = (sum(value << self.fields[name].shift for name, value in row.items()) for row in rows)
-        self.words = [word.to_bytes(self.width, "little") for word in words]
-        self.limits = [self.limit(entry.test) for entry in self.entries] if {"<=", ">"} & {*self.relations} else []
+        self.words = [word.to_bytes(self.word_bytes, "little") for word in words]
+        has_thresholds = "<=" in self.relations or ">" in self.relations
+        self.limits = [self.limit(entry.predicate) for entry in self.entries] if has_thresholds else []
 
-    def _link(self, position: int, link: int) -> int:
+    def _relative_link(self, position: int, link: int) -> int:
         return ~link if link < 0 else len(self.results) + link - position - 1
 
-    def flash(self, looked_up: int) -> int:
-        """At most how many bytes the tables and their loop take on a Cortex-M4. A result takes `looked_up` bytes."""
+    def flash_bytes(self, result_bytes: int) -> int:
+        """At most how much the tables and their loop take on a Cortex-M4. `result_bytes` is 0 without a lookup."""
         if not self.entries:
-            return 20
-        tables = [
-            self.width * len(self.words),
+            return _CONSTANT_BYTES
+        code = _LOOP_BYTES + _BYTES_PER_WORD_BYTE * self.word_bytes + _BYTES_PER_RELATION * len(self.relations)
+        if result_bytes:
+            code += _LOOKUP_BYTES
+        if self.sets:
+            code += _SET_BYTES
+        if not self.uniform:
+            code += _SWITCH_BYTES + _BYTES_PER_CASE * len(self.columns)
+        arrays = [
+            self.word_bytes * len(self.words),
             self.number.size * len(self.limits),
             len(self.sets),
-            looked_up * len(self.results),
+            result_bytes * len(self.results),
         ]
-        code = _LOOP + _EACH_BYTE * self.width + _EACH_RELATION * len(self.relations) + _LOOKUP * bool(looked_up)
-        code += _SETS * bool(self.sets) + (not self.uniform) * (_SWITCH + _EACH_CASE * len(self.columns))
-        return code + sum(-(-size // 4) * 4 for size in tables)
+        return code + sum(math.ceil(size / _ALIGNMENT) * _ALIGNMENT for size in arrays)
+
+
+def _bit_fields(rows: list[dict[str, int]]) -> dict[str, BitField]:
+    """The fields of a word from its lowest bits up, each as wide as its largest value."""
+    if not rows:
+        return {}
+    fields = {}
+    shift = 0
+    for name in rows[0]:
+        bits = max(row[name] for row in rows).bit_length()
+        fields[name] = BitField(shift, bits)
+        shift += bits
+    return fields
+
+
+class ConstantArray(NamedTuple):
+    """A `static const` array for the templates. One that is `in_flash` is marked so for an AVR."""
+
+    type: str
+    name: str
+    items: list[str]
+    in_flash: bool = False

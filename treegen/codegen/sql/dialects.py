@@ -7,6 +7,10 @@ from treegen._util.errors import OutputError, show
 
 #: The end of a time that has a zone, as a regular expression.
 _ZONED = "':[0-9.]+ ?(Z|UTC|GMT|[-+][0-9:]+)$'"
+#: An extreme number is written as an ordinary one times or over this power of two, which is exact.
+_EXTREME_SHIFT = 400
+#: A decimal that is further than this from its float, in units of the last place, gets more digits.
+_NEARLY_HALF = Fraction(49, 100)
 
 
 class SqlDialect:
@@ -20,6 +24,8 @@ class SqlDialect:
     folds_case = True
     #: The engine cuts a longer name at so many bytes.
     longest_name: int | None = None
+    #: Whether a subquery in FROM can read the table before it.
+    has_lateral = True
 
     is_nan = "isnan({cell})"
     is_text = "upper(typeof({cell})) IN ('TEXT', 'VARCHAR', 'STRING')"
@@ -37,7 +43,14 @@ class SqlDialect:
     #: Stops the query with the text `{message}`.
     failure: str
 
+    def kept_name(self, name: str, spare_bytes: int = 0) -> str:
+        """As much of a name as the engine keeps, less some bytes."""
+        if not self.longest_name:
+            return name
+        return name.encode()[: self.longest_name - spare_bytes].decode(errors="ignore")
+
     def identifier(self, name: str) -> str:
+        """A name in quotes."""
         if "\0" in name:
             raise OutputError(f"SQL cannot name {show(name)}; rename it")
         return self.quote + name.replace(self.quote, 2 * self.quote) + self.quote
@@ -51,11 +64,14 @@ class SqlDialect:
 
 
 class Sqlite(SqlDialect):
+    """SQLite, in which any column may hold a value of any type."""
+
     name = "sqlite"
     double = "REAL"
     text = "TEXT"
     timestamp = ""  # there is no such type: a date is ISO text or a number of days
     quote = "`"  # a name in double quotes that is no column silently becomes a string
+    has_lateral = False
     is_nan = ""  # it stores NaN as NULL
     is_number = "typeof({cell}) IN ('integer', 'real')"
     stored_number = "CAST({cell} AS REAL)"
@@ -71,13 +87,19 @@ END"""
     def number(self, value: float) -> str:
         """SQLite may round a decimal the wrong way where it is nearly halfway between two floats, or extreme."""
         if value and not 1e-280 < abs(value) < 1e280:
-            small = abs(value) < 1
-            return f"({self.number(math.ldexp(value, 400 if small else -400))} {'/' if small else '*'} {2.0**400:.18e})"
-        doubtful = abs(Fraction(repr(value)) - Fraction(value)) > Fraction(math.ulp(value)) * 49 / 100
-        return f"{value:.19g}" if doubtful and abs(value) < 1e15 else f"{value:.18e}" if doubtful else repr(value)
+            factor = f"{2.0**_EXTREME_SHIFT:.18e}"
+            if abs(value) < 1:
+                return f"({self.number(math.ldexp(value, _EXTREME_SHIFT))} / {factor})"
+            return f"({self.number(math.ldexp(value, -_EXTREME_SHIFT))} * {factor})"
+        error = abs(Fraction(repr(value)) - Fraction(value))
+        if error <= Fraction(math.ulp(value)) * _NEARLY_HALF:
+            return repr(value)
+        return f"{value:.19g}" if abs(value) < 1e15 else f"{value:.18e}"
 
 
 class DuckDb(SqlDialect):
+    """DuckDB."""
+
     name = "duckdb"
     is_number = "regexp_full_match(typeof({cell}), '[A-Z]*INT(EGER)?|DECIMAL.*|FLOAT|DOUBLE')"
     days_of_date = "epoch({cell}) / 86400"
@@ -90,6 +112,8 @@ END / 86400"""
 
 
 class Postgres(SqlDialect):
+    """PostgreSQL."""
+
     name = "postgres"
     double = "float8"
     text = "text"
@@ -110,13 +134,16 @@ END::float8 / 86400"""
 
     def string(self, text: str) -> str:
         """`E'...'` means the same whatever `standard_conforming_strings` says."""
-        return "E" * ("\\" in text) + super().string(text.replace("\\", "\\\\"))
+        literal = super().string(text.replace("\\", "\\\\"))
+        return f"E{literal}" if "\\" in text else literal
 
     def number(self, value: float) -> str:
         return f"{value!r}::float8"
 
 
 class Spark(SqlDialect):
+    """Spark SQL, which replaces `${...}` anywhere in a query."""
+
     name = "spark"
     text = "STRING"
     timestamp = "TIMESTAMP_NTZ"

@@ -9,9 +9,10 @@ from treegen.data.column import Column
 Lines = list[str]
 
 #: How engines print the boolean that an import has made of a category.
-_TRUTHS = dict.fromkeys(("true", "yes", "t", "y"), ("true", "1")) | dict.fromkeys(
-    ("false", "no", "f", "n"), ("false", "0")
-)
+_TRUTHS = {
+    **dict.fromkeys(("true", "yes", "t", "y"), ("true", "1")),
+    **dict.fromkeys(("false", "no", "f", "n"), ("false", "0")),
+}
 
 
 class CellReader:
@@ -29,6 +30,7 @@ class CellReader:
             self.text = self._line(dialect.date_text)
 
     def expression(self) -> Lines:
+        """The value that the tree tests, or NULL if it is missing."""
         dialect = self.dialect
         if not self.column.is_ordered:
             return self._category()
@@ -76,6 +78,7 @@ class CellReader:
 
 
 def _case(branches: list[tuple[str, Lines]], otherwise: Lines | None = None, subject: str = "") -> Lines:
+    """A CASE with a WHEN for each condition and its value."""
     lines = []
     for condition, (first, *rest) in branches:
         lines += [f"WHEN {condition} THEN {first}", *rest]

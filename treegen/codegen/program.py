@@ -1,0 +1,117 @@
+"""The immutable form between a tree and source text. It holds all that an emitter needs to know of the tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from treegen._util.arrays import Floats
+from treegen.codegen.lower import FunctionShape, Op, Steps, lower
+from treegen.codegen.predicate import Predicate, Relation, predicates_in, relations_in
+from treegen.data.column import Kind
+from treegen.model.tree import Tree
+from treegen.prune.simplify import by_shares, without_idle_tests
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """A simplified `tree` as `functions`, the entry first. There are none if the tree is to be written as a table.
+
+    A return names a leaf of the tree, and `counts` has the training rows behind it.
+    """
+
+    tree: Tree
+    functions: tuple[Steps, ...]
+    counts: Floats
+
+
+class CategoryUse(NamedTuple):
+    """A test for categories in the condition of an `if` or `elif`, which is `level` blocks deep."""
+
+    predicate: Predicate
+    op: Op
+    level: int
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """What generated code does, in no particular language."""
+
+    #: Returns the prediction.
+    answers: Routine
+    #: Returns a position in `shares`, if probabilities were asked for.
+    probabilities: Routine | None
+    #: The distinct rows of class probabilities.
+    shares: tuple[tuple[float, ...], ...]
+    #: The positions of the columns that either routine tests, and their kinds.
+    tested: frozenset[int]
+    tested_kinds: frozenset[Kind]
+    relations: frozenset[Relation]
+    #: In the order in which they are written.
+    category_uses: tuple[CategoryUse, ...]
+
+    @property
+    def tests_numbers(self) -> bool:
+        return "number" in self.tested_kinds
+
+    @property
+    def tests_dates(self) -> bool:
+        return "date" in self.tested_kinds
+
+    @property
+    def tests_ordered(self) -> bool:
+        """Whether it tests a number or a date."""
+        return self.tests_numbers or self.tests_dates
+
+    @property
+    def tests_categories(self) -> bool:
+        return "in" in self.relations
+
+    @property
+    def tests_known(self) -> bool:
+        """Whether some test asks only if a number is there."""
+        return "known" in self.relations
+
+
+def lower_program(
+    tree: Tree, *, proba: bool, answer_shape: FunctionShape | None, proba_shape: FunctionShape | None
+) -> Program:
+    """Simplify a tree and cut it into functions of these shapes. Without a shape, it is left whole for a table."""
+    answers = _routine(without_idle_tests(tree), answer_shape, first_site=0)
+    routines = [answers]
+    probabilities = None
+    shares: tuple[tuple[float, ...], ...] = ()
+    if proba:
+        by_row, distinct = by_shares(tree)
+        probabilities = _routine(by_row, proba_shape, first_site=len(answers.tree))
+        routines.append(probabilities)
+        shares = tuple(map(tuple, distinct.tolist()))
+
+    tested = frozenset(column for routine in routines for column in routine.tree.tested.tolist())
+    relations = frozenset(relation for routine in routines for relation in relations_in(routine.tree))
+    return Program(
+        answers=answers,
+        probabilities=probabilities,
+        shares=shares,
+        tested=tested,
+        tested_kinds=frozenset(tree.schema.columns[column].kind for column in tested),
+        relations=relations,
+        category_uses=tuple(_category_uses(routines)) if "in" in relations else (),
+    )
+
+
+def _routine(tree: Tree, shape: FunctionShape | None, first_site: int) -> Routine:
+    """A tree that tests nothing needs no table, and is always a function."""
+    if shape is None and len(tree) > 1:
+        return Routine(tree, (), tree.counts)
+    functions, counts = lower(tree, shape or FunctionShape(), first_site)
+    return Routine(tree, functions, counts)
+
+
+def _category_uses(routines: list[Routine]) -> Iterator[CategoryUse]:
+    for routine in routines:
+        for steps in routine.functions:
+            for op, level, condition, _ in steps:
+                if condition and op in ("if", "elif"):
+                    for predicate in predicates_in(condition):
+                        if predicate.relation == "in":
+                            yield CategoryUse(predicate, op, level)
