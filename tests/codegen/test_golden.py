@@ -1,4 +1,4 @@
-"""Real source files, which `pytest tests/emit/test_golden.py --update-golden` writes anew."""
+"""Real source files, which `pytest tests/codegen/test_golden.py --update-golden` writes anew."""
 
 import sys
 
