@@ -77,29 +77,46 @@ def build(
     name = str(name or table.read_report.stem)
     if table.rules:
         return _from_rules(table, learning, ruling, name)
-    if learning.shortest and table.read_report.condition:
-        raise table.read_report.condition.error()
-    if learning.shortest and not reading.literal:
-        announce(dash_notes(table.schema))
+    if learning.shortest:
+        _check_for_rule_cells(table, reading)
     if validation is not None:
-        parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None)  # these say where one file's table is
-        validation, notes = read_examples(validation, table, range(len(table.values)), parsing)
-        announce(f"validation rows: {note}" for note in notes)
-    recipe = Recipe.settle(table, learning, name, validation, Emitting(number=number).number)
-    counted = table.counted_rows()
-    learned = recipe.learn(counted)
-    saved, cv = learned.saved, recipe.cross_validate(counted, learning.cv) if learning.cv else None
-    record = saved.record.with_estimate("cross_validation", cv, saved.tree) if cv else saved.record
-    if table.schema.regression and not learned.pruning:
-        record = replace(record, training=score(counted, predict(saved.tree, counted)))
-    return Model(
-        replace(saved, tree=without_untested_categories(saved.tree), record=record),
-        learned.pruning,
-        cv,
-        trace_text(learned.grown, replay(learned.grown, learned.training, learning), learning) if trace else None,
-        learned.curve,
-        learned.proof,
-    )
+        validation = _validation_table(validation, table, reading)
+    recipe = Recipe.for_table(table, learning, name, validation, Emitting(number=number).number)
+    return _from_examples(table.counted_rows(), recipe, trace)
+
+
+def _check_for_rule_cells(table: Table, reading: Reading) -> None:
+    """`--shortest` is often run on rules. Stop at cells such as `<18`, and point out dashes that are read as values."""
+    if table.read_report.condition:
+        raise table.read_report.condition.error()
+    if not reading.literal:
+        announce(dash_notes(table.schema))
+
+
+def _validation_table(data: Any, training: Table, reading: Reading) -> Table:
+    parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None)  # these say where one file's table is
+    table, notes = read_examples(data, training, range(len(training.values)), parsing)
+    announce(f"validation rows: {note}" for note in notes)
+    return table
+
+
+def _from_examples(table: Table, recipe: Recipe, trace: bool) -> Model:
+    """Learn the tree, and add the scores and the trace that were asked for."""
+    options = recipe.options
+    learned = recipe.learn(table)
+    tree = learned.saved.tree
+    record = learned.saved.record
+    cv = None
+    if options.cv:
+        cv = recipe.cross_validate(table, options.cv)
+        record = record.with_estimate("cross_validation", cv, tree)
+    if table.schema.regression and not learned.pruning:  # for classes, the counts in the leaves give these scores
+        record = replace(record, training=score(table, predict(tree, table)))
+    steps = None
+    if trace:
+        steps = trace_text(learned.grown, replay(learned.grown, learned.training, options), options)
+    saved = replace(learned.saved, tree=without_untested_categories(tree), record=record)
+    return Model(saved, pruning=learned.pruning, cv=cv, trace=steps, curve=learned.curve, proof=learned.proof)
 
 
 def _from_rules(table: Table, learning: Learning, ruling: Ruling, name: str) -> Model:
@@ -109,7 +126,8 @@ def _from_rules(table: Table, learning: Learning, ruling: Ruling, name: str) -> 
     tree, proof, notes = tree_for_rules(table, ruling, learning.search_effort)
     announce(notes)
     tree = without_untested_categories(on_scales(tree))
-    return Model(ModelData(tree, name, positive_class(tree.schema, learning.positive, tree.counts[0])), proof=proof)
+    positive = positive_class(tree.schema, learning.positive, tree.counts[0])
+    return Model(ModelData(tree, name, positive), proof=proof)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -131,7 +149,8 @@ def from_sklearn(estimator: Any, target: str = "y") -> Model:
 def heights(data: Any, **options: Any) -> Heights:
     """Compare the height of the least-confusion tree with those of `runs` trees whose tests are drawn at random."""
     reading, random_trees = take_options(options, Reading, RandomTrees)
-    if (table := table_for(data, reading)).rules:
+    table = table_for(data, reading)
+    if table.rules:
         raise OptionError("heights compares trees for examples, not for rules; leave out --dont-care")
     return measure_heights(table, random_trees.runs, Growth(seed=random_trees.seed, jobs=random_trees.jobs))
 

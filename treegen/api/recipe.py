@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from treegen._util.arrays import Floats
 from treegen._util.errors import DataError, OptionError, counted, show
 from treegen._util.progress import report, unwatched
 from treegen.codegen.c.emitter import table_bytes
@@ -45,7 +46,11 @@ class CrossValidation(Estimate):
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to learn from a table, with all that must stay the same from fold to fold settled."""
+    """How to learn from a table: the options, and the choices that must be the same in every fold.
+
+    `positive` is the positive class, `validation` the rows to prune against if the user gave any, and `number` the C
+    type for which `--max-bytes` counts.
+    """
 
     options: Learning
     name: str
@@ -55,49 +60,62 @@ class Recipe:
     number: str
 
     @classmethod
-    def settle(cls, table: Table, options: Learning, name: str, validation: Table | None, number: str) -> "Recipe":
+    def for_table(cls, table: Table, options: Learning, name: str, validation: Table | None, number: str) -> "Recipe":
         if options.criterion in ("entropy", "gain-ratio"):
             require_classes(table.schema, f"--criterion {options.criterion}")
-        positive = positive_class(
-            table.schema, options.positive, None if table.schema.regression else table.class_totals()
-        )
+        totals = None if table.schema.regression else table.class_totals()
+        positive = positive_class(table.schema, options.positive, totals)
         blocks = options.split == "blocks" if options.split else table.read_report.in_time_order
         return cls(options, name, positive, FoldSplitter(blocks, options.seed), validation, number)
 
     def learn(self, table: Table, *, scored: bool = True) -> Learned:
-        """Hold out, weigh, grow or search, prune. Unless it is to be `scored`, `-O` spares itself the curve."""
-        options, validation, source = self.options, self.validation, None
+        """The pipeline: hold out rows, weight the classes, find a tree, round its thresholds, prune it.
+
+        Unless the result is to be `scored`, `-O` leaves out its estimate and size curve.
+        """
+        options = self.options
+        validation = self.validation
+        held_out = None
         if options.prune and validation is None:
-            source = self.splitter.describe(table)
+            held_out = self.splitter.describe(table)
             table, validation = self._hold_out(table)
         weights = class_weights(table, options.class_weight)
         training = weighted(table, weights)
+
         record = Record()
         proof = None
         if options.optimize:
-            fits = self._fits if options.max_bytes else None
-            found = optimize(table, weights, options, self._objective(table), self.splitter, fits=fits, scored=scored)
-            grown = found.tree
-            if found.estimate:
-                record = Record(curve=found.curve).with_estimate("search", found.estimate, grown)
-        elif (effort := options.search_effort) is not None:
-            grown, proof = shortest_for_examples(training.counted_rows(), options, effort)
+            tree, record = self._optimized(table, weights, scored)
+        elif options.search_effort is not None:
+            tree, proof = shortest_for_examples(training.counted_rows(), options, options.search_effort)
         else:
-            grown = grow(training, options)
-        grown = on_scales(grown)
-        saved = ModelData(grown, self.name, self.positive, None if weights is None else tuple(weights.tolist()), record)
-        if validation is None:
-            return Learned(saved, None, grown, training, record.curve, proof)
-        return Learned(*prune(saved, validation, options.prune, source), grown, training, record.curve)
+            tree = grow(training, options)
+        tree = on_scales(tree)
+
+        saved = ModelData(tree, self.name, self.positive, None if weights is None else tuple(weights.tolist()), record)
+        pruning = None
+        if validation is not None:
+            saved, pruning = prune(saved, validation, options.prune, held_out)
+        return Learned(saved, pruning, grown=tree, training=training, curve=record.curve, proof=proof)
+
+    def _optimized(self, table: Table, weights: Floats | None, scored: bool) -> tuple[Tree, Record]:
+        fits = self._fits if self.options.max_bytes else None
+        found = optimize(table, weights, self.options, self._objective(table), self.splitter, fits=fits, scored=scored)
+        if not found.estimate:
+            return found.tree, Record()
+        return found.tree, Record(curve=found.curve).with_estimate("search", found.estimate, found.tree)
 
     def _fits(self, tree: Tree) -> bool:
-        size, limit = table_bytes(tree, self.number), self.options.max_bytes or 0
+        """Whether the tree, as a C table, is within `--max-bytes`."""
+        size = table_bytes(tree, self.number)
+        limit = self.options.max_bytes or 0
         if size > limit and tree.n_leaves == 1:
             raise OptionError(f"even a tree without tests takes {size} bytes; raise --max-bytes")
         return size <= limit
 
     def _objective(self, table: Table) -> Objective:
-        options, target = self.options, show(table.schema.target)
+        options = self.options
+        target = show(table.schema.target)
         if table.schema.regression:
             if options.metric not in (None, "accuracy") or options.min_precision is not None:
                 raise DataError(
@@ -111,6 +129,7 @@ class Recipe:
         return RecallObjective(self.positive, options.min_precision)
 
     def _hold_out(self, table: Table) -> tuple[Table, Table]:
+        """Three quarters of the rows to train on, and a quarter to prune against."""
         remedy = "give --validation FILE, or leave out --prune"
         held = self.splitter.quarter(table)
         if self.options.prune == "f1" and self.positive is not None:
@@ -141,6 +160,7 @@ class Recipe:
         )
 
     def trial(self, training: Table, held: Table) -> Trial:
+        """Learn from `training`, and answer the `held` rows."""
         with unwatched():
             tree = self.learn(training, scored=False).saved.tree
         return Trial.of(tree, held, training.plain_answer())

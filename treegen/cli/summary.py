@@ -72,7 +72,7 @@ def _flash(model: Model, number: str) -> Entry:
 def _new_rows(model: Model, table: Table, run: Invocation) -> Iterator[Entry]:
     """How a greedy tree does on rows that it has not seen, and the command for a better one."""
     learning = run.learning
-    check = quick_check(Recipe.settle(table, learning, model.name, None, "double"), table)
+    check = quick_check(Recipe.for_table(table, learning, model.name, None, "double"), table)
     if check and not model.cv:
         yield "new rows", _scores(check.estimate.scores, model.saved.positive)
         yield "  baseline", baseline_text(check.estimate.baseline)
