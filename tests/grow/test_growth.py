@@ -36,10 +36,10 @@ RECIPES = [
         }
     ),
 )
-@pytest.mark.parametrize("counted", [True, False])
-def test_matches_brute_force(monkeypatch, interpreted, counted, data, options):
-    if not counted:
-        monkeypatch.setattr("treegen.grow.sorted_index.FEW", 0)
+@pytest.mark.parametrize("coded", [True, False])
+def test_matches_brute_force(monkeypatch, interpreted, coded, data, options):
+    if not coded:
+        monkeypatch.setattr("treegen.grow.sorted_index.MAX_CODED_VALUES", 0)
     assert nested(grow(table_of(*data), Growth(**options))) == Oracle(*data, **options).grow()
 
 

@@ -1,126 +1,128 @@
-"""Grows a subtree from a stack, and logs its nodes.
-
-A node is known by its range and depth. Sorting the log by start and depth gives preorder, so threads can grow
-subtrees in any order with no numbering to agree on.
-"""
-
-from typing import NamedTuple
+"""Grows a subtree depth first from a stack: search a node, log it, partition its rows, and push its children."""
 
 import numpy as np
 
-from treegen._util.arrays import Array, Ints
+from treegen._util.arrays import Array
 from treegen._util.jit import inline, kernel
 from treegen.grow.criteria import Criterion
 from treegen.grow.histogram import Histogram
-from treegen.grow.partition import Marks, mark_categories, mark_threshold, partition
-from treegen.grow.sorted_index import PLAIN, Columns
-from treegen.grow.splitter import SplitBuffers, SplitParams, choose, search
-from treegen.model.tree import MOST_OTHERS
-
-#: A node that waits to be split. `fallback` says that it takes its parent's missing values.
-TASK = np.dtype([(name, "i8") for name in ("start", "end", "depth", "fallback")])
-#: A finished node. `low` and `high` are rows with the values next to its threshold.
-NODE = np.dtype([*TASK.descr, ("column", "i8"), ("low", "i8"), ("high", "i8"), ("loss", "f8")])
-#: A category that leads to the node with this start and depth.
-MEMBER = np.dtype([(name, "i8") for name in ("start", "depth", "code")])
-TASKS, NODES, MEMBERS = range(3)
-
-
-class Log(NamedTuple):
-    """One thread's stack and results. `filled` says how much of each is in use."""
-
-    tasks: Array
-    nodes: Array
-    members: Array
-    filled: Ints
+from treegen.grow.log import MEMBERS, NODES, PENDING, GrowthLog
+from treegen.grow.params import SplitParams
+from treegen.grow.partition import BranchMarks, mark_categories, mark_threshold, partition
+from treegen.grow.sorted_index import UNSORTED, Columns
+from treegen.grow.splitter import choose_column, search_columns
+from treegen.grow.workspace import Workspace
+from treegen.model.tree import LEAF, MOST_OTHERS
 
 
 @kernel
-def grow(
-    goal: Criterion,
-    rules: SplitParams,
-    columns: Columns,
-    desk: SplitBuffers,
-    found: Array,
-    marks: Marks,
-    spill: Ints,
-    log: Log,
-    budget: int,
+def grow_from_stack(
+    criterion: Criterion, params: SplitParams, columns: Columns, workspace: Workspace, max_cells: int
 ) -> int:
-    """Work off the stack until it is empty, the log is nearly full or `budget` cells are read. Returns the cells."""
-    width, cells = len(columns.levels), 0
-    first = int(np.int64(0))  # for a literal 0, Numba would compile `search` a second time
-    while log.filled[TASKS] and cells < budget and _has_room(log, len(desk.groups.level)):
-        task = log.tasks[log.filled[TASKS] - 1]
-        start, end, depth = task["start"], task["end"], task["depth"]
-        last = width if depth < rules.max_depth else first
-        mixture, loss = search(goal, rules, columns, desk, found, start, end, first, last)
-        column = choose(found[:last], mixture, rules.by_ratio)
-        cells += (end - start) * (last + 1 if mixture else 1)
-        log.nodes[log.filled[NODES]]["loss"] = loss
-        if column >= 0 and columns.categorical[column]:
-            search(goal, rules, columns, desk, found, start, end, column, column + 1)
-        branches = settle(columns, desk.groups, found, column, marks, log)
-        if branches:
-            partition(
-                columns,
-                marks,
-                branches,
-                spill,
-                desk.groups.trial,
-                PLAIN,
-                width * (depth + 1 < rules.max_depth),
-            )
+    """Split nodes until the stack is empty, the log is nearly full or `max_cells` are read. Returns the cells read."""
+    log = workspace.log
+    buffers = workspace.split_buffers
+    best_splits = workspace.best_splits
+    n_columns = len(columns.n_distinct)
+    first = int(np.int64(0))  # for a literal 0, Numba would compile `search_columns` a second time
+    cells = 0
+    while log.used[PENDING] and cells < max_cells and _can_log_a_node(log, len(buffers.histogram.rank)):
+        pending = log.pending[log.used[PENDING] - 1]
+        start = pending["start"]
+        end = pending["end"]
+        depth = pending["depth"]
+        last = n_columns if depth < params.max_depth else first
+        impurity, loss = search_columns(criterion, params, columns, buffers, best_splits, start, end, first, last)
+        column = choose_column(best_splits[:last], impurity, params.by_ratio)
+        n_passes = last + 1 if impurity else 1
+        cells += (end - start) * n_passes
+        log.nodes[log.used[NODES]]["loss"] = loss
+        if column != LEAF and columns.categorical[column]:
+            search_columns(criterion, params, columns, buffers, best_splits, start, end, column, column + 1)
+        n_branches = finish_node(columns, buffers.histogram, best_splits, column, workspace.marks, log)
+        if n_branches:
+            last = columns_to_partition(columns, params, depth)
+            partition(columns, workspace.marks, n_branches, workspace.partition_buffers, UNSORTED, last)
     return cells
 
 
 @inline
-def _has_room(log: Log, most_levels: int) -> bool:
-    return log.filled[NODES] < len(log.nodes) and log.filled[MEMBERS] + most_levels <= len(log.members)  # type: ignore[no-any-return]
-
-
-@kernel
-def settle(columns: Columns, groups: Histogram, found: Array, column: int, marks: Marks, log: Log) -> int:
-    """Pop a task and log it with the test `found[column]`, or as a leaf. Marks its rows and pushes its children.
-
-    A category column must be the last that was searched, so that `groups` holds its test: keeping every column's
-    subset would cost more than finding the winner's again. Returns the number of children.
-    """
-    log.filled[TASKS] -= 1
-    task, node = log.tasks[log.filled[TASKS]], log.nodes[log.filled[NODES]]
-    log.filled[NODES] += 1
-    start, end, depth = task["start"], task["end"], task["depth"]
-    node["start"], node["end"], node["depth"], node["fallback"] = start, end, depth, task["fallback"]
-    node["column"], node["low"], node["high"] = column, -1, -1
-    if column < 0:
-        return 0
-    branches, missing = found[column]["branches"], found[column]["missing"]
-    if columns.categorical[column]:
-        _settle_categories(columns, column, groups, node, branches, missing, marks, log)
-    else:
-        node["low"], node["high"] = mark_threshold(columns, column, start, end, found[column]["level"], missing, marks)
-    for branch in range(branches - 1, -1, -1):
-        child = log.tasks[log.filled[TASKS]]
-        log.filled[TASKS] += 1
-        child["start"], child["end"] = marks.edges[branch], marks.edges[branch + 1]
-        child["depth"], child["fallback"] = depth + 1, int(branch == missing)
-    return branches  # type: ignore[no-any-return]
+def columns_to_partition(columns: Columns, params: SplitParams, depth: int) -> int:
+    """All of them, unless the children of a node at `depth` must be leaves, which need only the unsorted index."""
+    return len(columns.n_distinct) if depth + 1 < params.max_depth else 0
 
 
 @inline
-def _settle_categories(
-    columns: Columns, column: int, groups: Histogram, node: np.void, branches: int, missing: int, marks: Marks, log: Log
+def _can_log_a_node(log: GrowthLog, max_bins: int) -> bool:
+    return bool(log.used[NODES] < len(log.nodes) and log.used[MEMBERS] + max_bins <= len(log.members))
+
+
+@kernel
+def finish_node(
+    columns: Columns, histogram: Histogram, best_splits: Array, column: int, marks: BranchMarks, log: GrowthLog
+) -> int:
+    """Pop a node and log it with the test `best_splits[column]`, or as a `LEAF`. Mark its rows and push its children.
+
+    A category column must be the last that was searched, so that `histogram` holds its test: keeping every column's
+    subset would cost more than finding the winner's again. Returns the number of children.
+    """
+    log.used[PENDING] -= 1
+    pending = log.pending[log.used[PENDING]]
+    node = log.nodes[log.used[NODES]]
+    log.used[NODES] += 1
+    node["start"] = pending["start"]
+    node["end"] = pending["end"]
+    node["depth"] = pending["depth"]
+    node["fallback"] = pending["fallback"]
+    node["column"] = column
+    node["low_row"] = -1
+    node["high_row"] = -1
+    if column == LEAF:
+        return 0
+
+    split = best_splits[column]
+    n_branches = split["n_branches"]
+    missing_branch = split["missing_branch"]
+    if columns.categorical[column]:
+        for bin in range(histogram.n_bins[0]):
+            marks.branch_of_rank[histogram.rank[bin]] = histogram.branch[bin]
+        mark_categories(columns, column, node["start"], node["end"], n_branches, marks)
+        _log_members(histogram, columns.n_distinct[column], missing_branch, node["depth"] + 1, marks, log)
+    else:
+        node["low_row"], node["high_row"] = mark_threshold(
+            columns, column, node["start"], node["end"], split["rank"], missing_branch, marks
+        )
+    _push_children(marks, n_branches, missing_branch, node["depth"] + 1, log)
+    return n_branches  # type: ignore[no-any-return]
+
+
+@inline
+def _log_members(
+    histogram: Histogram, missing_rank: int, missing_branch: int, child_depth: int, marks: BranchMarks, log: GrowthLog
 ) -> None:
-    count = groups.size[0]
-    for group in range(count):
-        groups.order[groups.level[group]] = groups.branch[group]
-    mark_categories(columns, column, node["start"], node["end"], groups.order, branches, marks)
-    others = 0
-    for group in range(count):
-        others += int(groups.branch[group] == missing)
-    for group in range(count):
-        if groups.level[group] < columns.levels[column] and (groups.branch[group] != missing or others <= MOST_OTHERS):
-            member = log.members[log.filled[MEMBERS]]
-            log.filled[MEMBERS] += 1
-            member["start"], member["depth"] = marks.edges[groups.branch[group]], node["depth"] + 1
-            member["code"] = groups.level[group]
+    """Log the categories of each child. Those that go with the missing values are listed only if they are few."""
+    n_bins = histogram.n_bins[0]
+    n_others = 0
+    for bin in range(n_bins):
+        if histogram.branch[bin] == missing_branch:
+            n_others += 1
+    for bin in range(n_bins):
+        branch = histogram.branch[bin]
+        if histogram.rank[bin] < missing_rank and (branch != missing_branch or n_others <= MOST_OTHERS):
+            member = log.members[log.used[MEMBERS]]
+            log.used[MEMBERS] += 1
+            member["start"] = marks.edges[branch]
+            member["depth"] = child_depth
+            member["code"] = histogram.rank[bin]
+
+
+@inline
+def _push_children(marks: BranchMarks, n_branches: int, missing_branch: int, child_depth: int, log: GrowthLog) -> None:
+    """The first child goes on top, so that a thread logs its nodes in preorder."""
+    for branch in range(n_branches - 1, -1, -1):
+        child = log.pending[log.used[PENDING]]
+        log.used[PENDING] += 1
+        child["start"] = marks.edges[branch]
+        child["end"] = marks.edges[branch + 1]
+        child["depth"] = child_depth
+        child["fallback"] = int(branch == missing_branch)

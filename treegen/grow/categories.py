@@ -1,7 +1,7 @@
-"""The best test of a category column.
+"""The best test of a category column: `x in S`, or a branch for each category.
 
-Each function takes `count` groups, of which the first `known` are categories and one more may be the missing values.
-The winning assignment of groups to branches is left in `groups.branch`.
+Each function takes a histogram of `n_bins` bins, of which the first `n_known` are categories and one more may be the
+missing values. The best assignment of bins to branches is left in `histogram.branch`. `left` is a buffer for sums.
 """
 
 from treegen._util.arrays import Floats
@@ -9,199 +9,263 @@ from treegen._util.jit import helper, inline
 from treegen.grow.criteria import (
     NO_GAIN,
     Criterion,
-    Node,
+    NodeStats,
     beats,
-    floor_under,
-    gain_of,
-    impurity,
-    information,
-    term,
+    branch_information,
+    clear,
+    gain_floor,
+    split_gain,
+    weighted_impurity,
 )
-from treegen.grow.histogram import Histogram, add_group, clear
+from treegen.grow.histogram import Histogram, add_bin
 from treegen.grow.sorted_index import sort_by
-from treegen.grow.splits import UNSEEN, Split, no_split, two_way
+from treegen.grow.splits import LEFT, RIGHT, UNSEEN, Split, no_split, two_way
 
-_EXHAUSTIVE = 10  # up to this many categories, every subset can be tried
-_ORDERINGS = 8  # beyond it, the categories are ordered by the share of at most this many classes
+#: Up to this many bins, trying every subset costs no more than sorting them.
+_FEW_BINS = 4
+#: Up to this many categories, every subset can be tried: there are about a thousand at most.
+_MAX_EXHAUSTIVE = 10
+#: Beyond that, the categories are sorted once for each class, but only for this many of the heaviest.
+_MAX_ORDERINGS = 8
 
 
 @helper
 def best_subset(
-    goal: Criterion, node: Node, groups: Histogram, count: int, known: int, bar: float, left: Floats
+    criterion: Criterion,
+    node: NodeStats,
+    histogram: Histogram,
+    n_bins: int,
+    n_known: int,
+    gain_to_beat: float,
+    left: Floats,
 ) -> Split:
-    """The best `x in S`. Tests that are clearly worse than `bar` may be passed over.
+    """The best `x in S`. Tests that are clearly worse than `gain_to_beat` may be passed over.
 
-    With one free sum and no smallest leaf, the best subset is a prefix of the categories ordered by their mean.
+    With two classes or a number as the target, and no smallest leaf, the best subset is a prefix of the categories
+    ordered by their mean (Fisher, 1958; Breiman et al., 1984). Otherwise, with too many categories to try every
+    subset, such prefixes and the single categories are a heuristic.
     """
-    floor, width = floor_under(node, bar), len(left)
-    ordered = width <= 2 and goal.min_leaf == 0
-    if count <= 4 or (known <= _EXHAUSTIVE and not ordered):
-        gain = _try_every_subset(goal, node, groups, count, known, floor, left)
+    floor = gain_floor(node, gain_to_beat)
+    n_slots = len(left)
+    prefix_is_optimal = n_slots <= 2 and criterion.min_leaf == 0
+    if n_bins <= _FEW_BINS or (n_known <= _MAX_EXHAUSTIVE and not prefix_is_optimal):
+        gain = _try_every_subset(criterion, node, histogram, n_bins, n_known, floor, left)
     else:
         gain = NO_GAIN
-        for slot in range(1 if width <= 2 else width):
-            if width <= _ORDERINGS or _heavier_classes(node, slot) < _ORDERINGS:
-                gain = _try_prefixes(goal, node, groups, count, known, slot, floor, gain, left)
-        if not (ordered and beats(node, gain, 0.0)):
-            gain = _try_singles(goal, node, groups, count, known, gain, left)
+        n_orderings = 1 if n_slots <= 2 else n_slots
+        for slot in range(n_orderings):
+            if n_slots <= _MAX_ORDERINGS or _count_heavier_classes(node, slot) < _MAX_ORDERINGS:
+                gain = _try_prefixes(criterion, node, histogram, n_bins, n_known, slot, floor, gain, left)
+        if not (prefix_is_optimal and beats(node, gain, 0.0)):
+            gain = _try_singles(criterion, node, histogram, n_bins, n_known, gain, left)
     if gain == NO_GAIN:
         return no_split()
-    first = 0.0
-    for group in range(count):
-        first += groups.weight[groups.level[group]] * (1 - groups.branch[group])
-    return two_way(node, gain, 0, groups.branch[known] if known < count else UNSEEN, first)
+    left_weight = 0.0
+    for bin in range(n_bins):
+        if histogram.branch[bin] == LEFT:
+            left_weight += histogram.weight[histogram.rank[bin]]
+    return subset_split(node, histogram, n_bins, n_known, gain, left_weight)
 
 
 @inline
-def _heavier_classes(node: Node, slot: int) -> int:
+def subset_split(
+    node: NodeStats, histogram: Histogram, n_bins: int, n_known: int, gain: float, left_weight: float
+) -> Split:
+    """The split for the two-way assignment in `histogram.branch`."""
+    missing_branch = histogram.branch[n_known] if n_known < n_bins else UNSEEN
+    return two_way(node, gain, 0, missing_branch, left_weight)
+
+
+@inline
+def _count_heavier_classes(node: NodeStats, slot: int) -> int:
+    """How many classes come before this one, by falling weight and then by position."""
     heavier = 0
     for other in range(len(node.sums)):
-        heavier += int(node.sums[other] > node.sums[slot] or (node.sums[other] == node.sums[slot] and other < slot))
+        if node.sums[other] > node.sums[slot] or (node.sums[other] == node.sums[slot] and other < slot):
+            heavier += 1
     return heavier
 
 
 @inline
 def _try_every_subset(
-    goal: Criterion, node: Node, groups: Histogram, count: int, known: int, floor: float, left: Floats
+    criterion: Criterion, node: NodeStats, histogram: Histogram, n_bins: int, n_known: int, floor: float, left: Floats
 ) -> float:
-    """Walk the subsets in Gray-code order, so that each differs from the one before by one group."""
+    """The best gain of any subset. They come in Gray-code order, so that each differs from the last by one bin."""
     clear(left)
-    best, weight = NO_GAIN, 0.0
-    for step in range(1, 1 << count - 1):
-        subset, moved = step ^ step >> 1, 0
-        while not step >> moved & 1:
+    best_gain = NO_GAIN
+    weight = 0.0
+    for step in range(1, 1 << (n_bins - 1)):
+        subset = step ^ (step >> 1)
+        moved = 0  # the bin that changes sides is the lowest set bit of `step`
+        while not (step >> moved) & 1:
             moved += 1
-        weight += add_group(groups, moved, left, 1.0 if subset >> moved & 1 else -1.0)
-        gain = gain_of(goal, node, left, weight)
-        if gain >= floor and gain != NO_GAIN and not beats(node, best, gain):
-            for group in range(count):
-                groups.trial[group] = subset >> group & 1
-            best = offer(node, groups, count, known, gain, best)
-    return best
+        sign = 1.0 if (subset >> moved) & 1 else -1.0
+        weight += add_bin(histogram, moved, left, sign)
+        gain = split_gain(criterion, node, left, weight)
+        if gain >= floor and gain != NO_GAIN and not beats(node, best_gain, gain):
+            for bin in range(n_bins):
+                histogram.trial[bin] = (subset >> bin) & 1
+            best_gain = keep_better_subset(node, histogram, n_bins, n_known, gain, best_gain)
+    return best_gain
 
 
 @inline
 def _try_prefixes(
-    goal: Criterion,
-    node: Node,
-    groups: Histogram,
-    count: int,
-    known: int,
+    criterion: Criterion,
+    node: NodeStats,
+    histogram: Histogram,
+    n_bins: int,
+    n_known: int,
     slot: int,
     floor: float,
-    best: float,
+    best_gain: float,
     left: Floats,
 ) -> float:
-    """Order the groups by their mean in `slot` and try each cut."""
-    order, gains = groups.order[:count], groups.keys
-    for group in range(count):
-        level = groups.level[group]
-        order[group], groups.keys[group] = group, groups.sums[level * len(left) + slot] / groups.weight[level]
-    sort_by(groups.keys, order)
+    """Order the bins by their mean in `slot`, try each cut, and return the new `best_gain`."""
+    order = histogram.order[:n_bins]
+    for bin in range(n_bins):
+        rank = histogram.rank[bin]
+        order[bin] = bin
+        histogram.keys[bin] = histogram.sums[rank * len(left) + slot] / histogram.weight[rank]
+    sort_by(histogram.keys, order)
+
+    gains = histogram.keys  # free again, now that the bins are sorted
     clear(left)
-    top, weight = NO_GAIN, 0.0
-    for cut in range(count - 1):
-        weight += add_group(groups, order[cut], left, 1.0)
-        gains[cut] = gain_of(goal, node, left, weight)
-        top = max(top, gains[cut])
-    if top == NO_GAIN or top < floor:
-        return best
-    for cut in range(count - 1):
-        if not beats(node, top, gains[cut]):
-            for place in range(count):
-                groups.trial[order[place]] = int(place > cut)
-            best = offer(node, groups, count, known, gains[cut], best)
-            if not beats(node, top, 0.0):  # every cut is tied, and a single category will win
+    top_gain = NO_GAIN
+    weight = 0.0
+    for cut in range(n_bins - 1):
+        weight += add_bin(histogram, order[cut], left, 1.0)
+        gains[cut] = split_gain(criterion, node, left, weight)
+        top_gain = max(top_gain, gains[cut])
+    if top_gain == NO_GAIN or top_gain < floor:
+        return best_gain
+
+    for cut in range(n_bins - 1):
+        if not beats(node, top_gain, gains[cut]):
+            for position in range(n_bins):
+                histogram.trial[order[position]] = RIGHT if position > cut else LEFT
+            best_gain = keep_better_subset(node, histogram, n_bins, n_known, gains[cut], best_gain)
+            if not beats(node, top_gain, 0.0):  # every cut is tied, and a single category will win
                 break
-    return best
+    return best_gain
 
 
 @inline
 def _try_singles(
-    goal: Criterion, node: Node, groups: Histogram, count: int, known: int, best: float, left: Floats
+    criterion: Criterion,
+    node: NodeStats,
+    histogram: Histogram,
+    n_bins: int,
+    n_known: int,
+    best_gain: float,
+    left: Floats,
 ) -> float:
-    """Try each group against the rest, with the missing values on either side."""
-    top, single, joined = NO_GAIN, 0, 0
-    for group in range(count):
-        for with_missing in range(int(group < known < count), -1, -1):
+    """Try each bin against the rest, first with the missing values and then without. Returns the new `best_gain`."""
+    top_gain = NO_GAIN
+    top_bin = 0
+    top_missing_branch = RIGHT
+    for bin in range(n_bins):
+        missing_may_join = bin < n_known < n_bins
+        for missing_branch in range(LEFT if missing_may_join else RIGHT, RIGHT + 1):
             clear(left)
-            weight = add_group(groups, group, left, 1.0)
-            if with_missing:
-                weight += add_group(groups, known, left, 1.0)
-            gain = gain_of(goal, node, left, weight)
-            if beats(node, gain, top):
-                top, single, joined = gain, group, with_missing
-    for group in range(count):
-        groups.trial[group] = int(group != single and not (joined and group == known))
-    return best if top == NO_GAIN else offer(node, groups, count, known, top, best)
+            weight = add_bin(histogram, bin, left, 1.0)
+            if missing_branch == LEFT:
+                weight += add_bin(histogram, n_known, left, 1.0)
+            gain = split_gain(criterion, node, left, weight)
+            if beats(node, gain, top_gain):
+                top_gain = gain
+                top_bin = bin
+                top_missing_branch = missing_branch
+    if top_gain == NO_GAIN:
+        return best_gain
+    for bin in range(n_bins):
+        goes_left = bin == top_bin or (bin == n_known and top_missing_branch == LEFT)
+        histogram.trial[bin] = LEFT if goes_left else RIGHT
+    return keep_better_subset(node, histogram, n_bins, n_known, top_gain, best_gain)
 
 
 @helper
-def offer(node: Node, groups: Histogram, count: int, known: int, gain: float, best: float) -> float:
-    """Keep the two-way assignment `groups.trial` if it wins against the best so far, and return the winner's gain.
+def keep_better_subset(
+    node: NodeStats, histogram: Histogram, n_bins: int, n_known: int, gain: float, best_gain: float
+) -> float:
+    """Copy `histogram.trial` to `histogram.branch` if its `gain` wins against `best_gain`. Returns the winner's gain.
 
-    S, the side with fewer categories (of equal sides, the one with the first), becomes branch 0.
+    S, the side with fewer categories (of equal sides, the one with the first), becomes the left branch.
     """
-    trial, second = groups.trial, 0
-    for group in range(known):
-        second += trial[group]
-    if 2 * second < known or (2 * second == known and trial[0]):
-        for group in range(count):
-            trial[group] = 1 - trial[group]
-    if beats(node, best, gain) or not (beats(node, gain, best) or _trial_sorts_first(groups, count, known)):
-        return best
-    for group in range(count):
-        groups.branch[group] = trial[group]
+    trial = histogram.trial
+    n_right = 0
+    for bin in range(n_known):
+        n_right += trial[bin]
+    n_left = n_known - n_right
+    if n_right < n_left or (n_right == n_left and trial[0] == RIGHT):
+        for bin in range(n_bins):
+            trial[bin] = 1 - trial[bin]
+    if beats(node, best_gain, gain):
+        return best_gain
+    if not beats(node, gain, best_gain) and not _trial_sorts_first(histogram, n_bins, n_known):
+        return best_gain
+    for bin in range(n_bins):
+        histogram.branch[bin] = trial[bin]
     return gain
 
 
 @inline
-def _trial_sorts_first(groups: Histogram, count: int, known: int) -> bool:
-    """Compare the two S as sorted lists, an empty one last; if they are equal, missing values go left."""
-    trial, held = groups.trial, groups.branch
-    shared = False
-    for group in range(known):
-        if trial[group] != held[group]:
-            lacking = held if trial[group] == 0 else trial
-            is_prefix = shared
-            for later in range(group, known):
-                is_prefix &= lacking[later] == 1
-            return (trial[group] == 0) != is_prefix  # type: ignore[no-any-return]
-        shared |= trial[group] == 0
-    return known < count and trial[known] < held[known]
+def _trial_sorts_first(histogram: Histogram, n_bins: int, n_known: int) -> bool:
+    """Break a tie: compare the two S as sorted lists, an empty one last. If they are equal, missing values go left."""
+    trial = histogram.trial
+    best = histogram.branch
+    share_a_category = False
+    for bin in range(n_known):
+        if trial[bin] != best[bin]:
+            # The list that has this category comes first, unless the other has ended here and is not empty.
+            trial_has_it = trial[bin] == LEFT
+            other = best if trial_has_it else trial
+            other_is_prefix = share_a_category
+            for later in range(bin, n_known):
+                other_is_prefix &= other[later] == RIGHT
+            return trial_has_it != other_is_prefix  # type: ignore[no-any-return]
+        share_a_category |= trial[bin] == LEFT
+    return n_known < n_bins and trial[n_known] < best[n_known]
 
 
 @helper
-def one_branch_each(goal: Criterion, node: Node, groups: Histogram, count: int, known: int, sums: Floats) -> Split:
-    """The multiway test. Missing values join the branch where they do best, or else the heaviest."""
-    gain, spread, light = node.base, 0.0, 0
-    for group in range(known):
-        groups.branch[group] = group
+def one_branch_each(
+    criterion: Criterion, node: NodeStats, histogram: Histogram, n_bins: int, n_known: int, sums: Floats
+) -> Split:
+    """The multiway test of ID3. Missing values join the branch where they do best or, if unseen, the heaviest."""
+    impurities = histogram.keys
+    known_gain = node.base_impurity
+    known_information = 0.0
+    n_too_light = 0
+    for bin in range(n_known):
+        histogram.branch[bin] = bin
         clear(sums)
-        weight = add_group(groups, group, sums, 1.0)
-        groups.keys[group] = _impurity_of(goal, sums, weight)
-        gain -= groups.keys[group]
-        spread += information(node, weight)
-        light += int(weight < goal.min_leaf)
-    best, heaviest = no_split(), 0.0
-    for group in range(known):
+        weight = add_bin(histogram, bin, sums, 1.0)
+        impurities[bin] = weighted_impurity(criterion, sums, weight)
+        known_gain -= impurities[bin]
+        known_information += branch_information(node, weight)
+        if weight < criterion.min_leaf:
+            n_too_light += 1
+
+    has_missing = n_known < n_bins
+    best = no_split()
+    best_weight = 0.0
+    for bin in range(n_known):
         clear(sums)
-        alone = weight = add_group(groups, group, sums, 1.0)
-        if known < count:
-            weight += add_group(groups, known, sums, 1.0)
-        if light > int(alone < goal.min_leaf <= weight):
+        own_weight = add_bin(histogram, bin, sums, 1.0)
+        weight = own_weight
+        if has_missing:
+            weight += add_bin(histogram, n_known, sums, 1.0)
+        # The missing values can bring one branch up to the least weight.
+        n_made_heavy = 1 if own_weight < criterion.min_leaf <= weight else 0
+        if n_too_light > n_made_heavy:
             continue
-        joined = gain + (groups.keys[group] - _impurity_of(goal, sums, weight))
-        if beats(node, joined, best.gain) or (known == count and weight > heaviest):
-            change = information(node, weight) - information(node, alone)
-            best, heaviest = Split(joined, 0, group, known, 0.0, spread + change), weight
-    groups.branch[known] = best.missing
+        gain = known_gain + (impurities[bin] - weighted_impurity(criterion, sums, weight))
+        if beats(node, gain, best.gain) or (not has_missing and weight > best_weight):
+            information = known_information + (branch_information(node, weight) - branch_information(node, own_weight))
+            best = Split(
+                gain=gain, rank=0, missing_branch=bin, n_branches=n_known, left_weight=0.0, information=information
+            )
+            best_weight = weight
+    histogram.branch[n_known] = best.missing_branch
     return best
-
-
-@inline
-def _impurity_of(goal: Criterion, sums: Floats, weight: float) -> float:
-    terms = 0.0
-    for amount in sums:
-        terms += term(goal, amount)
-    return impurity(goal, weight, terms)

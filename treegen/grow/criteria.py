@@ -1,8 +1,8 @@
-"""How good a split is.
+"""How good a split is: its decrease in Gini impurity, entropy or squared error.
 
-Every criterion sees a group of rows as a weight and a vector of *sums*: the weight of each class that is present at
-the node or, for regression, the single weighted sum of the target's distance from the node's mean. A split's *gain*
-is the node's impurity less that of its branches, all multiplied by their weights.
+Every criterion sees a set of rows as a weight and a vector of *sums*: the weight of each class that is present at the
+node or, for regression, the single weighted sum of the target's distance from the node's mean. A position in that
+vector is a *slot*. A split's *gain* is the node's impurity less that of its branches, all multiplied by their weights.
 """
 
 import math
@@ -12,20 +12,27 @@ from treegen._util.arrays import Floats, Ints
 from treegen._util.jit import helper, inline
 from treegen.grow.sorted_index import CLASS_MASK, row_of
 
-CONFUSION, ENTROPY, SQUARED_ERROR = range(3)
+# The measures of impurity. Users know Gini impurity as `--criterion confusion`.
+GINI = 0
+ENTROPY = 1
+SQUARED_ERROR = 2
 
 #: Gains closer than this share of the node's impurity are tied.
 TIE = 1e-12
-#: A test this far below the best so far is surely not tied with it, so it need not be scored exactly.
-MARGIN = 1e-9
 #: The gain of a test that is not allowed.
 NO_GAIN = -math.inf
 
+#: A test this far below the best so far is surely not tied with it, so it need not be scored exactly.
+_MARGIN = 1e-9
+#: The least impurity of a node with several classes, for each unit of weight, so that rounding never makes it pure.
+_MIN_IMPURITY = 1e-16
+
 
 class Criterion(NamedTuple):
-    """What growth is after. `weights` is empty when all are 1, and `targets` unless the task is regression.
+    """All that scoring a split needs.
 
-    `n_log_n` tabulates its name for small whole numbers. `min_leaf` is a weight.
+    `weights` is empty when all are 1, and `targets` unless the task is regression. For entropy, `n_log_n` tabulates
+    n log n for small whole numbers. `min_leaf` is the least weight of a branch.
     """
 
     measure: int
@@ -35,11 +42,12 @@ class Criterion(NamedTuple):
     min_leaf: float
 
 
-class Node(NamedTuple):
-    """The rows at positions `start:end`.
+class NodeStats(NamedTuple):
+    """The totals of the rows at positions `start:end`.
 
-    `slot` maps a class to its place in `sums`. `base` is what `impurity` gives for the whole node, and `mixture` the
-    true impurity, which is zero exactly when the node is pure. `loss` is what it would get wrong as a leaf.
+    `slot` maps a class to its slot in `sums`. `impurity` is multiplied by the weight, and is zero exactly when the node
+    is pure. `base_impurity` is what `weighted_impurity` gives for the node, from which gains are measured. `loss` is
+    the weight that the node would misclassify as a leaf, or its squared error.
     """
 
     start: int
@@ -48,106 +56,157 @@ class Node(NamedTuple):
     sums: Floats
     slot: Ints
     mean: float
-    base: float
-    mixture: float
+    base_impurity: float
+    impurity: float
     loss: float
 
 
 @inline
-def weight_of(goal: Criterion, entry: int) -> float:
-    return goal.weights[row_of(entry)] if len(goal.weights) else 1.0
+def weight_of(criterion: Criterion, entry: int) -> float:
+    return criterion.weights[row_of(entry)] if len(criterion.weights) else 1.0
 
 
 @inline
-def contribution(goal: Criterion, node: Node, entry: int) -> tuple[int, float, float]:
+def contribution(criterion: Criterion, node: NodeStats, entry: int) -> tuple[int, float, float]:
     """The slot that a row adds to, how much it adds, and its weight."""
-    weight = weight_of(goal, entry)
-    if goal.measure == SQUARED_ERROR:
-        return 0, weight * (goal.targets[row_of(entry)] - node.mean), weight
+    weight = weight_of(criterion, entry)
+    if criterion.measure == SQUARED_ERROR:
+        return 0, weight * (criterion.targets[row_of(entry)] - node.mean), weight
     return node.slot[entry & CLASS_MASK], weight, weight
 
 
 @inline
-def term(goal: Criterion, amount: float) -> float:
-    """What one of a group's sums adds to the `terms` that `impurity` takes."""
-    if goal.measure != ENTROPY:
+def clear(sums: Floats) -> None:
+    for slot in range(len(sums)):
+        sums[slot] = 0
+
+
+@inline
+def _term(criterion: Criterion, amount: float) -> float:
+    """What one sum adds to the impurity's formula: n log n for entropy, and otherwise its square."""
+    if criterion.measure != ENTROPY:
         return amount * amount
-    if amount < len(goal.n_log_n) and int(amount) == amount:
-        return goal.n_log_n[int(amount)]  # type: ignore[no-any-return]
+    if amount < len(criterion.n_log_n) and int(amount) == amount:
+        return criterion.n_log_n[int(amount)]  # type: ignore[no-any-return]
     return amount * math.log(amount)
 
 
 @inline
-def impurity(goal: Criterion, weight: float, terms: float) -> float:
-    """A group's impurity times its weight. Squared error leaves out the sum of squares, which no split changes."""
-    if goal.measure == CONFUSION:
+def _impurity_from_terms(criterion: Criterion, weight: float, terms: float) -> float:
+    if criterion.measure == GINI:
         return (weight * weight - terms) / weight
-    if goal.measure == ENTROPY:
-        return term(goal, weight) - terms
+    if criterion.measure == ENTROPY:
+        return _term(criterion, weight) - terms
     return -terms / weight
 
 
 @inline
-def gain_of(goal: Criterion, node: Node, left: Floats, weight: float) -> float:
-    """The gain of parting the rows with sums `left` and this weight from the rest of the node."""
-    if min(weight, node.weight - weight) < goal.min_leaf:
+def weighted_impurity(criterion: Criterion, sums: Floats, weight: float) -> float:
+    """The impurity of some rows times their weight. Squared error omits the sum of squares, which no split changes."""
+    terms = 0.0
+    for amount in sums:
+        terms += _term(criterion, amount)
+    return _impurity_from_terms(criterion, weight, terms)
+
+
+@inline
+def split_gain(criterion: Criterion, node: NodeStats, left: Floats, left_weight: float) -> float:
+    """The gain of separating the rows with the sums `left` from the rest of the node."""
+    right_weight = node.weight - left_weight
+    if min(left_weight, right_weight) < criterion.min_leaf:
         return NO_GAIN
-    inside = outside = 0.0
+    left_terms = 0.0
+    right_terms = 0.0
     for slot in range(len(node.sums)):
-        inside += term(goal, left[slot])
-        outside += term(goal, node.sums[slot] - left[slot])
-    return node.base - (impurity(goal, weight, inside) + impurity(goal, node.weight - weight, outside))
+        left_terms += _term(criterion, left[slot])
+        right_terms += _term(criterion, node.sums[slot] - left[slot])
+    left_impurity = _impurity_from_terms(criterion, left_weight, left_terms)
+    right_impurity = _impurity_from_terms(criterion, right_weight, right_terms)
+    return node.base_impurity - (left_impurity + right_impurity)
 
 
 @inline
-def beats(node: Node, gain: float, other: float) -> bool:
+def beats(node: NodeStats, gain: float, other: float) -> bool:
     """Whether `gain` is higher than `other` and not tied with it."""
-    return gain > other + TIE * node.mixture
+    return gain > other + TIE * node.impurity
 
 
 @inline
-def floor_under(node: Node, gain: float) -> float:
+def gain_floor(node: NodeStats, gain: float) -> float:
     """The gain below which a test cannot matter once `gain` has been found."""
-    return gain - MARGIN * node.mixture
+    return gain - _MARGIN * node.impurity
 
 
 @inline
-def information(node: Node, weight: float) -> float:
-    """What a branch of this weight adds to a split's information, the divisor of the gain ratio."""
+def branch_information(node: NodeStats, weight: float) -> float:
+    """What a branch of this weight adds to the split information, the divisor of the gain ratio."""
     return weight * math.log(node.weight / weight)
 
 
 @helper
-def describe(goal: Criterion, rows: Ints, start: int, end: int, sums: Floats, slot: Ints) -> Node:
-    """Sum up a node. `sums` and `slot`, with room for every class, become part of the result."""
-    weight = mean = squares = terms = most = 0.0
-    width = 0
+def node_stats(criterion: Criterion, entries: Ints, start: int, end: int, sums: Floats, slot: Ints) -> NodeStats:
+    """Sum up `entries[start:end]`. `sums` and `slot`, with a place for every class, become part of the result."""
+    clear(sums)
+    if criterion.measure == SQUARED_ERROR:
+        return _regression_stats(criterion, entries, start, end, sums, slot)
+    return _classification_stats(criterion, entries, start, end, sums, slot)
+
+
+@inline
+def _regression_stats(criterion: Criterion, entries: Ints, start: int, end: int, sums: Floats, slot: Ints) -> NodeStats:
+    """Distances from a value of the node, then from its mean, keep the digits of targets like 1e9 + small."""
+    anchor = criterion.targets[row_of(entries[start])]
+    weight = 0.0
+    offset = 0.0
+    for entry in entries[start:end]:
+        weight += weight_of(criterion, entry)
+        offset += weight_of(criterion, entry) * (criterion.targets[row_of(entry)] - anchor)
+    mean = anchor + offset / weight
+    squared_error = 0.0
+    for entry in entries[start:end]:
+        distance = criterion.targets[row_of(entry)] - mean
+        sums[0] += weight_of(criterion, entry) * distance
+        squared_error += weight_of(criterion, entry) * distance * distance
+    return NodeStats(
+        start=start,
+        end=end,
+        weight=weight,
+        sums=sums[:1],
+        slot=slot,
+        mean=mean,
+        base_impurity=weighted_impurity(criterion, sums[:1], weight),
+        impurity=squared_error,
+        loss=squared_error,
+    )
+
+
+@inline
+def _classification_stats(
+    criterion: Criterion, entries: Ints, start: int, end: int, sums: Floats, slot: Ints
+) -> NodeStats:
+    """Only the classes that are present get a slot, so that deep nodes do not pay for the others."""
+    for entry in entries[start:end]:
+        sums[entry & CLASS_MASK] += weight_of(criterion, entry)
+    weight = 0.0
+    majority_weight = 0.0
+    n_slots = 0
     for label in range(len(sums)):
-        sums[label] = 0
-    if goal.measure == SQUARED_ERROR:
-        # Distances from a value of the node, then from its mean, keep the digits of targets like 1e9 + small.
-        anchor, width = goal.targets[row_of(rows[start])], 1
-        for entry in rows[start:end]:
-            weight += weight_of(goal, entry)
-            mean += weight_of(goal, entry) * (goal.targets[row_of(entry)] - anchor)
-        mean = anchor + mean / weight
-        for entry in rows[start:end]:
-            distance = goal.targets[row_of(entry)] - mean
-            sums[0] += weight_of(goal, entry) * distance
-            squares += weight_of(goal, entry) * distance * distance
-    else:
-        for entry in rows[start:end]:
-            sums[entry & CLASS_MASK] += weight_of(goal, entry)
-        for label in range(len(sums)):
-            slot[label] = width
-            if sums[label]:
-                weight += sums[label]
-                sums[width] = sums[label]
-                width += 1
-    for place in range(width):
-        terms += term(goal, sums[place])
-        most = max(most, sums[place])
-    base = impurity(goal, weight, terms)
-    mixture = squares if goal.measure == SQUARED_ERROR else max(base, weight * 1e-16) * (width > 1)
-    loss = squares if goal.measure == SQUARED_ERROR else weight - most
-    return Node(start, end, weight, sums[:width], slot, mean, base, mixture, loss)
+        slot[label] = n_slots
+        if sums[label]:
+            weight += sums[label]
+            majority_weight = max(majority_weight, sums[label])
+            sums[n_slots] = sums[label]
+            n_slots += 1
+    base_impurity = weighted_impurity(criterion, sums[:n_slots], weight)
+    impurity = max(base_impurity, weight * _MIN_IMPURITY) if n_slots > 1 else 0.0
+    return NodeStats(
+        start=start,
+        end=end,
+        weight=weight,
+        sums=sums[:n_slots],
+        slot=slot,
+        mean=0.0,
+        base_impurity=base_impurity,
+        impurity=impurity,
+        loss=weight - majority_weight,
+    )

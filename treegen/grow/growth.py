@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,19 +14,26 @@ from treegen._util.memory import require_memory
 from treegen._util.progress import report
 from treegen._util.threads import ThreadPool, cores, spans
 from treegen.data.table import Table
-from treegen.grow import builder
 from treegen.grow.assemble import assemble
-from treegen.grow.builder import TASKS
+from treegen.grow.builder import columns_to_partition, finish_node, grow_from_stack
+from treegen.grow.criteria import Criterion
+from treegen.grow.log import PENDING, PendingNode
+from treegen.grow.params import SplitParams, make_criterion, make_split_params
 from treegen.grow.partition import partition
-from treegen.grow.sorted_index import PLAIN, Columns, lay_out
-from treegen.grow.splitter import choose, search
-from treegen.grow.workspace import Task, Workspace, goal_for, rules_for
-from treegen.model.tree import Tree
+from treegen.grow.sorted_index import UNSORTED, Columns, lay_out
+from treegen.grow.splitter import choose_column, search_columns
+from treegen.grow.workspace import Workspace, allocate_workspace
+from treegen.model.tree import LEAF, Tree
 from treegen.options import Growth
 
-_THREADED_CELLS = 50_000  # below this, starting threads costs more than it saves
-_SHARED_CELLS = 400_000  # a node this large is worth handing out column by column
-_BUDGETS = {False: 20_000, True: 20_000_000}  # cells between returns to Python, uncompiled and compiled
+#: For a table with fewer cells, starting threads costs more than it saves.
+_MIN_THREADED_CELLS = 50_000
+#: A node with this many cells is worth sharing among threads, column by column.
+_MIN_SHARED_CELLS = 400_000
+#: The cells that a compiled kernel reads before it returns to Python, for progress reports and Ctrl-C.
+_COMPILED_BATCH_CELLS = 20_000_000
+#: The same for an interpreted kernel, which also returns to see whether compiling is now worthwhile.
+_INTERPRETED_BATCH_CELLS = 20_000
 
 
 def grow(table: Table, growth: Growth) -> Tree:
@@ -33,9 +41,11 @@ def grow(table: Table, growth: Growth) -> Tree:
     table = table.counted_rows()
     cells = len(table) * len(table.values)
     require_memory(sum(map(_least_bytes, table.values)), f"a tree on {cells:,} cells", "use fewer rows or columns")
-    fast = worthwhile(expected_steps(table, growth))
-    with ThreadPool((growth.jobs or cores()) if fast and cells > _THREADED_CELLS else 1) as pool:
-        grower = Grower(table, growth, lay_out(table, pool), pool)
+    compiled = worthwhile(expected_steps(table, growth))
+    n_threads = (growth.jobs or cores()) if compiled and cells > _MIN_THREADED_CELLS else 1
+    with ThreadPool(n_threads) as pool:
+        columns = lay_out(table, pool)
+        grower = Grower(table, make_criterion(table, growth), make_split_params(table, growth), columns, pool)
         if growth.max_leaves is None:
             grower.grow_fully()
         else:
@@ -45,127 +55,182 @@ def grow(table: Table, growth: Growth) -> Tree:
 
 def expected_steps(table: Table, growth: Growth) -> float:
     """About how many cells growth reads."""
-    return len(table) * len(table.values) * (1 + min(growth.max_depth or math.inf, len(table).bit_length()))
+    depth = min(growth.max_depth or math.inf, len(table).bit_length())
+    return len(table) * len(table.values) * (1 + depth)
 
 
 def _least_bytes(values: Array) -> int:
-    """A column, and its sorted lane or its codes."""
+    """The memory for a column, and for its sorted index or its codes."""
     return values.nbytes + (values.nbytes if values.dtype.kind == "f" else len(values))
 
 
+class ChosenSplit(NamedTuple):
+    """The column to test at a node, and a copy of its `BEST_SPLIT` record."""
+
+    column: int
+    record: np.void
+
+
 class Grower:
-    """Large nodes are split by all threads together, column by column; smaller subtrees go to one thread each."""
+    """Grows one tree, and reorders `columns` as it does. The tree does not depend on the number of threads.
 
-    def __init__(self, table: Table, growth: Growth, columns: Columns, pool: ThreadPool) -> None:
-        self.table, self.columns, self.pool = table, columns, pool
-        self.goal, self.rules = goal_for(table, growth), rules_for(table, growth)
-        self.shops = [Workspace.for_columns(columns, len(table.schema.classes)) for _ in range(pool.size)]
-        self.width = len(columns.levels)
-        self.root: Task = (0, len(table), 0, 0)
-        self.settled = 0
+    Large nodes are split by all threads together, column by column; smaller subtrees go to one thread each.
+    """
 
-    def nodes(self) -> Array:
-        return np.concatenate([part for shop in self.shops for part in shop.nodes])
+    def __init__(
+        self, table: Table, criterion: Criterion, params: SplitParams, columns: Columns, pool: ThreadPool
+    ) -> None:
+        self.root = PendingNode(start=0, end=len(table), depth=0, fallback=0)
+        self._table = table
+        self._criterion = criterion
+        self._params = params
+        self._columns = columns
+        self._n_columns = len(columns.n_distinct)
+        self._pool = pool
+        self._workspaces = [allocate_workspace(columns, table.schema.task.width) for _ in range(pool.size)]
+        self._main = self._workspaces[0]  # holds the results when threads share a node
+        self._node_batches: list[Array] = []
+        self._member_batches: list[Array] = []
+        self._rows_in_leaves = 0
 
     def tree(self) -> Tree:
-        members = np.concatenate([part for shop in self.shops for part in shop.members])
-        return assemble(self.table, self.columns.lanes[PLAIN], self.nodes(), members)
+        """The tree, once every node is finished."""
+        nodes = np.concatenate(self._node_batches)
+        members = np.concatenate(self._member_batches)
+        return assemble(self._table, self._columns.sorted_index[UNSORTED], nodes, members)
+
+    def depth(self) -> int:
+        """The depth of the tree, without the cost of assembling it."""
+        return int(np.concatenate(self._node_batches)["depth"].max())
 
     def grow_fully(self) -> None:
         """Split until nothing can be split."""
-        large, small = [self.root], []
-        limit = max(len(self.table) / (2 * self.pool.size), _SHARED_CELLS / max(self.width, 1))
-        while large:
-            task = large.pop()
-            if min(self.pool.size, self.width) > 1 and task[1] - task[0] > limit:
-                large += self.split(task, *self.examine(task))
+        can_share = self._pool.size > 1 and self._n_columns > 1
+        max_subtree_rows = max(len(self._table) / (2 * self._pool.size), _MIN_SHARED_CELLS / max(self._n_columns, 1))
+        stack = [self.root]
+        subtrees = []
+        while stack:
+            node = stack.pop()
+            if can_share and node.n_rows > max_subtree_rows:
+                stack += self.apply_split(node, self.find_split(node))
             else:
-                small.append(task)
-        queue = deque(sorted(small, key=lambda task: task[0] - task[1]))
-        self.pool.run(lambda shop: self._work_off(shop, queue), self.shops)
+                subtrees.append(node)
+        largest_first = deque(sorted(subtrees, key=lambda node: -node.n_rows))
+        self._pool.run(lambda workspace: self._grow_subtrees(workspace, largest_first), self._workspaces)
 
-    def _work_off(self, shop: Workspace, queue: deque[Task]) -> None:
-        """Grow subtrees from the queue, largest first. Frequent returns allow for progress reports and Ctrl-C."""
+    def _grow_subtrees(self, workspace: Workspace, queue: deque[PendingNode]) -> None:
+        """One thread's work: take subtrees from the shared queue until it is empty, and grow them in batches."""
         cells = 0
         while True:
-            if not shop.log.filled[TASKS]:
+            if not workspace.log.used[PENDING]:
                 try:
-                    shop.push(queue.popleft())
+                    workspace.log.push(queue.popleft())
                 except IndexError:
                     return
-            budget = _BUDGETS[worthwhile(cells)]
-            cells = pick(builder.grow)(
-                self.goal,
-                self.rules,
-                self.columns,
-                shop.desk,
-                shop.found,
-                shop.marks,
-                shop.spill,
-                shop.log,
-                budget,
-            )
-            self._drain(shop)
+            max_cells = _COMPILED_BATCH_CELLS if worthwhile(cells) else _INTERPRETED_BATCH_CELLS
+            cells = pick(grow_from_stack)(self._criterion, self._params, self._columns, workspace, max_cells)
+            self._collect(workspace)
 
     def grow_best_first(self, max_leaves: int) -> None:
-        """Always split the leaf with the highest gain, the leftmost of equals, while the leaves stay within bounds."""
-        waiting: list[tuple[float, Task, int, Array]] = []
-        leaves, fresh = 1, [self.root]
-        while fresh or waiting:
-            room = max_leaves - leaves + 1
-            self.rules = self.rules._replace(most_branches=min(self.rules.most_branches, room))
-            for task in fresh:
-                column, best = self.examine(task) if room > 1 else (-1, self.shops[0].found[:0])
-                gain = float(best["gain"][0]) if column >= 0 else math.inf
-                heapq.heappush(waiting, (-float(f"{gain:.10e}"), task, column, best))  # rounded, so that ties tie
-            _, task, column, best = heapq.heappop(waiting)
-            if column >= 0 and best["branches"][0] > room:
-                fresh = [task]
+        """Always split the leaf with the highest gain, the leftmost of equals, while there are at most `max_leaves`."""
+        heap: list[tuple[float, PendingNode, ChosenSplit | None]] = []
+        unsearched = [self.root]
+        n_leaves = 1
+        while unsearched or heap:
+            max_branches = max_leaves - n_leaves + 1
+            self._params = self._params._replace(max_branches=min(self._params.max_branches, max_branches))
+            for node in unsearched:
+                split = self.find_split(node) if max_branches > 1 else None
+                heapq.heappush(heap, (_priority(split), node, split))
+            _, node, split = heapq.heappop(heap)
+            if split is not None and split.record["n_branches"] > max_branches:
+                unsearched = [node]  # its test was found when more leaves were left
             else:
-                fresh = self.split(task, column, best)
-                leaves += max(len(fresh) - 1, 0)
+                unsearched = self.apply_split(node, split)
+                n_leaves += max(len(unsearched) - 1, 0)
 
-    def examine(self, task: Task) -> tuple[int, Array]:
-        """The column to test at a node, or -1, and its entry of `BEST_SPLIT`."""
-        start, end, depth, _ = task
-        found = self.shops[0].found
-        if depth >= self.rules.max_depth:
-            return -1, found[:0]
-        run, mixtures = pick(search, (end - start) * self.width), []
+    def find_split(self, node: PendingNode) -> ChosenSplit | None:
+        """The best test at a node, or None if it is to be a leaf."""
+        if node.depth >= self._params.max_depth:
+            return None
+        search = pick(search_columns, node.n_rows * self._n_columns)
+        best_splits = self._main.best_splits
+        impurities = []  # every thread finds the same
 
-        def search_span(shop: Workspace, first: int, last: int) -> None:
-            mixtures.append(run(self.goal, self.rules, self.columns, shop.desk, found, start, end, first, last)[0])
+        def search_span(workspace: Workspace, first: int, last: int) -> None:
+            buffers = workspace.split_buffers
+            impurity, _ = search(
+                self._criterion, self._params, self._columns, buffers, best_splits, node.start, node.end, first, last
+            )
+            impurities.append(impurity)
 
-        self._share(search_span, task, 0, self.width)
-        column = int(pick(choose)(found, mixtures[0], self.rules.by_ratio))
-        return column, found[column : column + 1].copy()
+        self._over_columns(search_span, node, 0, self._n_columns)
+        column = int(pick(choose_column)(best_splits, impurities[0], self._params.by_ratio))
+        return None if column == LEAF else self.split_on(column)
 
-    def split(self, task: Task, column: int, best: Array) -> list[Task]:
-        """Make the test that `examine` found, or a leaf, and return the children."""
-        lead = self.shops[0]
-        lead.found[column : column + 1] = best
-        lead.push(task)
-        if column >= 0 and self.columns.categorical[column]:
-            pick(search)(self.goal, self.rules, self.columns, lead.desk, lead.found, *task[:2], column, column + 1)
-        branches = int(pick(builder.settle)(self.columns, lead.desk.groups, lead.found, column, lead.marks, lead.log))
-        self._drain(lead)
-        run = pick(partition)
+    def column_gains(self) -> Array:
+        """The gain of each column at the node for which `find_split` last found a test."""
+        return self._main.best_splits["gain"]
 
-        def partition_span(shop: Workspace, first: int, last: int) -> None:
-            run(self.columns, lead.marks, branches, shop.spill, shop.desk.groups.trial, first, last)
+    def split_on(self, column: int) -> ChosenSplit:
+        """The best test of a column at the node for which `find_split` last found a test."""
+        return ChosenSplit(column, self._main.best_splits[column].copy())
 
-        if branches:
-            self._share(partition_span, task, PLAIN, self.width * (task[2] + 1 < self.rules.max_depth))
-        return lead.take_tasks()
+    def apply_split(self, node: PendingNode, split: ChosenSplit | None) -> list[PendingNode]:
+        """Finish a node with this test, or as a leaf, and return its children."""
+        main = self._main
+        column = LEAF
+        if split is not None:
+            column = split.column
+            self._restore(node, split)
+        main.log.push(node)
+        histogram = main.split_buffers.histogram
+        n_branches = int(pick(finish_node)(self._columns, histogram, main.best_splits, column, main.marks, main.log))
+        self._collect(main)
 
-    def _share(self, job: Callable[[Workspace, int, int], None], task: Task, first: int, last: int) -> None:
-        """Run `job` over columns `first:last`, on all threads if the node is large."""
-        if (task[1] - task[0]) * self.width < _SHARED_CELLS:
-            job(self.shops[0], first, last)
-        else:
-            shares = [(first + low, first + high) for low, high in spans(last - first, self.pool.size)]
-            self.pool.run(lambda i: job(self.shops[i], *shares[i]), range(self.pool.size))
+        def partition_span(workspace: Workspace, first: int, last: int) -> None:
+            pick(partition)(self._columns, main.marks, n_branches, workspace.partition_buffers, first, last)
 
-    def _drain(self, shop: Workspace) -> None:
-        self.settled += shop.drain()
-        report("growing", self.settled / len(self.table))
+        if n_branches:
+            last = columns_to_partition(self._columns, self._params, node.depth)
+            self._over_columns(partition_span, node, UNSORTED, last)
+        return main.log.take_pending()
+
+    def _restore(self, node: PendingNode, split: ChosenSplit) -> None:
+        """Put a test back in the main workspace, where later searches have overwritten it."""
+        column = split.column
+        best_splits = self._main.best_splits
+        best_splits[column] = split.record
+        if self._columns.categorical[column]:
+            buffers = self._main.split_buffers
+            start, end = node.start, node.end
+            pick(search_columns)(
+                self._criterion, self._params, self._columns, buffers, best_splits, start, end, column, column + 1
+            )
+
+    def _over_columns(
+        self, job: Callable[[Workspace, int, int], None], node: PendingNode, first: int, last: int
+    ) -> None:
+        """Run `job` over columns `first:last`, with a span of them for each thread if the node is large."""
+        if node.n_rows * self._n_columns < _MIN_SHARED_CELLS:
+            job(self._main, first, last)
+            return
+        parts = [(first + low, first + high) for low, high in spans(last - first, self._pool.size)]
+        self._pool.run(lambda thread: job(self._workspaces[thread], *parts[thread]), range(self._pool.size))
+
+    def _collect(self, workspace: Workspace) -> None:
+        """Take the finished nodes from a thread's log, and report the share of the rows that has reached a leaf."""
+        nodes, members = workspace.log.take_finished()
+        self._node_batches.append(nodes)
+        self._member_batches.append(members)
+        sizes = nodes["end"] - nodes["start"]
+        self._rows_in_leaves += int(sizes[nodes["column"] == LEAF].sum())
+        report("growing", self._rows_in_leaves / len(self._table))
+
+
+def _priority(split: ChosenSplit | None) -> float:
+    """The key in a heap that gives leaves first, then the highest gain. It is rounded, so that equal gains tie."""
+    if split is None:
+        return -math.inf
+    gain = float(split.record["gain"])
+    return -float(f"{gain:.10e}")

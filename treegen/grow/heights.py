@@ -9,8 +9,13 @@ from treegen._util.progress import report, unwatched
 from treegen._util.threads import ThreadPool, cores
 from treegen.data.table import Table
 from treegen.grow.growth import Grower, grow
+from treegen.grow.params import make_criterion, make_split_params
+from treegen.grow.random_splits import SEED_LIMIT
 from treegen.grow.sorted_index import lay_out
 from treegen.options import Growth
+
+#: With fewer rows, a tree takes so little time that threads would only wait for the interpreter.
+_MIN_THREADED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -41,19 +46,25 @@ class Heights:
 
 def measure_heights(table: Table, runs: int, growth: Growth) -> Heights:
     """Grow `runs` random trees to purity. The columns are sorted once for all of them."""
-    table, alone = table.counted_rows(), ThreadPool(1)
-    worthwhile(runs * len(table) * len(table).bit_length())
-    columns = lay_out(table, alone)
+    table = table.counted_rows()
+    worthwhile(runs * len(table) * len(table).bit_length())  # counts the work ahead, so that kernels compile at once
+    one_thread = ThreadPool(1)
+    columns = lay_out(table, one_thread)
 
-    def height(seed: int) -> int:
+    def random_height(seed: int) -> int:
+        random_growth = replace(growth, criterion="random", seed=seed)
+        criterion = make_criterion(table, random_growth)
+        params = make_split_params(table, random_growth)
         with unwatched():
-            grower = Grower(table, replace(growth, criterion="random", seed=seed), columns.copy(), alone)
+            grower = Grower(table, criterion, params, columns.copy(), one_thread)
             grower.grow_fully()
-        return int(grower.nodes()["depth"].max())
+        return grower.depth()
 
+    seeds = np.random.default_rng(growth.seed).integers(SEED_LIMIT, size=runs).tolist()
+    n_threads = (growth.jobs or cores()) if len(table) > _MIN_THREADED_ROWS else 1
     heights = []
-    with ThreadPool((growth.jobs or cores()) if len(table) > 1000 else 1) as pool:
-        for found in pool.map(height, np.random.default_rng(growth.seed).integers(1 << 62, size=runs).tolist()):
-            heights.append(found)
+    with ThreadPool(n_threads) as pool:
+        for height in pool.map(random_height, seeds):
+            heights.append(height)
             report("growing random trees", len(heights) / runs)
     return Heights(grow(table, growth).depth, tuple(heights))

@@ -1,122 +1,195 @@
-"""A forest of treegen's own trees, and the distillation_set that it sets for one small tree.
+"""Distillation: fit a random forest, and label synthetic rows with it to train one small tree.
 
-A single tree runs out of rows a few tests down, and then fits noise. A forest generalises better, and can label any
-number of made-up rows. A tree that learns from those too comes closer to the forest than it could from the table alone.
+A single tree runs out of rows a few tests down, and then fits noise. A random forest (Breiman, 2001) generalises
+better, and can label any number of synthetic rows. A tree that learns from those too comes closer to the forest than it
+could from the table alone: a born-again tree (Breiman and Shang, 1996).
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.threads import ThreadPool
 from treegen.data.table import Table
+from treegen.data.task import Regression, Task
 from treegen.grow.growth import Grower
+from treegen.grow.params import make_criterion, make_split_params
+from treegen.grow.random_splits import SEED_LIMIT, make_draws
 from treegen.grow.sorted_index import lay_out
-from treegen.grow.workspace import luck_for
 from treegen.model.route import route
 from treegen.model.tree import Tree
-from treegen.optimize.oblique import Slant, slanted
+from treegen.optimize.oblique import ObliqueFeatures, add_oblique_features
 from treegen.options import Growth
 
-_REAL_WEIGHT = 2  # in made-up rows
-_STRAIGHT = 0.5  # of made-up rows lie on the line between two real ones, which keeps what their columns share
-_MEETINGS = 10  # trees that say which rows are near each other
-_STEPS = 8  # weights are whole numbers, for which entropy has a table; a sure made-up row has this one
+#: A node of the forest searches about this many times the square root of the number of columns.
+_COLUMNS_PER_ROOT = 1.2
+#: It never searches a larger share than this, so that the trees differ even with few columns.
+_MAX_COLUMN_SHARE = 0.9
+#: The weight of a synthetic row of which the forest is sure. Weights are whole numbers, for which entropy has a table.
+_SYNTHETIC_WEIGHT = 8
+#: A real row counts as two synthetic ones.
+_REAL_WEIGHT = 2 * _SYNTHETIC_WEIGHT
+#: The share of synthetic rows that lie on the line between two real ones, which keeps their columns' correlations.
+_ON_LINE_SHARE = 0.5
+#: How many trees say which rows are neighbours. Each costs a routing and a sort.
+_NEIGHBOUR_TREES = 10
+
+
+class _TaskMethod(ABC):
+    """The parts of distillation that depend on the task."""
+
+    #: The least share of the columns that a node of the forest searches.
+    min_column_share: ClassVar[float]
+    #: A node of the forest is not split if it misclassifies less than this many rows of average weight.
+    leaf_cost_in_rows: ClassVar[float]
+
+    @abstractmethod
+    def label(self, real_labels: Array, predictions: Floats, class_costs: Floats) -> tuple[Array, Floats, Floats]:
+        """The labels and weights of synthetic rows with these `predictions`, and a factor for each real weight."""
+
+
+class _ClassificationMethod(_TaskMethod):
+    """A synthetic row gets the class of least expected cost, and weighs less where the forest is unsure."""
+
+    min_column_share = 0.0
+    leaf_cost_in_rows = 1.5  # a single odd row is most likely noise
+
+    def label(self, real_labels: Array, predictions: Floats, class_costs: Floats) -> tuple[Array, Floats, Floats]:
+        relative_costs = class_costs / class_costs[real_labels].mean()
+        scores = predictions * relative_costs
+        # A forest is less sure than it should be between its rows, and squaring makes up for that.
+        sharpened = np.sort(scores**2, axis=1)
+        lead = sharpened[:, -1] - sharpened[:, -2]
+        weights = _SYNTHETIC_WEIGHT * scores.sum(axis=1) * lead / sharpened.sum(axis=1)
+        return scores.argmax(axis=1), weights, relative_costs[real_labels]
+
+
+class _RegressionMethod(_TaskMethod):
+    """A synthetic row gets the forest's number, and all weigh the same."""
+
+    min_column_share = 0.5  # regression forests do better with more columns than the square root
+    leaf_cost_in_rows = 0.0
+
+    def label(self, real_labels: Array, predictions: Floats, class_costs: Floats) -> tuple[Array, Floats, Floats]:
+        return predictions[:, 0], np.full(len(predictions), float(_SYNTHETIC_WEIGHT)), np.ones(len(real_labels))
+
+
+def _method_for(task: Task) -> _TaskMethod:
+    return _RegressionMethod() if isinstance(task, Regression) else _ClassificationMethod()
 
 
 class Forest(NamedTuple):
-    """Trees that test the columns of a table, and the scores that their `slant` adds."""
+    """Trees that test the columns of a table, followed by its `oblique` features."""
 
-    slant: Slant
+    oblique: ObliqueFeatures
     trees: list[Tree]
 
 
-def fit_forest(table: Table, count: int, rng: np.random.Generator) -> Forest:
-    """Trees that differ because each node searches only a few random columns."""
-    (slant, table), alone, regression = slanted(table), ThreadPool(1), table.schema.regression
-    columns, trees = lay_out(table, alone), []
-    share = min(max(1.2 * len(table.values) ** -0.5, 0.5 * regression), 0.9)
-    for _ in range(count):
-        grower = Grower(table, Growth(), columns.copy(), alone)
-        one_row = float(grower.goal.weights.mean()) if len(grower.goal.weights) else 1.0
-        price = 0.0 if regression else 1.5 * one_row  # a single odd row is more likely noise than news
-        grower.rules = grower.rules._replace(share=share, price=price, luck=luck_for(table, int(rng.integers(1 << 62))))
+def fit_forest(table: Table, n_trees: int, rng: np.random.Generator) -> Forest:
+    """A random forest without bootstrap: its trees differ because each node searches only a few random columns.
+
+    Every row must have a positive weight.
+    """
+    method = _method_for(table.schema.task)
+    oblique, extended = add_oblique_features(table)
+    one_thread = ThreadPool(1)
+    columns = lay_out(extended, one_thread)
+    criterion = make_criterion(extended, Growth())
+    mean_weight = float(criterion.weights.mean()) if len(criterion.weights) else 1.0
+    column_share = max(_COLUMNS_PER_ROOT * len(extended.values) ** -0.5, method.min_column_share)
+    params = make_split_params(extended, Growth())._replace(
+        column_share=min(column_share, _MAX_COLUMN_SHARE),
+        leaf_cost=method.leaf_cost_in_rows * mean_weight,
+    )
+    trees = []
+    for _ in range(n_trees):
+        draws = make_draws(len(extended), int(rng.integers(SEED_LIMIT)))
+        grower = Grower(extended, criterion, params._replace(draws=draws), columns.copy(), one_thread)
         grower.grow_fully()
         trees.append(grower.tree())
-    return Forest(slant, trees)
+    return Forest(oblique, trees)
 
 
 def predict_proba(forests: Sequence[Forest], values: Sequence[Array]) -> Floats:
-    """For each row, the forests' probability of each class or, in one column, their number."""
-    rows = len(values[0])
-    total = np.zeros((rows, forests[0].trees[0].counts.shape[1]))
-    for slant, trees in forests:
-        extended = slant.extend(values)
-        for tree in trees:
-            opinions = tree.output[:, None] if tree.schema.regression else tree.shares()
-            total += opinions.take(route(tree, extended, rows, jobs=1), axis=0)
+    """For each row, the mean value of all trees: the probability of each class or, in one column, the number."""
+    n_rows = len(values[0])
+    total = np.zeros((n_rows, forests[0].trees[0].schema.task.width))
+    for forest in forests:
+        extended = forest.oblique.extend(values)
+        for tree in forest.trees:
+            total += tree.value.take(route(tree, extended, n_rows, jobs=1), axis=0)
     return total / sum(len(forest.trees) for forest in forests)
 
 
-def synthesize(table: Table, forests: Sequence[Forest], count: int, rng: np.random.Generator) -> list[Array]:
-    """Made-up rows, each between a real row and one that lands near it in some tree. Every value is a real one."""
-    table = table.take(rng.permutation(len(table))[:count])
-    rows, reach = len(table), max(2, int(len(table) ** 0.5))
-    landings = [
-        route(tree, extended, rows, jobs=1)
-        for slant, trees in forests
-        for extended in [slant.extend(table.values)]
-        for tree in trees[: _MEETINGS // len(forests)]
-    ]
-    one, others = np.arange(count) % rows, list[Ints]()
-    for leaves, turns in zip(landings, np.array_split(one, len(landings)), strict=True):
-        order = np.lexsort((rng.random(rows), leaves))
-        nearby = np.argsort(order)[turns] + rng.integers(1, reach + 1, len(turns)) * rng.choice([-1, 1], len(turns))
-        others.append(order[np.abs(rows - 1 - np.abs(rows - 1 - np.abs(nearby))) % rows])  # reflected at the ends
-    other, along, straight = np.concatenate(others), rng.random(count), rng.random(count) < _STRAIGHT
-    return [
-        _between(values, one, other, np.where(straight, along, rng.random(count)), column.is_ordered)
-        for column, values in zip(table.schema.columns, table.values, strict=True)
-    ]
-
-
-def _between(values: Array, one: Ints, other: Ints, way: Floats, ordered: bool) -> Array:
-    either = np.where(way < 0.5, values[one], values[other])
-    if not ordered or len(known := np.unique(values[np.isfinite(values)])) < 3:
-        return either
-    with np.errstate(all="ignore"):
-        blend = values[one] * (1 - way) + values[other] * way
-    return np.where(np.isfinite(blend), known[np.searchsorted(known[:-1] / 2 + known[1:] / 2, blend)], either)
-
-
 def distillation_set(
-    table: Table, forests: Sequence[Forest], stakes: Floats, count: int, rng: np.random.Generator
+    table: Table, forests: Sequence[Forest], class_costs: Floats, n_synthetic: int, rng: np.random.Generator
 ) -> Table:
-    """The real rows and `count` made-up ones, weighted by what a wrong answer loses. `stakes` weigh the classes."""
-    invented = synthesize(table, forests, count, rng)
-    opinions = predict_proba(forests, invented)
-    real = np.full(len(table), float(_STEPS * _REAL_WEIGHT))
+    """The real rows, then synthetic ones that the forests label. Each is weighted by what a wrong answer costs."""
+    synthetic = synthesize(table, forests, n_synthetic, rng)
+    predictions = predict_proba(forests, synthetic)
+    labels, synthetic_weights, real_costs = _method_for(table.schema.task).label(table.labels, predictions, class_costs)
+    real_weights = np.full(len(table), float(_REAL_WEIGHT))
     if table.weights is not None:
-        real *= table.weights / table.weights.mean()
-    if table.schema.regression:
-        labels, weights = opinions[:, 0], np.full(count, _STEPS)
-    else:
-        stakes = stakes / stakes[table.labels].mean()
-        real, worth = real * stakes[table.labels], opinions * stakes
-        # A forest is less sure than it should be between its rows, and squaring makes up for that.
-        sure = np.sort(worth**2, axis=1)
-        labels, weights = (
-            worth.argmax(axis=1),
-            _STEPS * worth.sum(axis=1) * (sure[:, -1] - sure[:, -2]) / sure.sum(axis=1),
-        )
-    weights = np.concatenate([real, weights])
+        real_weights *= table.weights / table.weights.mean()
+    weights = np.concatenate([real_weights * real_costs, synthetic_weights])
     return replace(
         table,
-        values=tuple(np.concatenate(pair) for pair in zip(table.values, invented, strict=True)),
+        values=tuple(np.concatenate(pair) for pair in zip(table.values, synthetic, strict=True)),
         labels=np.concatenate([table.labels, labels]),
         weights=np.maximum(np.rint(weights), 1),
         groups=None,
     )
+
+
+def synthesize(table: Table, forests: Sequence[Forest], count: int, rng: np.random.Generator) -> list[Array]:
+    """The columns of `count` synthetic rows, each between a real row and a neighbour. Every value is a real one."""
+    table = table.take(rng.permutation(len(table))[:count])
+    origins = np.arange(count) % len(table)
+    neighbours = _draw_neighbours(table, forests, origins, rng)
+    line_fraction = rng.random(count)
+    is_on_line = rng.random(count) < _ON_LINE_SHARE
+    synthetic = []
+    for column, values in zip(table.schema.columns, table.values, strict=True):
+        fraction = np.where(is_on_line, line_fraction, rng.random(count))
+        synthetic.append(_interpolate(values, origins, neighbours, fraction, column.is_ordered))
+    return synthetic
+
+
+def _draw_neighbours(table: Table, forests: Sequence[Forest], origins: Ints, rng: np.random.Generator) -> Ints:
+    """For each of the rows `origins`, a row that is near it when all are sorted by their leaf in one of the trees."""
+    n_rows = len(table)
+    leaves_by_tree = []
+    for forest in forests:
+        extended = forest.oblique.extend(table.values)
+        for tree in forest.trees[: _NEIGHBOUR_TREES // len(forests)]:
+            leaves_by_tree.append(route(tree, extended, n_rows, jobs=1))
+
+    max_distance = max(2, int(n_rows**0.5))
+    last = n_rows - 1
+    neighbours = []
+    for leaves, rows in zip(leaves_by_tree, np.array_split(origins, len(leaves_by_tree)), strict=True):
+        by_leaf = np.lexsort((rng.random(n_rows), leaves))
+        distance = rng.integers(1, max_distance + 1, len(rows))
+        direction = rng.choice([-1, 1], len(rows))
+        position = np.argsort(by_leaf)[rows] + distance * direction
+        reflected = np.abs(last - np.abs(last - np.abs(position))) % n_rows  # at both ends
+        neighbours.append(by_leaf[reflected])
+    return np.concatenate(neighbours)
+
+
+def _interpolate(values: Array, origins: Ints, neighbours: Ints, fraction: Floats, is_ordered: bool) -> Array:
+    """The real value nearest to `fraction` of the way to each neighbour. Where none lies between, the nearer end."""
+    nearer_end = np.where(fraction < 0.5, values[origins], values[neighbours])
+    if not is_ordered:
+        return nearer_end
+    distinct = np.unique(values[np.isfinite(values)])
+    if len(distinct) < 3:
+        return nearer_end
+    with np.errstate(all="ignore"):
+        blend = values[origins] * (1 - fraction) + values[neighbours] * fraction
+    midpoints = distinct[:-1] / 2 + distinct[1:] / 2
+    return np.where(np.isfinite(blend), distinct[np.searchsorted(midpoints, blend)], nearer_end)

@@ -1,116 +1,180 @@
-"""Growth that looks ahead: at each node it finishes several candidate tests greedily, and keeps the cheapest.
+"""Growth with lookahead, by rollout (Bertsekas, Tsitsiklis and Wu, 1997).
 
-The cost of a subtree is its loss plus a price for each leaf, after the best pruning.
+At each node, the best tests of several columns are candidates. A rollout makes one of them and finishes its subtree
+greedily, and the candidate with the cheapest subtree is kept. The cost of a subtree is its loss plus a cost for each
+leaf, after the best pruning. The greedy test is always a candidate, so the tree never costs more than the greedy one.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
-from treegen._util.jit import helper, kernel, pick
+from treegen._util.jit import helper, inline, kernel, pick
 from treegen._util.threads import ThreadPool, spans
 from treegen.data.table import Table
-from treegen.grow.builder import MEMBERS, NODE, NODES, TASKS, Log, grow, settle
+from treegen.grow.builder import finish_node, grow_from_stack
 from treegen.grow.criteria import NO_GAIN, TIE, Criterion
 from treegen.grow.growth import Grower
-from treegen.grow.partition import Marks, partition
-from treegen.grow.sorted_index import PLAIN, Columns, is_counted
-from treegen.grow.splitter import SplitBuffers, SplitParams, search
-from treegen.grow.workspace import Task, Workspace
-from treegen.model.tree import Tree
+from treegen.grow.log import MEMBERS, NODES, PENDING, PendingNode
+from treegen.grow.params import SplitParams, make_criterion, make_split_params
+from treegen.grow.partition import partition
+from treegen.grow.sorted_index import UNSORTED, Columns, is_coded
+from treegen.grow.splitter import BEST_SPLIT, search_columns
+from treegen.grow.workspace import Workspace, allocate_split_buffers, allocate_workspace
+from treegen.model.tree import LEAF, Tree
 from treegen.options import Growth
 
-_SHARED_CELLS = 10_000  # from here on, the candidates of a node are worth sharing among threads
+#: The rollouts of a node with this many cells are worth sharing among threads.
+_MIN_SHARED_CELLS = 10_000
+#: About how often a rollout reads each cell, for deciding whether to compile.
+_READS_PER_CELL = 4
 
 
 def grow_with_lookahead(
-    table: Table, growth: Growth, columns: Columns, pool: ThreadPool, price: float, breadth: int
+    table: Table, growth: Growth, columns: Columns, pool: ThreadPool, ccp_alpha: float, breadth: int
 ) -> Tree:
-    """A tree that is not yet pruned. A leaf's `price` is a share of the root's loss; a node tries `breadth` columns."""
-    grower = _Foresighted(table, growth, columns, pool)
-    lead = grower.shops[0]
-    _, loss = pick(search)(grower.goal, grower.rules, columns, lead.desk, lead.found, 0, len(table), 0, 0)
-    grower.rules = grower.rules._replace(price=price * loss)
-    if breadth > 1:
-        grower.grow_with_foresight(breadth)
-    else:
+    """A tree that is not yet pruned. Each node has up to `breadth` candidates; with 1, growth is greedy.
+
+    `ccp_alpha` is the cost of a leaf, as a share of the root's loss.
+    """
+    criterion = make_criterion(table, growth)
+    params = make_split_params(table, growth)
+    params = params._replace(leaf_cost=ccp_alpha * _root_loss(table, criterion, params, columns))
+    if breadth <= 1:
+        grower = Grower(table, criterion, params, columns, pool)
         grower.grow_fully()
+        return grower.tree()
+
+    grower = Grower(table, criterion, params._replace(every_column=True), columns, pool)
+    rollouts = _Rollouts(table, criterion, params, columns, pool)
+    stack = [grower.root]
+    while stack:
+        node = stack.pop()
+        split = grower.find_split(node)
+        if split is not None:
+            gains = grower.column_gains()
+            ranked = np.argsort(-gains, kind="stable")[:breadth]
+            candidates = ranked[gains[ranked] != NO_GAIN]
+            split = grower.split_on(rollouts.cheapest(node, candidates))
+        stack += grower.apply_split(node, split)
     return grower.tree()
 
 
-class _Foresighted(Grower):
-    def grow_with_foresight(self, breadth: int) -> None:
-        self.greedy, self.rules = self.rules, self.rules._replace(every_column=True)
-        self.benches = [self._bench() for _ in range(self.pool.size)]
-        pending = [self.root]
-        while pending:
-            task = pending.pop()
-            column, best = self.examine(task)
-            if column >= 0:
-                found = self.shops[0].found
-                ranked = np.argsort(-found["gain"], kind="stable")[:breadth]
-                candidates = ranked[found["gain"][ranked] != NO_GAIN]
-                costs = self._costs(task, candidates)
-                column = int(candidates[np.argmax(costs <= costs.min() * (1 + TIE))])
-                best = found[column : column + 1].copy()
-            pending += self.split(task, column, best)
+def _root_loss(table: Table, criterion: Criterion, params: SplitParams, columns: Columns) -> float:
+    """The loss of a single leaf in the criterion's own units, from a search of no columns."""
+    buffers = allocate_split_buffers(columns, table.schema.task.width)
+    _, loss = pick(search_columns)(criterion, params, columns, buffers, np.zeros(0, BEST_SPLIT), 0, len(table), 0, 0)
+    return loss
 
-    def _bench(self) -> tuple[Columns, Workspace, Floats]:
-        shop, rows = Workspace.for_columns(self.columns, len(self.table.schema.classes)), len(self.table)
-        shop.log = shop.log._replace(nodes=np.empty(2 * rows, NODE))
-        return self.columns._replace(lanes=np.empty_like(self.columns.lanes)), shop, np.zeros(rows + 2)
 
-    def _costs(self, task: Task, candidates: Ints) -> Floats:
-        cells, costs = (task[1] - task[0]) * self.width, np.empty(len(candidates))
-        rehearse = pick(_rehearse, cells * len(candidates) * 4)
+class _RolloutBuffers(NamedTuple):
+    """What one thread's rollouts write to. `columns` has a sorted index of its own, to which a node is copied."""
 
-        def try_share(share: tuple[int, tuple[int, int]]) -> None:
-            (copy, shop, below), own = self.benches[share[0]], slice(*share[1])
-            room = shop.desk, shop.found, shop.marks, shop.spill, shop.log, below
-            rehearse(self.goal, self.greedy, self.columns, copy, *room, *task[:3], candidates[own], costs[own])
+    columns: Columns
+    workspace: Workspace
+    cost_by_depth: Floats
 
-        if cells < _SHARED_CELLS:
-            try_share((0, (0, len(candidates))))
+
+class _Rollouts:
+    """Compares the candidates of a node by greedy growth with `params`. It only reads `columns`."""
+
+    def __init__(
+        self, table: Table, criterion: Criterion, params: SplitParams, columns: Columns, pool: ThreadPool
+    ) -> None:
+        self._criterion = criterion
+        self._params = params
+        self._columns = columns
+        self._pool = pool
+        self._buffers = [
+            _RolloutBuffers(
+                columns=columns._replace(sorted_index=np.empty_like(columns.sorted_index)),
+                workspace=allocate_workspace(columns, table.schema.task.width, log_whole_tree=True),
+                cost_by_depth=np.zeros(len(table) + 2),
+            )
+            for _ in range(pool.size)
+        ]
+
+    def cheapest(self, node: PendingNode, candidates: Ints) -> int:
+        """The column whose subtree costs least; of equals, the first among `candidates`."""
+        cells = node.n_rows * len(self._columns.n_distinct)
+        roll_out = pick(_roll_out, cells * len(candidates) * _READS_PER_CELL)
+        costs = np.empty(len(candidates))
+        parts = spans(len(candidates), self._pool.size if cells >= _MIN_SHARED_CELLS else 1)
+
+        def roll_out_part(thread: int) -> None:
+            part = slice(*parts[thread])
+            buffers = self._buffers[thread]
+            roll_out(self._criterion, self._params, self._columns, buffers, node, candidates[part], costs[part])
+
+        if len(parts) == 1:
+            roll_out_part(0)
         else:
-            self.pool.run(try_share, enumerate(spans(len(candidates), self.pool.size)))
-        return costs
+            self._pool.run(roll_out_part, range(len(parts)))
+        is_cheapest = costs <= costs.min() * (1 + TIE)
+        return int(candidates[np.argmax(is_cheapest)])
 
 
 @kernel
-def _rehearse(
-    goal: Criterion, rules: SplitParams, columns: Columns, copy: Columns,
-    desk: SplitBuffers, found: Array, marks: Marks, spill: Ints, log: Log, below: Floats,
-    start: int, end: int, depth: int, candidates: Ints, costs: Floats,
-) -> None:  # fmt: skip
-    """For each candidate column, make its best test in `copy`, finish the subtree greedily, and note the cost."""
-    width, plain = len(columns.levels), int(np.int64(PLAIN))
+def _roll_out(
+    criterion: Criterion,
+    params: SplitParams,
+    columns: Columns,
+    buffers: _RolloutBuffers,
+    node: PendingNode,
+    candidates: Ints,
+    costs: Floats,
+) -> None:
+    """For each candidate column, make its best test in a copy of the node, finish that greedily, and note the cost."""
+    copy = buffers.columns
+    workspace = buffers.workspace
+    split_buffers = workspace.split_buffers
+    best_splits = workspace.best_splits
+    log = workspace.log
+    n_columns = len(columns.n_distinct)
+    unsorted = int(np.int64(UNSORTED))  # for a constant, Numba would compile `partition` a second time
     for i, column in enumerate(candidates):
-        for lane in range(plain, width):
-            if lane == PLAIN or not is_counted(columns, lane):
-                source, target = columns.lanes[lane, start:end], copy.lanes[lane, start:end]
-                for position in range(len(source)):
-                    target[position] = source[position]
-        task = log.tasks[0]
-        task["start"], task["end"], task["depth"] = start, end, depth
-        log.filled[TASKS], log.filled[NODES], log.filled[MEMBERS] = 1, 0, 0
-        search(goal, rules, copy, desk, found, start, end, column, column + 1)
-        partition(
-            copy, marks, settle(copy, desk.groups, found, column, marks, log), spill, desk.groups.trial, plain, width
-        )
-        while log.filled[TASKS]:
-            log.filled[MEMBERS] = 0
-            grow(goal, rules, copy, desk, found, marks, spill, log, (end - start) * width)
-        costs[i] = _pruned_cost(log.nodes[1 : log.filled[NODES]], rules.price, below, depth)
+        _copy_node(columns, copy, node.start, node.end)
+        root = log.pending[0]
+        root["start"] = node.start
+        root["end"] = node.end
+        root["depth"] = node.depth
+        log.used[PENDING] = 1
+        log.used[NODES] = 0
+        log.used[MEMBERS] = 0
+        search_columns(criterion, params, copy, split_buffers, best_splits, node.start, node.end, column, column + 1)
+        n_branches = finish_node(copy, split_buffers.histogram, best_splits, column, workspace.marks, log)
+        partition(copy, workspace.marks, n_branches, workspace.partition_buffers, unsorted, n_columns)
+        while log.used[PENDING]:
+            log.used[MEMBERS] = 0  # the cost does not depend on them
+            grow_from_stack(criterion, params, copy, workspace, (node.end - node.start) * n_columns)
+        costs[i] = _pruned_cost(log.nodes[1 : log.used[NODES]], params.leaf_cost, buffers.cost_by_depth, node.depth)
+
+
+@inline
+def _copy_node(columns: Columns, copy: Columns, start: int, end: int) -> None:
+    """Copy a node's range of every index that growth uses."""
+    for index in range(UNSORTED, len(columns.n_distinct)):
+        if index == UNSORTED or not is_coded(columns, index):
+            source = columns.sorted_index[index, start:end]
+            target = copy.sorted_index[index, start:end]
+            for position in range(len(source)):
+                target[position] = source[position]
 
 
 @helper
-def _pruned_cost(nodes: Array, price: float, below: Floats, depth: int) -> float:
-    """The least cost of the subtrees under a node at `depth`, given in preorder. `below` is zero between uses."""
+def _pruned_cost(nodes: Array, leaf_cost: float, cost_by_depth: Floats, root_depth: int) -> float:
+    """The least cost of any pruning of the subtrees under a node at `root_depth`, whose `nodes` are in preorder.
+
+    Going backwards, `cost_by_depth` adds up siblings until their parent is reached. It is zero between uses.
+    """
     for i in range(len(nodes) - 1, -1, -1):
-        level, cost = nodes[i]["depth"], nodes[i]["loss"] + price
-        if nodes[i]["column"] >= 0:
-            cost = min(cost, below[level + 1])
-            below[level + 1] = 0
-        below[level] += cost
-    total = below[depth + 1]
-    below[depth + 1] = 0
+        depth = nodes[i]["depth"]
+        cost = nodes[i]["loss"] + leaf_cost
+        if nodes[i]["column"] != LEAF:
+            cost = min(cost, cost_by_depth[depth + 1])
+            cost_by_depth[depth + 1] = 0
+        cost_by_depth[depth] += cost
+    total = cost_by_depth[root_depth + 1]
+    cost_by_depth[root_depth + 1] = 0
     return float(total)
