@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from treegen._util.errors import DataError
-from treegen.io.containers import is_arff, read_arff, read_parquet, read_workbook
+from treegen.io.workbook import is_arff, read_arff, read_parquet, read_workbook
 from treegen.io.csv.reader import read_delimited, read_regular
 from treegen.io.csv.tail_scan import TailScan
 from treegen.io.encoding import decode
