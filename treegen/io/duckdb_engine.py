@@ -21,6 +21,7 @@ _SETTINGS = {
 
 
 def literal(text: str) -> str:
+    """Text as a SQL string."""
     return "'" + text.replace("'", "''") + "'"
 
 
@@ -35,7 +36,10 @@ def connect() -> Iterator["duckdb.DuckDBPyConnection"]:
     except duckdb.OutOfMemoryException:
         raise MemoryError from None
     except RuntimeError as error:
-        raise (KeyboardInterrupt if "interrupted" in str(error) else error) from None
+        # DuckDB discards the KeyboardInterrupt and raises a bare RuntimeError, so only its text shows what happened.
+        if "interrupted" in str(error):
+            raise KeyboardInterrupt from None
+        raise
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """A source's cells, before anything is decided about what they mean."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,10 +17,13 @@ from treegen.data.notes import Note
 from treegen.data.schema import MAX_COLUMNS, MAX_ROWS
 from treegen.data.text import Label, column_names, date_text, label_text, tidy
 
+#: Leaving columns unread has a cost of its own, which pays off once they outnumber the wanted ones by more than this.
+_UNREAD_MARGIN = 30
+
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """Cells by their distinct `values`; an empty cell is the value "".
+    """A column of text: the cell of a row is `values[codes[row]]`, and an empty cell is "".
 
     `originals` are the values as a frame held them. `declared` says that the source calls them categories.
     """
@@ -34,14 +38,18 @@ class Texts:
 
     @cached_property
     def counts(self) -> Ints:
+        """The number of cells with each value."""
         return np.bincount(self.codes, minlength=len(self.values))
 
     def head(self, rows: int) -> "Texts":
+        """The first `rows` cells, with only the values that occur in them."""
         used, codes = np.unique(self.codes[:rows], return_inverse=True)
-        originals = self.originals and [self.originals[code] for code in used]
-        return Texts(codes, [self.values[code] for code in used], originals, self.declared)
+        values = [self.values[code] for code in used]
+        originals = [self.originals[code] for code in used] if self.originals else self.originals
+        return Texts(codes, values, originals, self.declared)
 
     def empty(self) -> Bools:
+        """The cells that are blank."""
         return np.array([not value.strip() for value in self.values], np.bool_)[self.codes]
 
     def percentages(self) -> Bools:
@@ -79,18 +87,20 @@ class Numbers:
         return np.broadcast_to(self.percent, len(self))
 
     def texts(self) -> Texts:
+        """The cells as they would be written in a file."""
         distinct = np.unique(self.values)
         originals = distinct.tolist()
         spell = date_text if self.dates else label_text
-        values = [spell(value) if value == value else "" for value in originals]  # noqa: PLR0124
+        values = ["" if math.isnan(value) else spell(value) for value in originals]
         return Texts(np.searchsorted(distinct, self.values), values, None if self.dates else originals)
 
 
+#: One column of a source. The two classes have the same methods for what does not depend on the type.
 Cells = Texts | Numbers
 
 
 class Unread(Numbers):
-    """In place of a column that nobody wants."""
+    """Stands in for a column that was not wanted. Its cells are all empty, and take no memory."""
 
     @classmethod
     def of(cls, rows: int) -> "Unread":
@@ -103,23 +113,22 @@ def factorize(cells: Collection[Any]) -> tuple[Ints, list[Any]]:
     return np.fromiter(map(numbers.__getitem__, cells), np.int64, len(cells)), list(numbers)
 
 
-_WIDE = 30
-
-
 class Hints(NamedTuple):
-    """What the caller knows. `names` may be in the header. Given the names and the first cells under them,
-    `verbatim` picks the columns that must stay text even if they look like numbers. `decimal` is the mark that
-    training met, for a file that shows none. If only some columns are `wanted`, the others need not be read.
-    """
+    """What the caller knows of a source before it is read."""
 
+    #: Names that may be in the header.
     names: Collection[str] = ()
+    #: Given the column names and the first cells of each column, the positions of those that must stay text even if
+    #: they look like numbers.
     verbatim: Callable[[list[str], list[list[str]]], Iterable[int]] = lambda names, sample: ()
+    #: The decimal mark that training met, for a file that shows none.
     decimal: str | None = None
+    #: The only columns that are needed, or None for all.
     wanted: Collection[str] | None = None
 
     def unwanted(self, names: Sequence[str]) -> frozenset[int]:
-        """The columns to leave unread, if that is most of a wide table."""
-        if not self.wanted or len(names) <= 2 * len(self.wanted) + _WIDE:
+        """The columns to leave unread, if that is most of a wide table. The first column is always read."""
+        if not self.wanted or len(names) <= 2 * len(self.wanted) + _UNREAD_MARGIN:
             return frozenset()
         folded = {tidy(name).casefold() for name in self.wanted}
         return frozenset(position for position, name in enumerate(names) if position and name.casefold() not in folded)
@@ -127,20 +136,23 @@ class Hints(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
-    """`locate` says where a row is in the source. `decimal` is the mark to assume where a column leaves it open.
+    """What every format is read into: equally long columns of cells, within the limits on a table's size."""
 
-    `from_file` tells text that someone typed or saved, which may need repair, from values that a program holds, which
-    are taken as they are. Values that are `untyped` are all text, numbers too, as `csv.DictReader` gives them.
-    """
-
+    #: The name of the source, for messages.
     origin: str
+    #: The header as the source has it, or None if it has none.
     headings: list[str] | None
     cells: list[Cells]
+    #: Says where a row is in the source.
     locate: Locator = row_number
+    #: Facts about the source, such as its format and delimiter, as `treegen inspect` shows them.
     dialect: Mapping[str, str | int | bool] = field(default_factory=dict)
     notes: Sequence[Note] = ()
+    #: The decimal mark to assume where a column leaves it open.
     decimal: str | None = None
+    #: True for what someone typed or saved, which may need repair. Values that a program holds are taken as they are.
     from_file: bool = True
+    #: Whether the values that a program holds are all text, numbers too, as `csv.DictReader` gives them.
     untyped: bool = False
 
     def __post_init__(self) -> None:
@@ -151,13 +163,16 @@ class RawTable:
 
     @cached_property
     def names(self) -> list[str]:
+        """A distinct name for each column, made up where the header has none."""
         return column_names(self.headings or [""] * len(self.cells))
 
     def error(self, row: int, column: int, problem: str) -> DataError:
+        """An error that says which cell has the `problem`."""
         return DataError(f"{self.origin}, {self.locate(row)}, column {show(self.names[column])}: {problem}")
 
 
 def check_size(origin: str, rows: int, columns: int) -> None:
+    """Refuse a table that is beyond the limits."""
     for count, limit, noun in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
         if count > limit:
             raise DataError(f"{origin} has {count:,} {noun}, and the limit is {limit:,}; use a part of it")
