@@ -91,6 +91,19 @@ def test_sheets_are_chosen_by_name_or_number_and_faults_give_the_row(folder):
         treegen.read(workbook(), sheet="othre")
 
 
+def test_a_hidden_sheet_is_passed_over_and_a_line_break_is_no_row(folder):
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        hidden = book.add_worksheet()
+        hidden.write("A1", "unused")
+        page = book.add_worksheet()
+        page.write_column("A1", ["x", *range(9), "oops"])
+        page.write_column("B1", ["y", "two\nlines", *"babababab"])
+        page.activate()
+        hidden.hide()
+    with pytest.raises(treegen.DataError, match="row 11, column 'x'"):
+        treegen.read("t.xlsx")
+
+
 @pytest.mark.parametrize("content", [b"PK\x03\x04junk", b"PAR1\x15junk", b"@relation r\n@attribute a {x}\n@data\nz\n"])
 def test_damaged_files(write, content):
     with pytest.raises(treegen.DataError, match=r"^data\.csv is"):
