@@ -5,7 +5,7 @@ from typing import Any
 
 from treegen._util.errors import DataError
 from treegen.io.arff import is_arff, read_arff
-from treegen.io.csv.reader import read_delimited, read_regular
+from treegen.io.csv.reader import read_delimited, read_from_disk
 from treegen.io.csv.tail_scan import TailScan
 from treegen.io.encoding import decode
 from treegen.io.file import File, loaded, reporting_read_errors
@@ -63,7 +63,7 @@ def _read_large_csv(file: File, parsing: Parsing, hints: Hints) -> RawTable | No
         tail = TailScan.of(file.path, len(file.top))
     if tail is None:
         return None
-    raw = read_regular(file.origin, top.text, tail, parsing, hints)
+    raw = read_from_disk(file.origin, top.text, tail, parsing, hints)
     return _described(raw, format="text", encoding=top.encoding) if raw else None
 
 

@@ -68,7 +68,7 @@ def any_size(request, monkeypatch):
     if request.param == "streamed":
         monkeypatch.setattr("treegen.io.file._LARGE_BYTES", 1000)
         monkeypatch.setattr("treegen.io.file._TOP_BYTES", 500)
-        monkeypatch.setattr("treegen.io.csv.reader._LONG_COLUMN", 0)
+        monkeypatch.setattr("treegen.io.csv.plan._LONG_COLUMN_BYTES", 0)
 
 
 @pytest.mark.parametrize(
@@ -105,10 +105,10 @@ def test_a_form_gives_the_model_of_the_clean_file(write, path, form, any_size):
 
 
 def cells(path, **parsing):
-    sheet = open_source(path, Parsing(**parsing), Hints((), lambda names, sample: range(len(names))))
+    raw = open_source(path, Parsing(**parsing), Hints((), lambda names, sample: range(len(names))))
     return [
-        sheet.names,
-        *([column.values[column.codes[row]] for column in sheet.cells] for row in range(len(sheet))),
+        raw.names,
+        *([column.values[column.codes[row]] for column in raw.cells] for row in range(len(raw))),
     ]
 
 
@@ -178,7 +178,7 @@ def test_the_first_accent_may_come_late(write, notes, encoding):
         ("Report:,Sales,\nOwner:,Bob,\n,,\nc,s,y\n" + "r,s1,p\nb,s2,q\n" * 4, ["c", "s", "y"], 8),
         ("Exported,2024-03-01,Bob\n\nc,s,y\n" + "r,s1,p\nb,s2,q\n" * 4, ["c", "s", "y"], 8),
         ("Sales, March 2024\n\nx,y\n1,p\n2,q\n", ["x", "y"], 2),
-        ("ReadReport,,Result\nx,z,y\n1,2,p\n3,4,q\n", ["x", "z", "y"], 2),
+        ("Survey,,Result\nx,z,y\n1,2,p\n3,4,q\n", ["x", "z", "y"], 2),
         ("c,y\n\na,p\n" + "b,q\n" * 4, ["c", "y"], 5),
         ("land,2021,2020,y\n" + "a,5,7,p\nb,6,1,q\n" * 3, ["land", "2021", "2020", "y"], 6),
         ("id,2024-01-01,2024-02-01\n1,5,7\n2,6,1\n", ["id", "2024-01-01", "2024-02-01"], 2),
@@ -211,6 +211,7 @@ def test_headers(write, text, names, rows):
         ("a,y\n" + "1.5,p\n" * 30_000 + "oops,q\n", "line 30002, column 'a': 'oops' is not a number"),
         ("a,y\n" + "1.5,p\n" * 3000 + "1_000,q\n", "line 3002, column 'a': '1_000' is not a number"),
         ("a,y\n1,p\n" + "x" * 9_000_000 + ",q\n", "line 3: a row is longer than the limit"),
+        ('a,y\n1,p\n2,"q\n' + ("x" * 9_000 + ",q\n") * 1_000, "line 3: a row is longer than the limit"),
         (",".join(["x"] * 100_001), "100,001 columns, and the limit is 100,000"),
         (b"\x1f\x8bnot gzip", "damaged gzip"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not"),

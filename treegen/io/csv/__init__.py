@@ -1,1 +1,1 @@
-"""Delimited text to a `RawTable`."""
+"""Delimited text to a `RawTable`. `reader` takes the steps in order: `dialect`, `layout`, `plan`, then `body`."""

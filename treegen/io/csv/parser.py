@@ -11,6 +11,7 @@ from treegen.data.schema import MAX_LINE_BYTES
 
 
 def _separate_parser() -> Any:
+    """Load `_csv` afresh, without entering it in `sys.modules`."""
     spec: Any = importlib.util.find_spec("_csv")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

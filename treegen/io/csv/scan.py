@@ -1,104 +1,138 @@
-"""The DuckDB query that turns regular delimited text into columns. It is told everything, and guesses nothing."""
+"""The DuckDB queries that turn regular delimited text into columns. DuckDB is told everything, and guesses nothing.
+
+In the queries, the column at position 3 is `c3`.
+"""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from treegen.data.schema import MAX_LINE_BYTES
 from treegen.data.text import MISSING_WORDS, PLAIN
+from treegen.io.csv.plan import ScanPlan
 from treegen.io.duckdb_engine import connect, literal
 from treegen.io.raw_table import Cells, Numbers, Texts, Unread, factorize
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_NO_COLUMNS: frozenset[int] = frozenset()
+
+
+def scan(plan: ScanPlan, file: str, delimiter: str, *, skip_lines: int) -> list[Cells]:
+    """The columns of `file`, which is a SQL literal. Text that is not regular raises `duckdb.Error`.
+
+    One pass is enough if the numeric columns hold what their first cells suggest. Otherwise a pass finds those that
+    do, and another reads the rest as text.
+    """
+    import duckdb
+
+    with connect() as database:
+        scanner = _Scanner(database, plan, file, delimiter, skip_lines)
+        if not (plan.has_joined_digits and plan.numeric):
+            with suppress(duckdb.ConversionException):
+                return scanner.fetch(parsed=plan.numeric - plan.with_missing_words, cast=plan.with_missing_words)
+        return scanner.fetch(parsed=_NO_COLUMNS, cast=scanner.confirm_numeric())
+
 
 @dataclass(frozen=True)
-class Scan:
-    """The `numeric` columns are expected to hold plain numbers with the decimal `mark`; the others stay text.
+class _Scanner:
+    """Runs queries over one file."""
 
-    `gappy` ones have words for missing values too. With `doubtful`, every cell is checked before it is converted.
-    The `unwanted` ones are passed over. For some text columns the `usual` values are known, and DuckDB gives those as
-    numbers, which saves making an object of each cell.
-    """
+    database: "DuckDBPyConnection"
+    plan: ScanPlan
+    file: str
+    delimiter: str
+    skip_lines: int
 
-    width: int
-    numeric: frozenset[int]
-    gappy: frozenset[int]
-    mark: str
-    doubtful: bool
-    unwanted: frozenset[int]
-    usual: Mapping[int, list[str]]
-
-    def run(self, file: str, delimiter: str, skip: int) -> list[Cells]:
-        import duckdb
-
-        def source(doubles: frozenset[int]) -> str:
-            types = ", ".join(f"c{i}: '{'DOUBLE' if i in doubles else 'VARCHAR'}'" for i in range(self.width))
-            return (
-                f"read_csv({file}, auto_detect = false, header = false, skip = {skip}, columns = {{{types}}}, "
-                f"delim = {literal(delimiter)}, quote = '\"', escape = '\"', comment = '', strict_mode = true, "
-                f"decimal_separator = '{'.' if self.mark == 'point' else ','}', max_line_size = {MAX_LINE_BYTES}, "
-                f"buffer_size = {2 * MAX_LINE_BYTES}, compression = 'none', hive_partitioning = false)"
+    def fetch(self, parsed: frozenset[int], cast: frozenset[int]) -> list[Cells]:
+        """Every column. Those `parsed` are read as numbers, which is fastest; those `cast` are first read as text."""
+        plan = self.plan
+        wanted = [column for column in range(plan.width) if column not in plan.unwanted]
+        if cast or plan.unwanted or plan.usual_values:
+            selection = ", ".join(
+                self._as_number(column) if column in cast else self._as_read(column) for column in wanted
             )
+        else:
+            selection = "*"
+        arrays = self.database.execute(f"SELECT {selection} FROM {self._read_csv(parsed)}").fetchnumpy()
+        found = {column: self._cells(column, arrays) for column in wanted}
+        unread = Unread.of(len(found[wanted[0]]))
+        return [found.get(column, unread) for column in range(plan.width)]
 
-        with connect() as database:
+    def confirm_numeric(self) -> frozenset[int]:
+        """Those of the plan's numeric columns in which every cell is a plain number or is missing."""
+        columns = sorted(self.plan.numeric)
+        pattern = literal(f" *(?:{PLAIN[self.plan.decimal].pattern})? *")
+        checks = ", ".join(f"bool_and(regexp_full_match({_unless_missing(column)}, {pattern}))" for column in columns)
+        verdicts = self.database.execute(f"SELECT {checks} FROM {self._read_csv(_NO_COLUMNS)}").fetchall()[0]
+        # The verdict on a column with no value at all is NULL.
+        return frozenset(column for column, verdict in zip(columns, verdicts, strict=True) if verdict is not False)
 
-            def fetch(direct: frozenset[int], converted: frozenset[int]) -> list[Cells]:
-                wanted = [i for i in range(self.width) if i not in self.unwanted]
-                columns = ", ".join(self._number(i) if i in converted else self._plain(i) for i in wanted)
-                query = f"SELECT {columns if converted or self.unwanted or self.usual else '*'} FROM {source(direct)}"
-                arrays = database.execute(query).fetchnumpy()
-                found = {
-                    i: _texts(self.usual[i], arrays[f"code{i}"], arrays[f"other{i}"])
-                    if i in self.usual
-                    else _cells(arrays[f"c{i}"])
-                    for i in wanted
-                }
-                unread = Unread.of(len(found[wanted[0]]))
-                return [found.get(i, unread) for i in range(self.width)]
+    def _read_csv(self, parsed: frozenset[int]) -> str:
+        """The file as a table, in which the `parsed` columns are numbers and the others text."""
+        types = ", ".join(
+            f"c{column}: 'DOUBLE'" if column in parsed else f"c{column}: 'VARCHAR'" for column in range(self.plan.width)
+        )
+        mark = "." if self.plan.decimal == "point" else ","
+        return (
+            f"read_csv({self.file}, auto_detect = false, header = false, skip = {self.skip_lines}, "
+            f"columns = {{{types}}}, delim = {literal(self.delimiter)}, quote = '\"', escape = '\"', comment = '', "
+            f"strict_mode = true, decimal_separator = '{mark}', max_line_size = {MAX_LINE_BYTES}, "
+            f"buffer_size = {2 * MAX_LINE_BYTES}, compression = 'none', hive_partitioning = false)"
+        )
 
-            try:
-                if not (self.doubtful and self.numeric):
-                    return fetch(self.numeric - self.gappy, self.gappy)
-            except duckdb.ConversionException:
-                pass  # further down, some column holds more than its first cells promised
-            suspects, pattern = sorted(self.numeric), literal(f" *(?:{PLAIN[self.mark].pattern})? *")
-            checks = ", ".join(f"bool_and(regexp_full_match({_known(i)}, {pattern}))" for i in suspects)
-            verdicts = database.execute(f"SELECT {checks} FROM {source(frozenset())}").fetchall()[0]
-            plain = frozenset(i for i, verdict in zip(suspects, verdicts, strict=True) if verdict is not False)
-            return fetch(frozenset(), plain)
-
-    def _plain(self, column: int) -> str:
-        if column not in self.usual:
-            return f"c{column}"
-        cases = " ".join(f"WHEN {literal(value)} THEN {code}" for code, value in enumerate(self.usual[column]))
-        code = f"CASE c{column} {cases} END"
-        return f"{code} AS code{column}, CASE WHEN code{column} IS NULL THEN c{column} END AS other{column}"
-
-    def _number(self, column: int) -> str:
-        text = _known(column) if self.mark == "point" else f"translate({_known(column)}, ',.', '.,')"
+    def _as_number(self, column: int) -> str:
+        """Select a column of text as numbers."""
+        text = _unless_missing(column)
+        if self.plan.decimal != "point":
+            text = f"translate({text}, ',.', '.,')"
         return f"CAST({text} AS DOUBLE) AS c{column}"
 
+    def _as_read(self, column: int) -> str:
+        """Select a column as it is or, if it has usual values, as two: the code of such a value, and any other."""
+        usual = self.plan.usual_values.get(column)
+        if usual is None:
+            return f"c{column}"
+        cases = " ".join(f"WHEN {literal(value)} THEN {code}" for code, value in enumerate(usual))
+        return (
+            f"CASE c{column} {cases} END AS code{column}, "
+            f"CASE WHEN code{column} IS NULL THEN c{column} END AS other{column}"
+        )
 
-def _known(column: int) -> str:
-    """A cell, or NULL for a word that means missing. DuckDB's own `nullstr` would take those from text columns too."""
+    def _cells(self, column: int, arrays: Mapping[str, Any]) -> Cells:
+        """One column of a query's result, in which NULL is masked."""
+        usual = self.plan.usual_values.get(column)
+        if usual is not None:
+            return _merged_texts(usual, arrays[f"code{column}"], arrays[f"other{column}"])
+        array = arrays[f"c{column}"]
+        if array.dtype == np.float64:
+            return Numbers(np.ma.filled(array, np.nan))
+        return Texts(*factorize(np.ma.filled(array, "")))
+
+
+def _unless_missing(column: int) -> str:
+    """A cell, or NULL for a word that means missing. DuckDB's own `nullstr` would take those from text columns too.
+
+    The range is that of text that starts like a number, which is spared the slower test.
+    """
     words = ", ".join(map(literal, sorted(MISSING_WORDS)))
     return f"CASE WHEN c{column} NOT BETWEEN '+' AND ':' AND trim(c{column}) IN ({words}) THEN NULL ELSE c{column} END"
 
 
-def _cells(column: Any) -> Cells:
-    if column.dtype == np.float64:
-        return Numbers(np.ma.filled(column, np.nan))
-    return Texts(*factorize(np.ma.filled(column, "")))
+def _merged_texts(usual: list[str], usual_codes: Any, others: Any) -> Texts:
+    """One column from two: a cell has a code among the `usual` values or, where that is masked, is in `others`."""
+    other_rows = np.flatnonzero(np.ma.getmaskarray(usual_codes))
+    other_codes, other_values = factorize(np.ma.filled(others[other_rows], ""))
+    codes = np.ma.getdata(usual_codes).astype(np.int64)
+    codes[other_rows] = other_codes + len(usual)
 
-
-def _texts(usual: list[str], codes: Any, others: Any) -> Texts:
-    """A cell has a code among the `usual` values, or else is one of the `others`."""
-    odd, codes = np.flatnonzero(np.ma.getmaskarray(codes)), np.ma.getdata(codes).astype(np.int64)
-    more, values = factorize(np.ma.filled(others[odd], ""))
-    codes[odd] = more + len(usual)
-    used = np.bincount(codes, minlength=len(usual)) > 0
-    return Texts(
-        codes if used.all() else (np.cumsum(used) - 1)[codes], list(compress([*usual, *values], used.tolist()))
-    )
+    # The usual values come from stripped cells, so some may not occur as they are.
+    occurs = np.bincount(codes, minlength=len(usual)) > 0
+    if not occurs.all():
+        codes = (np.cumsum(occurs) - 1)[codes]
+    return Texts(codes, list(compress([*usual, *other_values], occurs.tolist())))

@@ -4,28 +4,31 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-#: DuckDB would read 1_2 as twelve.
-JOINED_DIGITS = "_(?<=[0-9]_)[0-9]"
+from treegen.io.csv.plan import JOINED_DIGITS
 
-_BLOCK = 1 << 20
+#: Read at a time: few calls, and little memory.
+_BLOCK_BYTES = 1 << 20
 
 
 class TailScan(NamedTuple):
-    """`size` is that of the whole file, and `tail` holds its last bytes."""
+    """`size` is that of the whole file, in bytes. `last_lines` are its end, where there may be empty rows."""
 
     path: Path
     size: int
-    joins_digits: bool
-    tail: str
+    has_joined_digits: bool
+    last_lines: str
 
     @classmethod
     def of(cls, path: Path, start: int) -> "TailScan | None":
-        """None if it is not text. `start` is the start of a line."""
-        joins, last = False, b""
+        """Scan from byte `start`, which begins a line. None says that the file is not text."""
+        has_joined_digits = False
+        last_block = b""
         with path.open("rb") as file:
             file.seek(start)
-            while block := file.read(_BLOCK) + file.readline():
+            while block := file.read(_BLOCK_BYTES) + file.readline():
                 if b"\0" in block:
                     return None
-                joins, last = joins or (b"_" in block and bool(re.search(JOINED_DIGITS.encode(), block))), block
-            return cls(path, file.tell(), joins, last.decode("latin-1"))
+                if not has_joined_digits and b"_" in block:
+                    has_joined_digits = bool(re.search(JOINED_DIGITS.encode(), block))
+                last_block = block
+            return cls(path, file.tell(), has_joined_digits, last_block.decode("latin-1"))
