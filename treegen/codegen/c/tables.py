@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from treegen._util.jit import without_loading_numba
 from treegen.codegen.c.numbers import NumberType
 from treegen.codegen.predicate import CategorySet, Predicate, branch_predicate
 from treegen.model.tree import Tree
@@ -85,7 +86,8 @@ def _entries(tree: Tree, results: list[float]) -> list[TableEntry]:
     """
     result_links = {output: ~position for position, output in enumerate(results)}
     outputs = tree.output.tolist()
-    leaves = tree.leaves_below.tolist()
+    with without_loading_numba():
+        leaves = tree.leaves_below.tolist()
     is_fallback = tree.fallback.tolist()
     children = tree.children
     starts = [0] * len(tree)
