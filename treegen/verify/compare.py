@@ -10,12 +10,18 @@ from treegen._util.errors import OptionError, counted, suggestion
 from treegen.codegen.c.numbers import NUMBERS
 from treegen.codegen.language import Request
 from treegen.codegen.sql.emitter import Sql
+from treegen.data.column import DateColumn
 from treegen.formats import find_format, languages
 from treegen.io.conform import Inputs
 from treegen.model.route import route
-from treegen.verify.engines import run_sql
+from treegen.verify.engines import PROBE_TABLE, run_sql
 from treegen.verify.probes import Probes, derive
 from treegen.verify.programs import Answer, run_program
+
+_SECONDS_PER_DAY = 86_400
+#: Days since 1970 in about the years 1700 to 4700, which every SQL engine takes as dates.
+_FIRST_DAY = -100_000
+_LAST_DAY = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,40 +48,69 @@ class Verdict:
 
 
 def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable[[str], str] = str) -> Verdict:
-    """`alter` may change the source before it is run, which shows that faults are caught."""
+    """Run the code in this language on the `inputs` and on rows derived from the tree, and compare with the model.
+
+    `alter` may change the source before it is run, which shows that faults are caught.
+    """
     if format not in languages():
         raise OptionError(f"{format!r} is no language to verify; {suggestion(str(format), languages())}")
-    tree = request.tree
-    probes = derive(tree, inputs, NUMBERS[request.number], proba=request.proba)
-    if format == "sql":
-        sql = Sql(replace(request, sql_table=request.sql_table and "treegen_probes"))
+    probes = derive(request.tree, inputs, NUMBERS[request.number], proba=request.proba)
+    emitter = find_format(format).load()
+    if issubclass(emitter, Sql):
+        sql = emitter(replace(request, sql_table=request.sql_table and PROBE_TABLE))
+        language = f"{format} ({sql.dialect.name})"
         probes = _in_whole_seconds(probes)
-        format = f"sql ({sql.dialect.name})"
-        found = run_sql(sql, alter(sql.render()), probes, _as_typed(sql, inputs))
+        answers = run_sql(sql, alter(sql.render()), probes, _original_texts(sql, inputs))
     else:
-        language = find_format(format).load()(request)
-        found = run_program(language, alter(language.render()), probes)
+        program = emitter(request)
+        language = format
+        answers = run_program(program, alter(program.render()), probes)
+    return _compare(language, request, probes, answers, n_data_rows=inputs.rows if inputs else 0)
 
+
+def _compare(language: str, request: Request, probes: Probes, answers: list[Answer], n_data_rows: int) -> Verdict:
+    """A row that the code gave no answer for is a disagreement. The first `n_data_rows` probes are the user's."""
+    tree = request.tree
     leaves = route(tree, probes.for_model(), len(probes.cells)).tolist()
-    names, shares = tree.schema.class_names, tree.shares() if request.proba else np.zeros((len(tree), 0))
-    answers: dict[int, Answer] = {
-        leaf: (names[tree.output[leaf]] if names else float(tree.output[leaf]), *shares[leaf].tolist())
-        for leaf in set(leaves)
-    }
-    pairs = list(zip_longest(map(answers.get, leaves), found[: len(leaves)]))
-    wrong, first = [row for row, (wanted, given) in enumerate(pairs) if wanted != given], None
-    if wrong:
-        row = wrong[0]
-        values = {
-            column.name: probes.values(place)[row : row + 1].tolist()[0] for place, column in enumerate(probes.columns)
-        }
-        source = f"data row {row + 1}" if inputs and row < inputs.rows else "an input derived from the tree"
-        model, code = (", ".join(map(repr, answer or ["nothing"])) for answer in pairs[row])
-        first = f"first on {source}: {values}\nthe model gives {model}, and the code {code}"
-    return Verdict(format, len(leaves), len(answers), tree.n_leaves, len(wrong), first)
+    expected = _model_answers(request, set(leaves))
+    pairs = list(zip_longest(map(expected.get, leaves), answers[: len(leaves)]))
+    wrong_rows = [row for row, (of_model, of_code) in enumerate(pairs) if of_model != of_code]
+    first_disagreement = None
+    if wrong_rows:
+        row = wrong_rows[0]
+        of_model, of_code = pairs[row]
+        source = f"data row {row + 1}" if row < n_data_rows else "an input derived from the tree"
+        first_disagreement = (
+            f"first on {source}: {probes.row(row)}\n"
+            f"the model gives {_answer_text(of_model)}, and the code {_answer_text(of_code)}"
+        )
+    return Verdict(
+        language=language,
+        rows=len(leaves),
+        leaves_covered=len(expected),
+        leaves=tree.n_leaves,
+        disagreements=len(wrong_rows),
+        first_disagreement=first_disagreement,
+    )
 
 
-def _as_typed(sql: Sql, inputs: Inputs | None) -> dict[str, list[str]]:
+def _model_answers(request: Request, leaves: set[int]) -> dict[int, Answer]:
+    """What the code must answer at each of these leaves."""
+    tree = request.tree
+    names = tree.schema.class_names
+    shares = tree.shares() if request.proba else np.zeros((len(tree), 0))
+    answers: dict[int, Answer] = {}
+    for leaf in leaves:
+        output = names[tree.output[leaf]] if names else float(tree.output[leaf])
+        answers[leaf] = (output, *shares[leaf].tolist())
+    return answers
+
+
+def _answer_text(answer: Answer | None) -> str:
+    return ", ".join(map(repr, answer or ["nothing"]))
+
+
+def _original_texts(sql: Sql, inputs: Inputs | None) -> dict[str, list[str]]:
     """The numbers and dates of a text file as an import would have them, for a SELECT that is to read those."""
     if not (sql.table and inputs and inputs.raw and inputs.raw.dialect.get("format") == "text"):
         return {}
@@ -84,10 +119,10 @@ def _as_typed(sql: Sql, inputs: Inputs | None) -> dict[str, list[str]]:
 
 
 def _in_whole_seconds(probes: Probes) -> Probes:
-    """Not every float is a date in SQL, so use the seconds beside each value, in years of four digits."""
-    dated = np.array([column.kind == "date" for column in probes.columns], np.bool_)
-    if not dated.any():
+    """Not every float is a date in SQL, so use the nearest second to each value, and the seconds on either side."""
+    is_date = np.array([isinstance(column, DateColumn) for column in probes.columns], np.bool_)
+    if not is_date.any():
         return probes
-    seconds = np.clip(probes.cells, -100_000, 1_000_000) * 86_400
-    cells = [np.where(dated, (np.rint(seconds) + shift) / 86_400, probes.cells) for shift in (0, -1, 1)]
+    seconds = np.rint(np.clip(probes.cells, _FIRST_DAY, _LAST_DAY) * _SECONDS_PER_DAY)
+    cells = [np.where(is_date, (seconds + shift) / _SECONDS_PER_DAY, probes.cells) for shift in (0, -1, 1)]
     return replace(probes, cells=np.concatenate(cells))

@@ -39,6 +39,10 @@ class Probes:
             return np.array(texts, object)[self.cells[:, place].astype(np.int64)]
         return self.cells[:, place]
 
+    def row(self, row: int) -> dict[str, float | str | None]:
+        """One input as the generated code is given it, by the names of the columns."""
+        return {column.name: self.values(place).item(row) for place, column in enumerate(self.columns)}
+
     def for_model(self) -> list[Array]:
         """The same as the model takes them, for every column of its schema. One that is not tested is empty."""
         values = [self.cells[:0]] * len(self.tree.schema.columns)

@@ -21,39 +21,48 @@ from treegen._util.temporary import scratch_folder
 from treegen.codegen.language import Language
 from treegen.verify.probes import Probes
 
+#: The label or number for one row, and then any probabilities.
 Answer = tuple[str | float, ...]
+
+# So much of a tool's output is enough to show the cause of a failure.
+_MOST_ERROR_LINES = 8
+_LONGEST_ERROR = 1000
+_LONGEST_STRAY_OUTPUT = 200
 
 
 def run_program(language: Language, source: str, probes: Probes) -> list[Answer]:
     """For each row, the label or number and then any probabilities."""
     files, commands, defaults = language.toolchain
-    *building, running = (command_line(command, defaults) for command in commands)
+    *build_commands, run_command = (command_line(command, defaults) for command in commands)
     driver = language.fill(f"{language.template.split('/')[0]}/driver.jinja")
     with scratch_folder(dict(zip(files, (source.encode(), driver.encode()), strict=True))) as folder:
-        for command in building:
+        for command in build_commands:
             execute(command, folder)
         # Windows looks for a relative program in the caller's folder, not in the one that it is to run in.
-        printed = execute([str(folder / running[0]), *running[1:]], folder, _encode(probes))
-    labelled = not language.schema.regression
+        printed = execute([str(folder / run_command[0]), *run_command[1:]], folder, _encode(probes))
+    has_labels = not language.schema.regression
     try:
-        return [
-            tuple(_decode(word, labelled and not i) for i, word in enumerate(line.split()))
-            for line in printed.splitlines()
-        ]
+        return [_decode_line(line, has_labels) for line in printed.splitlines()]
     except (ValueError, struct.error):
-        raise TreegenError(f"{running[0]} printed something other than answers: {printed[:200]!r}") from None
+        start = printed[:_LONGEST_STRAY_OUTPUT]
+        raise TreegenError(f"{run_command[0]} printed something other than answers: {start!r}") from None
 
 
 def command_line(command: str, defaults: Mapping[str, str]) -> list[str]:
     """The words of a command, with those of the environment for each `$NAME`. Its program must exist."""
-    names = command.split()
+    parts = command.split()
     words: list[str] = []
-    for name in names:
-        words += _words_of(name[1:], defaults) if name[0] == "$" else [name]
-    if names[0][0] == "$":
-        if not (program := shutil.which(words[0]) if words else None):
-            raise ToolchainError(f"cannot find {''.join(words[:1])}; install it, or set {names[0][1:]} to its command")
-        words[0] = os.path.abspath(program)
+    for part in parts:
+        if part.startswith("$"):
+            words += _words_of(part[1:], defaults)
+        else:
+            words.append(part)
+    if parts[0].startswith("$"):
+        program = words[0] if words else ""
+        path = shutil.which(program) if program else None
+        if not path:
+            raise ToolchainError(f"cannot find {program}; install it, or set {parts[0][1:]} to its command")
+        words[0] = os.path.abspath(path)
     return words
 
 
@@ -75,28 +84,35 @@ def _words_of(variable: str, defaults: Mapping[str, str]) -> list[str]:
 
 
 def execute(command: list[str], folder: Path | None, given: str = "") -> str:
+    """Run a command in `folder` with `given` as its input, and return its output. A failure is an error."""
     try:
         done = subprocess.run(command, cwd=folder, input=given.encode(), capture_output=True, check=False)
     except OSError as error:
         raise ToolchainError(f"cannot run {command[0]}: {error.strerror}; use a toolchain for this machine") from None
     if done.returncode:
-        said = " | ".join((done.stderr or done.stdout).decode(errors="replace").split("\n")[:8])
-        raise TreegenError(f"{shlex.join(command)} failed with status {done.returncode}: {said[:1000]}")
+        said = " | ".join((done.stderr or done.stdout).decode(errors="replace").split("\n")[:_MOST_ERROR_LINES])
+        raise TreegenError(f"{shlex.join(command)} failed with status {done.returncode}: {said[:_LONGEST_ERROR]}")
     return done.stdout.decode(errors="replace")
 
 
 def _encode(probes: Probes) -> str:
+    """The driver's input. Each column is encoded at once, since there may be millions of cells."""
     columns = [["x"] * len(probes.cells)]  # so that no line is empty
     for cells, texts in zip(probes.cells.T, probes.texts, strict=True):
         if texts:
             words = ["-" if text is None else "x" + text.encode().hex() for text in texts]
             columns.append(np.array(words, object)[cells.astype(np.int64)].tolist())
         else:
-            columns.append(("x" + cells.astype(">f8").tobytes().hex(" ", 8).replace(" ", " x")).split())
+            digits = cells.astype(">f8").tobytes().hex(" ", bytes_per_sep=8)
+            columns.append(("x" + digits.replace(" ", " x")).split())
     return "\n".join(map(" ".join, zip(*columns, strict=True))) + "\n"
 
 
-def _decode(word: str, is_text: bool) -> str | float:
+def _decode_line(line: str, has_label: bool) -> Answer:
+    return tuple(_decode_word(word, is_text=has_label and place == 0) for place, word in enumerate(line.split()))
+
+
+def _decode_word(word: str, is_text: bool) -> str | float:
     if word == "!":
         return "but another answer in a batch"
     content = bytes.fromhex(word[1:])
