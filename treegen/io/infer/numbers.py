@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from treegen.data.text import MISSING_WORDS, PLAIN
 
 _CURRENCY = r"(?:(?:US|R|A|C|HK|NZ)?\$|[€£¥₹₩₽₺₪₫฿¢元￥]|zł|kr\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
+#: A number with its sign, currency, percent sign or accounting brackets. The HTML report's form uses it too.
 DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?)\s?(?:{_CURRENCY}\s*)?(?P<late>[-+(]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'\u2019\s]{0,400}?[0-9])?[.,]?)(?P<power>[eE][-+]?[0-9]{1,4})?"
     rf"(?:\s*(?:{_CURRENCY}|%))?(?P<close>[-)]?)"
 )
+#: For each decimal mark, the `digits` of such a number: ungrouped, in thousands, or in the Indian 12,34,567.
 GROUPED = {
     mark: re.compile(
         rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}'\u2019\s][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
@@ -19,7 +21,8 @@ GROUPED = {
     )
     for mark, sign, other in (("point", ".", ","), ("comma", ",", "."))
 }
-_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}  # full-width forms, true minus
+#: Translates full-width forms and the true minus sign.
+_TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 
 
@@ -35,23 +38,38 @@ def readings(text: str) -> tuple[float, float]:
     """
     if text.isascii() and text.isdigit():
         return float(text), float(text)
-    text = text if text.isascii() else text.translate(_NARROW)
-    found = DRESSED.fullmatch(text.replace(",-", ",0").replace(".-", ".0") if text.endswith("-") else text)  # 5,- is 5
+    if not text.isascii():
+        text = text.translate(_TO_ASCII)
+    if text.endswith("-"):
+        text = text.replace(",-", ",0").replace(".-", ".0")  # the price 5,- is 5
+    found = DRESSED.fullmatch(text)
     if not found:
         value = float(text) if _INFINITY.fullmatch(text) else math.nan
         return value, value
-    marks = (found["open"] or "") + found["sign"] + found["late"] + found["close"]
-    if marks not in ("", "+", "-", "()"):
+    signs = (found["open"] or "") + found["sign"] + found["late"] + found["close"]
+    if signs not in ("", "+", "-", "()"):
         return math.nan, math.nan
-    values = []
-    for pattern in GROUPED.values():
-        if parts := pattern.fullmatch(found["digits"]):
-            whole = parts["whole"] if parts["whole"].isdigit() else re.sub(r"\D", "", parts["whole"])
-            value = float(f"0{whole}.{parts['part'] or ''}{found['power'] or ''}")
-            values.append(value if marks in ("", "+") else -value)
-        else:
-            values.append(math.nan)
-    return values[0], values[1] if "$" not in text or math.isnan(values[0]) or values[0] == values[1] else math.nan
+
+    digits = found["digits"]
+    power = found["power"] or ""
+    is_negative = signs in ("-", "()")
+    point = _value(GROUPED["point"], digits, power, is_negative)
+    comma = _value(GROUPED["comma"], digits, power, is_negative)
+    if "$" in text and not math.isnan(point) and point != comma:
+        return point, math.nan  # dollars are written with a point wherever that reading is possible
+    return point, comma
+
+
+def _value(grouping: re.Pattern[str], digits: str, power: str, is_negative: bool) -> float:
+    """The value of `digits` under one of the `GROUPED` patterns, or NaN if they do not fit it."""
+    parts = grouping.fullmatch(digits)
+    if not parts:
+        return math.nan
+    whole = parts["whole"]
+    if not whole.isdigit():
+        whole = re.sub(r"\D", "", whole)
+    value = float(f"0{whole}.{parts['part'] or ''}{power}")
+    return -value if is_negative else value
 
 
 def evident_marks(column: Iterable[str]) -> set[str]:
@@ -59,10 +77,9 @@ def evident_marks(column: Iterable[str]) -> set[str]:
     cells = [cell for cell in column if cell not in MISSING_WORDS]
     if not any("." in cell or "," in cell for cell in cells):
         return set()
-    plain = all(map(PLAIN["point"].fullmatch, cells))
-    possible = {
-        mark
-        for way, mark in enumerate(GROUPED)
-        if (plain and mark == "point") or not any(math.isnan(readings(cell)[way]) for cell in cells)
-    }
+    possible = set()
+    if all(map(PLAIN["point"].fullmatch, cells)) or not any(math.isnan(readings(cell)[0]) for cell in cells):
+        possible.add("point")
+    if not any(math.isnan(readings(cell)[1]) for cell in cells):
+        possible.add("comma")
     return possible if len(possible) == 1 else set()
