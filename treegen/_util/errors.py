@@ -70,11 +70,11 @@ def listing(items: Iterable[object], most: int = 6) -> str:
     return ", ".join(map(show, items[:most])) + rest
 
 
-def suggestion(wanted: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or else some of them."""
+def suggestion(wanted: str, known: Iterable[str], *, otherwise: str = "choose from") -> str:
+    """The end of a message about an unknown name: the nearest known one, or else some of them after `otherwise`."""
     names = {name.casefold(): name for name in known}
     nearest = difflib.get_close_matches(wanted.casefold(), names, n=1)
-    return f"did you mean {show(names[nearest[0]])}?" if nearest else f"choose from {listing(names.values())}"
+    return f"did you mean {show(names[nearest[0]])}?" if nearest else f"{otherwise} {listing(names.values())}"
 
 
 def counted(count: float, noun: str) -> str:
