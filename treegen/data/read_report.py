@@ -91,7 +91,7 @@ class ReadReport:
     dialect: Mapping[str, str | int | bool] = field(default_factory=dict)
     #: Every column of the source in order, whether it is an input or not.
     source_columns: tuple[SourceColumn, ...] = ()
-    notes: tuple[Note | str, ...] = ()
+    notes: tuple[Note, ...] = ()
     #: Whether a column of dates rises or falls from row to row, as in a log.
     in_time_order: bool = False
     #: Says where a row of the source is.

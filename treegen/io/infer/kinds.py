@@ -1,217 +1,208 @@
 """Decides what a column holds: numbers, dates or categories. All the work is per distinct value, not per cell."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
 import numpy as np
 
-from treegen._util.arrays import Array, Bools, Floats
-from treegen._util.errors import DataError, OptionError, counted, listing, show
-from treegen.data.column import COLUMN_TYPES, CategoryColumn, Column, Kind, NumberColumn
+from treegen._util.arrays import Array, Floats
+from treegen._util.errors import OptionError
+from treegen.data.column import CategoryColumn, Column, DateColumn, NumberColumn
+from treegen.data.notes import Note
 from treegen.data.text import MISSING_WORDS, PLAIN, tidy
 from treegen.io.infer import dates, numbers
+from treegen.io.infer.notation import DATES, NUMBERS, Notation, ParsedColumn
+from treegen.io.infer.notes import NumbersHeldAsText, PercentagesAsWritten, PointGroupsThousands, WordsReadAsMissing
 from treegen.io.infer.percent import on_scale
-from treegen.io.infer.spellings import exact_vocabulary, vocabulary
+from treegen.io.infer.spellings import exact_vocabulary, merged_vocabulary
 from treegen.io.raw_table import Numbers, RawTable, Texts
 from treegen.options import Parsing
 
-_GLANCE = 2_000  # of more distinct values than this, a part is enough to rule a kind out
-_FEW_VALUES = 10  # so few numbers serve as well as categories
+#: So few distinct numbers serve as well as categories.
+_FEW_NUMBERS = 10
+#: More distinct numbers than this are measurements, even where words such as `unknown` fill many of the cells.
+_MANY_NUMBERS = 20
+#: Up to this many distinct words among measurements are ways to say that one is missing.
+_FEW_WORDS = 3
+#: Words in more than one cell of so many are too common to be slips.
+_WORDS_ARE_COMMON_ONE_IN = 5
+#: A word without a digit is taken for a category of its own if it fills one cell of so many.
+_WORD_IS_CATEGORY_ONE_IN = 20
 
 
-class _Notation(NamedTuple):
-    """An ordered kind. Its text has several `ways` to be read, among which `option` chooses."""
+class ColumnReader:
+    """Turns the columns of one raw table into typed values, one at a time.
 
-    readings: Callable[[str], tuple[float, ...]]
-    option: str
-    ways: tuple[str, ...]
+    `infer` chooses the kind, and the `as_` methods read a column whose kind is given. Each returns the `Column` and
+    a value for every row. The three attributes below record what was decided on the way; they only ever grow.
+    """
 
+    #: The notes so far, in the order in which the columns were read.
+    notes: list[Note]
+    #: The words of `--missing`, and those that `words_are_missing` has met. These hold for later columns too.
+    missing: set[str]
+    #: Whether a point separated thousands in any column, which later files must be read with in mind.
+    point_groups_thousands: bool
 
-_NOTATIONS: dict[Kind, _Notation] = {
-    "number": _Notation(numbers.readings, "decimal", ("point", "comma")),
-    "date": _Notation(dates.readings, "dates", ("dmy", "mdy", "ymd")),
-}
-
-
-@dataclass
-class Interpreter:
-    """Reads the columns of one sheet, and gathers the `notes` and the words that were taken as `missing`."""
-
-    sheet: RawTable
-    parsing: Parsing
-    case_sensitive: bool = False
-    notes: list[str] = field(default_factory=list)
-    missing: set[str] = field(default_factory=set)
-    usual_dates: str | None = None
-    dotted_thousands: bool = False
-
-    def __post_init__(self) -> None:
-        self.missing |= set(map(tidy, self.parsing.missing))
-        for word in filter(PLAIN["point"].fullmatch, self.missing):
-            raise OptionError(
-                f"--missing takes a word, but {word} is a number, and generated code would take it for one; "
-                "leave it out, or empty those cells"
-            )
-
-    def infer(self, position: int, remedy: str = "--category") -> tuple[Column, Array]:
-        """A column as the kind that its cells show. `remedy` is the option that would make it a category."""
-        cells, name = self.sheet.cells[position], self.sheet.names[position]
-        if isinstance(cells, Numbers):
-            kind: Kind = "date" if cells.dates else "number"
-            return COLUMN_TYPES[kind](name), self.ordered(position, kind)
-        for kind in () if cells.declared else _NOTATIONS:
-            if not self._may_hold(position, cells, kind):
-                continue
-            if len(cells.values) > _GLANCE and not self._glance(cells, kind):
-                continue
-            each, words = self._read(cells, kind)
-            if not _is_category(cells, each, words):
-                self._refuse_words(position, cells, kind, words, f"read the column with {remedy}")
-                values = self._choose(position, cells, kind, each)
-                return (
-                    self._with_percentages(position, values) if kind == "number" else (COLUMN_TYPES[kind](name), values)
+    def __init__(
+        self, raw: RawTable, parsing: Parsing, *, case_sensitive: bool = False, default_dates: str | None = None
+    ) -> None:
+        """`default_dates` is the order to assume for dates that leave it open."""
+        self.raw = raw
+        self.parsing = parsing
+        self.case_sensitive = case_sensitive
+        self.default_dates = default_dates
+        self.notes = []
+        self.missing = set(map(tidy, parsing.missing))
+        self.point_groups_thousands = False
+        for word in self.missing:
+            if PLAIN["point"].fullmatch(word):
+                raise OptionError(
+                    f"--missing takes a word, but {word} is a number, and generated code would take it for one; "
+                    "leave it out, or empty those cells"
                 )
-        return self.categories(position)
 
-    def as_numbers(self, position: int, *, forgiving: bool = False) -> tuple[Column, Floats]:
-        """A column to learn from that must hold numbers."""
-        return self._with_percentages(position, self.ordered(position, "number", forgiving=forgiving))
+    def infer(self, position: int, category_option: str = "--category") -> tuple[Column, Array]:
+        """A column as the kind that its cells show. A stray word is an error, which suggests `category_option`."""
+        cells = self.raw.cells[position]
+        name = self.raw.names[position]
+        if isinstance(cells, Numbers):
+            column = DateColumn(name) if cells.dates else NumberColumn(name)
+            return column, cells.floats()
 
-    def _with_percentages(self, position: int, values: Floats) -> tuple[Column, Floats]:
-        """The number column with these values as written, which says how its percentages were read."""
-        name = self.sheet.names[position]
-        signed = self.sheet.cells[position].percentages()
-        if not signed.any():
-            return NumberColumn(name), values
-        chosen = self.parsing.percent
-        if not chosen:
-            self._note(position, "read percentages as written, so 7% is 7, where a workbook's cell would hold 0.07")
-        scale = chosen or "as-written"
-        values = on_scale(self.sheet, position, values, signed, scale=scale, chosen=chosen, known=values[signed])
-        return NumberColumn(name, percent=scale), values
+        parsed = self._parse_if_ordered(position, cells)
+        if parsed is None:
+            return self.as_categories(position)
+        parsed.refuse_words(f"read the column with {category_option}")
+        values = self._in_one_format(parsed)
+        if parsed.notation is DATES:
+            return DateColumn(name), values
+        return self._number_column(position, values)
 
-    def ordered(self, position: int, kind: Kind, *, forgiving: bool = False) -> Floats:
-        """A column that must hold numbers or dates. If `forgiving`, any other word in it is missing."""
-        cells = self.sheet.cells[position]
-        as_days = kind == "date" and not self.sheet.from_file  # in a file, a bare number may count from any day
-        if isinstance(cells, Numbers) and (cells.dates == (kind == "date") or as_days):
+    def as_categories(self, position: int) -> tuple[Column, Array]:
+        """A column as categories. In a file, spellings of the same word are merged."""
+        texts = self.raw.cells[position].texts()
+        missing = set(map(tidy, self.parsing.missing))
+        if self.raw.from_file:
+            vocabulary = merged_vocabulary(texts, missing, case_sensitive=self.case_sensitive)
+        else:
+            vocabulary = exact_vocabulary(texts, missing)
+        column = CategoryColumn(self.raw.names[position], tuple(vocabulary.names), vocabulary.spellings)
+        return column, vocabulary.positions.astype(np.int32)[texts.codes]
+
+    def as_numbers(self, position: int, *, words_are_missing: bool = False) -> tuple[Column, Floats]:
+        """A column as numbers, with its percentages on one scale. A word is an error unless `words_are_missing`."""
+        return self._number_column(position, self.numbers_as_written(position, words_are_missing=words_are_missing))
+
+    def numbers_as_written(self, position: int, *, words_are_missing: bool = False) -> Floats:
+        """The figures of a column of numbers, so that `7%` is 7."""
+        cells = self.raw.cells[position]
+        if isinstance(cells, Numbers) and not cells.dates:
+            return cells.floats()
+        parsed = self._parse(position, cells.texts(), NUMBERS)
+        if words_are_missing:
+            self._record_words_as_missing(parsed)
+        else:
+            parsed.refuse_words("empty the cell")
+        return self._in_one_format(parsed)
+
+    def days(self, position: int) -> Floats:
+        """The values of a column of dates, as days since 1970-01-01.
+
+        A number in memory is such a count already. In a file it is an error, since it may count from any day.
+        """
+        cells = self.raw.cells[position]
+        in_memory = not self.raw.from_file
+        if isinstance(cells, Numbers) and (cells.dates or in_memory):
             return cells.floats()
         texts = cells.texts()
-        if as_days and texts.originals and all(type(value) is int or value == "" for value in texts.originals):
-            kind = "number"
-        each, words = self._read(texts, kind)
-        if forgiving and words.any():
-            found = [tidy(texts.values[word]) for word in np.flatnonzero(words)]
-            self.missing |= set(found)
-            cells_hit = counted(int(texts.counts[words].sum()), "cell")
-            self._note(position, f"read {cells_hit} as missing: {listing(found, 3)}")
-        else:
-            self._refuse_words(position, texts, kind, words, "empty the cell")
-        return self._choose(position, texts, kind, each)
+        parsed = self._parse(position, texts, NUMBERS if in_memory and _were_integers(texts) else DATES)
+        parsed.refuse_words("empty the cell")
+        return self._in_one_format(parsed)
 
-    def categories(self, position: int) -> tuple[Column, Array]:
-        """A column as categories."""
-        texts, name = self.sheet.cells[position].texts(), self.sheet.names[position]
-        missing = set(map(tidy, self.parsing.missing))
-        if self.sheet.from_file:
-            found = vocabulary(texts, missing, case_sensitive=self.case_sensitive)
-        else:
-            found = exact_vocabulary(texts, missing)
-        codes = found.positions.astype(np.int32)[texts.codes]
-        return CategoryColumn(name, tuple(found.names), found.spellings), codes
+    def _parse(self, position: int, texts: Texts, notation: Notation) -> ParsedColumn:
+        return ParsedColumn.parse(self.raw, position, texts, notation, MISSING_WORDS | self.missing)
 
-    def _may_hold(self, position: int, texts: Texts, kind: Kind) -> bool:
+    def _parse_if_ordered(self, position: int, texts: Texts) -> ParsedColumn | None:
+        """The column as numbers or else as dates, or None if it holds categories."""
+        if texts.declared:
+            return None
+        for notation in (NUMBERS, DATES):
+            if not self._may_parse(position, texts, notation) or notation.is_ruled_out_by_sample(texts):
+                continue
+            parsed = self._parse(position, texts, notation)
+            if not _holds_categories(parsed):
+                return parsed
+        return None
+
+    def _may_parse(self, position: int, texts: Texts, notation: Notation) -> bool:
         """Text in memory is text, unless it is ISO dates, an option says how to read it, or the source has no types."""
-        if self.sheet.from_file or getattr(self.parsing, _NOTATIONS[kind].option):
+        if self.raw.from_file or notation.requested_format(self.parsing):
             return True
-        absent = MISSING_WORDS | self.missing
-        given = [value for value in texts.originals or texts.values if value not in absent]
-        known = [value for value in given if isinstance(value, str)]
-        if not known:  # whole numbers in a list come as Texts, so that they keep their type
-            return bool(given) or not any(texts.values)
-        if kind == "date":
-            return self.sheet.untyped or all(map(dates.is_iso, known))
-        if self.sheet.untyped:
-            return not any(map(numbers.is_code, known))
-        if len(known) > _FEW_VALUES and all(map(PLAIN["point"].fullmatch, known)):
-            self._note(position, "its numbers are text, and so categories; convert them to get thresholds")
+        missing = MISSING_WORDS | self.missing
+        present = [value for value in texts.originals or texts.values if value not in missing]
+        strings = [value for value in present if isinstance(value, str)]
+        if not strings:  # whole numbers in a list come as Texts, so that they keep their type
+            return bool(present) or not any(texts.values)
+        if notation is DATES:
+            return self.raw.untyped or all(map(dates.is_iso, strings))
+        if self.raw.untyped:
+            return not any(map(numbers.is_code, strings))
+        if len(strings) > _FEW_NUMBERS and all(map(PLAIN["point"].fullmatch, strings)):
+            self.notes.append(NumbersHeldAsText(self.raw.names[position]))
         return False
 
-    @staticmethod
-    def _glance(texts: Texts, kind: Kind) -> bool:
-        part = texts.values[:: len(texts.values) // (_GLANCE // 4)]
-        return bool((~np.isnan([_NOTATIONS[kind].readings(tidy(value)) for value in part])).any(axis=1).mean() > 0.5)
+    def _record_words_as_missing(self, parsed: ParsedColumn) -> None:
+        if not parsed.words.any():
+            return
+        words = tuple(tidy(parsed.texts.values[code]) for code in np.flatnonzero(parsed.words))
+        cells = int(parsed.texts.counts[parsed.words].sum())
+        self.missing |= set(words)
+        self.notes.append(WordsReadAsMissing(self.raw.names[parsed.position], cells, words))
 
-    def _read(self, texts: Texts, kind: Kind) -> tuple[Floats, Bools]:
-        """The readings of each distinct value, and which values are neither of the kind nor missing."""
-        read, absent = _NOTATIONS[kind].readings, MISSING_WORDS | self.missing
-        values = list(map(tidy, texts.values))
-        nothing = (np.nan,) * len(_NOTATIONS[kind].ways)
-        each = np.array([nothing if value in absent else read(value) for value in values]).reshape(-1, len(nothing))
-        return each, np.isnan(each).all(axis=1) & np.array([value not in absent for value in values], np.bool_)
+    def _in_one_format(self, parsed: ParsedColumn) -> Floats:
+        """The value of each cell, in the one format that is chosen for the column."""
+        chosen = parsed.choose_format(parsed.notation.requested_format(self.parsing), self.default_dates)
+        if chosen == "comma":
+            with_point = next((text for text in parsed.texts.values if "." in text), None)
+            if with_point is not None:
+                self.point_groups_thousands = True
+                self.notes.append(PointGroupsThousands(self.raw.names[parsed.position], tidy(with_point)))
+        return parsed.values(chosen)
 
-    def _refuse_words(self, position: int, texts: Texts, kind: Kind, words: Bools, remedy: str) -> None:
-        if words.any():
-            row = int(words[texts.codes].argmax())
-            word = show(tidy(texts.values[texts.codes[row]]))
-            remedy += "; if the header is there or lower, give --header and --skip" * (row < 3 and self.sheet.from_file)
-            raise self.sheet.error(
-                row,
-                position,
-                f"{word} is not a {kind}; correct it or delete its row, give --missing {word}, or {remedy}",
-            )
-
-    def _choose(self, position: int, texts: Texts, kind: Kind, each: Floats) -> Floats:
-        """Read all values one way: the one that was asked for, that some of them need, or that the file shows."""
-        _, option, ways = _NOTATIONS[kind]
-        fits = ~np.isnan(each) | np.isnan(each).all(axis=1, keepdims=True)
-
-        def error(which: Bools, problem: str) -> DataError:
-            row = int(which[texts.codes].argmax())
-            return self.sheet.error(row, position, f"{show(tidy(texts.values[texts.codes[row]]))} {problem}")
-
-        way: str | None = getattr(self.parsing, option)
-        if way and not fits[:, ways.index(way)].all():
-            raise error(
-                ~fits[:, ways.index(way)], f"does not fit --{option} {way}; correct it, or leave out the option"
-            )
-        possible = [name for name, fit in zip(ways, fits.T, strict=True) if fit.all()]
-        if not possible:
-            longest = fits[texts.codes].argmin(axis=0).argmax()
-            raise error(~fits[:, longest], "is not written the way the cells above it are; use one way in a column")
-        open_ways = each[:, [ways.index(name) for name in possible]]
-        in_doubt = open_ways.max(axis=1) > open_ways.min(axis=1)
-        if not way and in_doubt.any() and (way := self._custom(texts, kind, in_doubt)) not in possible:
-            raise error(in_doubt, f"can be read two ways; give --{option} {' or '.join(possible)}")
-        way = way or possible[0]
-        if way == "comma" and (dotted := [text for text in texts.values if "." in text]):
-            self.dotted_thousands = True
-            self._note(position, f"took the point in {show(tidy(dotted[0]))} for a thousands separator")
-        return each[:, ways.index(way)][texts.codes]
-
-    def _note(self, position: int, text: str) -> None:
-        self.notes.append(f"{show(self.sheet.names[position])}: {text}")
-
-    def _custom(self, texts: Texts, kind: Kind, in_doubt: Bools) -> str | None:
-        """The way of training, or of the rest of the file. Between commas `1.234` is never a thousand unasked."""
-        if kind == "date":
-            return self.usual_dates
-        delimiter, mark = self.sheet.dialect.get("delimiter", "comma"), self.sheet.decimal
-        if any("," in texts.values[value] for value in np.flatnonzero(in_doubt)):
-            return mark
-        if mark == "comma":
-            return None if delimiter == "comma" else mark
-        return mark or (None if delimiter == "semicolon" else "point")
+    def _number_column(self, position: int, as_written: Floats) -> tuple[Column, Floats]:
+        """The column for these figures, which records the scale of its percentages, and the values on that scale."""
+        name = self.raw.names[position]
+        has_sign = self.raw.cells[position].percentages()
+        if not has_sign.any():
+            return NumberColumn(name), as_written
+        requested = self.parsing.percent
+        if not requested:
+            self.notes.append(PercentagesAsWritten(name))
+        scale = requested or "as-written"
+        values = on_scale(self.raw, position, as_written, scale=scale, requested=requested, known=as_written[has_sign])
+        return NumberColumn(name, percent=scale), values
 
 
-def _is_category(texts: Texts, each: Floats, words: Bools) -> bool:
+def _were_integers(texts: Texts) -> bool:
+    """Whether the source held each value that is not empty as a Python integer."""
+    if not texts.originals:
+        return False
+    return all(type(value) is int or value == "" for value in texts.originals)
+
+
+def _holds_categories(parsed: ParsedColumn) -> bool:
     """Tell a column that mixes digits and words on purpose (2, 3, 4, 5more) from numbers with a stray word."""
-    valid = ~np.isnan(each).all(axis=1)
-    if not words.any() or not valid.any():
-        return bool(words.any())
-    cells, uses = texts.counts[valid | words].sum(), texts.counts[words]
-    if uses.sum() > cells / 5:
-        return not (valid.sum() > 20 and words.sum() <= 3)
-    numbered = np.array([any(map(str.isdigit, texts.values[word])) for word in np.flatnonzero(words)])
-    return bool(valid.sum() <= _FEW_VALUES and ((uses > 1) & (numbered | (uses >= cells / 20))).all())
+    texts = parsed.texts
+    words = parsed.words
+    if not words.any():
+        return False
+    readable = ~np.isnan(parsed.readings).all(axis=1)
+    if not readable.any():
+        return True
+
+    cells = texts.counts[readable | words].sum()
+    word_counts = texts.counts[words]
+    if word_counts.sum() > cells / _WORDS_ARE_COMMON_ONE_IN:
+        is_measured = readable.sum() > _MANY_NUMBERS and words.sum() <= _FEW_WORDS
+        return not is_measured
+    has_digit = np.array([any(map(str.isdigit, texts.values[code])) for code in np.flatnonzero(words)])
+    is_deliberate = (word_counts > 1) & (has_digit | (word_counts >= cells / _WORD_IS_CATEGORY_ONE_IN))
+    return bool(readable.sum() <= _FEW_NUMBERS and is_deliberate.all())

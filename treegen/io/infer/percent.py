@@ -26,45 +26,52 @@ def could_be_fractions(bare: Floats, percentages: Floats) -> bool:
 
 
 def on_scale(
-    sheet: RawTable,
-    position: int,
-    values: Floats,
-    signed: Bools,
-    *,
-    scale: str | None,
-    chosen: str | None,
-    known: Floats,
+    raw: RawTable, position: int, values: Floats, *, scale: str | None, requested: str | None, known: Floats
 ) -> Floats:
-    """The `values` as written, of which the `signed` ones had a `%`, on the scale of the column.
+    """The `values` of a column, which are the figures as written, on the scale that the column has in the model.
 
     `scale` is how training read the column's percentages, if it had any, and `known` are numbers on that scale.
-    `chosen` is the option `--percent`. Without it, cells that could be on either scale are an error.
+    `requested` is the option `--percent`. Without it, cells that could be on either scale are an error.
     """
+    has_sign = raw.cells[position].percentages()
     if scale == "as-written":
-        if chosen == "fraction":
-            return np.where(signed, values, _shifted(values, 2))
-        bare = values[~signed]
-        # A workbook's cell of any size may be shown as a percentage.
-        in_doubt = typical_size(bare) > 0 if "sheet" in sheet.dialect else could_be_fractions(bare, known)
-        if not chosen and sheet.from_file and in_doubt:
-            row = int((~signed & (np.abs(values) > 0)).argmax())
-            raise sheet.error(
-                row,
-                position,
-                f"the column holds percentages, and {number_text(values[row])} has no % sign; give --percent fraction "
-                "if 0.07 means 7%, as in a workbook, or --percent as-written if 7 does",
-            )
-    elif "fraction" in (scale, chosen):
-        return np.where(signed, _shifted(values, -2), values)
-    elif not chosen and signed.any() and could_be_fractions(known, values[signed]):
-        row = int(signed.argmax())
-        raise sheet.error(
+        if requested == "fraction":
+            return np.where(has_sign, values, _shifted(values, 2))
+        if not requested and raw.from_file:
+            _refuse_bare_numbers(raw, position, values, has_sign, known)
+        return values
+    if "fraction" in (scale, requested):
+        return np.where(has_sign, _shifted(values, -2), values)
+    if not requested:
+        _refuse_percentages(raw, position, values, has_sign, known)
+    return values
+
+
+def _refuse_bare_numbers(raw: RawTable, position: int, values: Floats, has_sign: Bools, known: Floats) -> None:
+    """In a column of percentages, raise an error if the numbers without a sign may be fractions."""
+    bare = values[~has_sign]
+    is_workbook = "sheet" in raw.dialect  # whose cell of any size may be shown as a percentage
+    in_doubt = typical_size(bare) > 0 if is_workbook else could_be_fractions(bare, known)
+    if in_doubt:
+        row = int((~has_sign & (np.abs(values) > 0)).argmax())
+        raise raw.error(
+            row,
+            position,
+            f"the column holds percentages, and {number_text(values[row])} has no % sign; give --percent fraction "
+            "if 0.07 means 7%, as in a workbook, or --percent as-written if 7 does",
+        )
+
+
+def _refuse_percentages(raw: RawTable, position: int, values: Floats, has_sign: Bools, known: Floats) -> None:
+    """In a column that had no percent sign in training, raise an error for one if the `known` may be fractions."""
+    if has_sign.any() and could_be_fractions(known, values[has_sign]):
+        row = int(has_sign.argmax())
+        raise raw.error(
             row,
             position,
             f"{show(number_text(values[row]) + '%')} is a percentage, but training had numbers without the sign; give "
             "--percent fraction if 0.07 meant 7% there, as in a workbook, or --percent as-written if 7 did",
         )
-    return values
 
 
 def _shifted(values: Floats, places: int) -> Floats:

@@ -20,30 +20,32 @@ class Vocabulary(NamedTuple):
     positions: Ints
 
 
-def vocabulary(texts: Texts, missing: Collection[str], *, case_sensitive: bool) -> Vocabulary:
+def merged_vocabulary(texts: Texts, missing: Collection[str], *, case_sensitive: bool) -> Vocabulary:
     """Merge the spellings of a column of a file, each under the commonest."""
     keys = [
         None if not value.strip() or tidy(value) in missing else identity(value, case_sensitive)
         for value in texts.values
     ]
-    uses = defaultdict[str, Counter[str]](Counter)
+    counts_by_key = defaultdict[str, Counter[str]](Counter)
     for key, value, count in zip(keys, texts.values, texts.counts.tolist(), strict=True):
         if key is not None and count:
-            uses[key][tidy(value)] += count
-    chosen = {key: max(counts, key=lambda text: (counts[text], text)) for key, counts in uses.items()}
-    names = sorted(chosen.values())
-    position = {name: code for code, name in enumerate(names)}
+            counts_by_key[key][tidy(value)] += count
+    # Ties go to the later text, so that the order of the rows does not matter.
+    name_of = {key: max(counts, key=lambda text: (counts[text], text)) for key, counts in counts_by_key.items()}
+
     spellings = {
-        spelling: chosen[key]
+        value.strip(): name_of[key]
         for key, value in zip(keys, texts.values, strict=True)
-        if key in chosen and (spelling := value.strip()) != chosen[key]
+        if key in name_of and value.strip() != name_of[key]
     }
-    positions = np.array([position[chosen[key]] if key in chosen else MISSING for key in keys], np.int64)
+    names = sorted(name_of.values())
+    position_of = {name: position for position, name in enumerate(names)}
+    positions = np.array([position_of[name_of[key]] if key in name_of else MISSING for key in keys], np.int64)
     return Vocabulary(names, dict(sorted(spellings.items())), positions)
 
 
 def exact_vocabulary(texts: Texts, missing: Collection[str]) -> Vocabulary:
     """Each distinct text is a category of its own, unless it is blank."""
     names = sorted({value for value in texts.values if value.strip() and value not in missing})
-    position = {name: code for code, name in enumerate(names)}
-    return Vocabulary(names, {}, np.array([position.get(value, MISSING) for value in texts.values], np.int64))
+    position_of = {name: position for position, name in enumerate(names)}
+    return Vocabulary(names, {}, np.array([position_of.get(value, MISSING) for value in texts.values], np.int64))

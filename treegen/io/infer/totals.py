@@ -1,55 +1,58 @@
 """Finds the rows of totals that spreadsheets have under their examples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from treegen._util.errors import counted
-from treegen.data.location import Location
-from treegen.data.notes import Note
+from treegen.io.infer.notes import TotalsDropped
 from treegen.io.infer.numbers import readings
 from treegen.io.raw_table import Cells, Numbers, RawTable, Texts
 
-_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "合计", "总计", "合計"}
-_MEANS = {"average", "avg", "mean", "mittelwert", "平均"}
+_TOTAL_WORDS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "合计", "总计", "合計"}
+_MEAN_WORDS = {"average", "avg", "mean", "mittelwert", "平均"}
+_SUMMARY_WORDS = _TOTAL_WORDS | _MEAN_WORDS
+#: Enough for a total, an average and a grand total.
+_MAX_SUMMARY_ROWS = 3
+#: A sum needs at least two terms to be told from a repeated value.
+_MIN_TERMS = 2
+#: The relative error that rounding the cells for display may leave in a sum.
+_SUM_TOLERANCE = 1e-3
 
 
-@dataclass(frozen=True)
-class TotalsDropped(Note):
-    rows: int
-    first: Location
-
-    def __str__(self) -> str:
-        return f"took the last {counted(self.rows, 'row')}, from {self.first}, for totals, not for data"
-
-
-def without_totals(sheet: RawTable) -> RawTable:
+def without_totals(raw: RawTable) -> RawTable:
     """Drop a file's last rows if each starts with a word like Total or Average, and one holds the sum of a column."""
-    if not sheet.from_file:
-        return sheet
-    end = len(sheet)
-    while end > 2 and len(sheet) - end < 3 and _first_word(sheet, end - 1) in _TOTALS | _MEANS:
+    if not raw.from_file:
+        return raw
+    end = len(raw)
+    earliest = max(_MIN_TERMS, len(raw) - _MAX_SUMMARY_ROWS)
+    while end > earliest and _first_word(raw, end - 1) in _SUMMARY_WORDS:
         end -= 1
-    if end == len(sheet) or not any(_has_sum(sheet, cells, end) for cells in sheet.cells):
-        return sheet
-    note = TotalsDropped(len(sheet) - end, sheet.locate(end))
-    return replace(sheet, cells=[cells.head(end) for cells in sheet.cells], notes=[*sheet.notes, note])
+    if end == len(raw) or not any(_has_sum(raw, cells, end) for cells in raw.cells):
+        return raw
+    note = TotalsDropped(len(raw) - end, raw.locate(end))
+    return replace(raw, cells=[cells.head(end) for cells in raw.cells], notes=[*raw.notes, note])
 
 
-def _first_word(sheet: RawTable, row: int) -> str:
-    for cells in sheet.cells:
-        if isinstance(cells, Texts) and (word := cells.values[int(cells.codes[row])].strip()):
-            return word.rstrip(":").casefold()
-        if isinstance(cells, Numbers) and not np.isnan(cells.values[row]):
+def _first_word(raw: RawTable, row: int) -> str:
+    """The first cell of a row that is not empty, in lower case, or "" if that is a number."""
+    for cells in raw.cells:
+        if isinstance(cells, Texts):
+            word = cells.values[int(cells.codes[row])].strip()
+            if word:
+                return word.rstrip(":").casefold()
+        elif not np.isnan(cells.values[row]):
             break
     return ""
 
 
-def _has_sum(sheet: RawTable, cells: Cells, end: int) -> bool:
+def _has_sum(raw: RawTable, cells: Cells, end: int) -> bool:
+    """Whether a cell from row `end` on is the sum of those before that row."""
     if isinstance(cells, Numbers):
         values = cells.floats()
     else:
-        values = np.array([readings(value.strip())[sheet.decimal == "comma"] for value in cells.values])[cells.codes]
-    return bool(
-        np.count_nonzero(values[:end] > 0) > 1 and np.isclose(np.nansum(values[:end]), values[end:], 1e-3).any()
-    )
+        mark = 1 if raw.decimal == "comma" else 0
+        values = np.array([readings(value.strip())[mark] for value in cells.values])[cells.codes]
+    terms = values[:end]
+    if np.count_nonzero(terms > 0) < _MIN_TERMS:
+        return False
+    return bool(np.isclose(np.nansum(terms), values[end:], rtol=_SUM_TOLERANCE).any())

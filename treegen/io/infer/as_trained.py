@@ -1,0 +1,210 @@
+"""Reads the columns of new rows as training read them. Nothing is inferred: the schema gives every kind and role."""
+
+from collections.abc import Collection
+from typing import Protocol, cast
+
+import numpy as np
+
+from treegen._util.arrays import Array, Floats, Ints
+from treegen._util.errors import DataError, listing, show, suggestion
+from treegen.data.column import COLUMN_TYPES, MISSING, CategoryColumn, Column, DateColumn, NumberColumn
+from treegen.data.column_finder import ColumnFinder
+from treegen.data.schema import MAX_CLASSES, Schema
+from treegen.data.text import MISSING_WORDS, as_number, identity, plain_decimal, tidy
+from treegen.io.infer.kinds import ColumnReader
+from treegen.io.infer.notes import BareNumbersReadAsPercent, CategoriesRespelled, UnknownCategories, UnknownClasses
+from treegen.io.infer.percent import could_be_fractions, on_scale
+from treegen.io.infer.target import Target, refuse_huge
+from treegen.io.raw_table import Numbers, RawTable, Texts
+
+
+class Trained(Protocol):
+    """A tree, or the table that one is learned from."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def numbers_of(self, column: int | None) -> Floats:
+        """Numbers that show the scale of an input or, for None, of the target."""
+
+
+def target_column(schema: Schema) -> Column:
+    """The target of a schema, described as an input would be."""
+    if schema.classes:
+        return CategoryColumn(schema.target, tuple(schema.class_names))
+    return NumberColumn(schema.target, percent=schema.target_percent)
+
+
+class ColumnMatcher:
+    """Finds the columns of a schema among those of a raw table, by name."""
+
+    def __init__(self, raw: RawTable, schema: Schema) -> None:
+        self._raw = raw
+        self._finder = ColumnFinder(raw.origin, raw.names)
+        self._schema_names = {schema.target, *(column.name for column in schema.columns)}
+
+    def find(self, name: str) -> int | None:
+        """The position of a column. One that differs in case serves only if it is not another of the schema's."""
+        position = self._finder.named(name)
+        if position is None:
+            return None
+        found = self._raw.names[position]
+        if found != name and found in self._schema_names:
+            return None
+        return position
+
+    def require(self, name: str, purpose: str) -> int:
+        """The position of a column that must be there. The error says that it is needed as `purpose`."""
+        position = self.find(name)
+        if position is None:
+            raise DataError(f"{self._raw.origin} has no column {show(name)}, {purpose}; {self._remedy(name)}")
+        return position
+
+    def _remedy(self, name: str) -> str:
+        if self._raw.headings is None:
+            return "add a header with the names that the model was trained on, or give --header if there is one"
+        unmatched = [other for other in self._raw.names if other not in self._schema_names]
+        if not unmatched:
+            return "add it"
+        return suggestion(name, unmatched, otherwise="add it, or rename one of")
+
+
+class SchemaReader:
+    """Reads the inputs and the target of a trained schema from one raw table. Its notes go to `reader.notes`.
+
+    Throughout, an `index` counts the columns of the schema, and a `position` those of the raw table.
+    """
+
+    def __init__(self, reader: ColumnReader, trained: Trained) -> None:
+        self.reader = reader
+        self.trained = trained
+        self.raw = reader.raw
+        self.schema = trained.schema
+        self.matcher = ColumnMatcher(self.raw, self.schema)
+
+    def inputs(self, needed: Collection[int], *, keep_dtype: bool = False) -> tuple[Array, ...]:
+        """An array for each column of the schema. Those that are not `needed` are all missing, and take no memory.
+
+        With `keep_dtype`, numbers are not copied to float64, which routing does a block at a time.
+        """
+        needed = set(needed) if self.raw.cells else set()
+        all_missing = {kind: np.broadcast_to(each.missing, len(self.raw)) for kind, each in COLUMN_TYPES.items()}
+        return tuple(
+            self._input(index, keep_dtype=keep_dtype) if index in needed else all_missing[column.kind]
+            for index, column in enumerate(self.schema.columns)
+        )
+
+    def target(self) -> Target:
+        """The target of each row. Classes that the schema lacks are added after its own."""
+        position = self.matcher.require(self.schema.target, "the target")
+        column = target_column(self.schema)
+        if not column.is_ordered:
+            return self._classes(column, position)
+        values = self._numbers(column, None, position)
+        refuse_huge(self.raw, position, values)
+        return Target(column, (), values)
+
+    def _input(self, index: int, *, keep_dtype: bool) -> Array:
+        column = self.schema.columns[index]
+        position = self.matcher.require(column.name, "an input of the model")
+        match column:
+            case CategoryColumn():
+                return self._categories(column, self.raw.cells[position].texts())
+            case DateColumn():
+                return self.reader.days(position)
+            case _:
+                return self._numbers(column, index, position, keep_dtype=keep_dtype)
+
+    def _numbers(self, column: Column, index: int | None, position: int, *, keep_dtype: bool = False) -> Array:
+        """The input at `index` or, for None, the target, with percentages on the scale of training."""
+        cells = self.raw.cells[position]
+        if column.percent is None and isinstance(cells, Numbers) and not (cells.dates or cells.percent):
+            return cells.values if keep_dtype else cells.floats()
+
+        values = self.reader.numbers_as_written(position)
+        known = self.trained.numbers_of(index)
+        requested = self.reader.parsing.percent
+        # Doubt about the scale is an error in a file. Values in memory are taken as generated code takes them.
+        is_assumed = column.percent == "as-written" and not requested and not self.raw.from_file
+        if is_assumed and could_be_fractions(values[~cells.percentages()], known):
+            self.reader.notes.append(BareNumbersReadAsPercent(self.raw.names[position]))
+        return on_scale(self.raw, position, values, scale=column.percent, requested=requested, known=known)
+
+    def _categories(self, column: Column, texts: Texts) -> Ints:
+        """Values in memory match exactly, as they do in generated code. A file's text is cleaned up as in training."""
+        codes = _exact_codes(column, texts)
+        missing = {"", *self.reader.missing}
+        unknown = [i for i in np.flatnonzero(codes == MISSING).tolist() if tidy(texts.values[i]) not in missing]
+
+        if unknown and self.raw.from_file:
+            codes[unknown] = self._loose_codes(column, [texts.values[i] for i in unknown])
+            matched = [texts.values[i] for i in unknown if codes[i] != MISSING]
+            respelled = tuple(text for text in matched if text.strip() not in column.codes)
+            if respelled:
+                self.reader.notes.append(CategoriesRespelled(column.name, respelled))
+            unknown = [i for i in unknown if codes[i] == MISSING]
+
+        if unknown:
+            cells = int(texts.counts[unknown].sum())
+            self.reader.notes.append(UnknownCategories(column.name, cells, tuple(texts.values[i] for i in unknown)))
+        return codes[texts.codes]
+
+    def _loose_codes(self, column: Column, values: list[str]) -> list[int]:
+        """The code of each value, overlooking the differences that training does, and that between 2.50 and 2.5."""
+        codes = {plain_decimal(spelling): code for spelling, code in column.codes.items()}
+        codes |= {self._identity(spelling): code for spelling, code in column.codes.items()}
+        return [codes.get(self._identity(value), codes.get(plain_decimal(tidy(value)), MISSING)) for value in values]
+
+    def _identity(self, text: str) -> str:
+        """What all spellings of a category or class share. In memory, each has only one."""
+        return identity(text, self.schema.case_sensitive) if self.raw.from_file else text
+
+    def _classes(self, column: Column, position: int) -> Target:
+        """Match each label to a class by its text, else by its identity, else by its value if classes are numbers."""
+        texts = self.raw.cells[position].texts()
+        names = self.schema.class_names
+        exact_codes = {name: code for code, name in enumerate(names)}
+        loose_codes: dict[str | float, int] = {self._identity(name): code for name, code in exact_codes.items()}
+        missing = {"", *self.reader.missing}
+        if not np.isnan([as_number(name) for name in names]).any():
+            loose_codes |= {as_number(name): code for name, code in exact_codes.items()}
+            missing |= MISSING_WORDS
+
+        new_classes: list[str] = []
+        codes = []
+        for value in texts.values:
+            key = self._identity(value)
+            if key not in loose_codes and tidy(value) not in missing:
+                if as_number(key) in loose_codes:
+                    loose_codes[key] = loose_codes[as_number(key)]
+                else:
+                    loose_codes[key] = len(names) + len(new_classes)
+                    new_classes.append(tidy(value) if self.raw.from_file else value)
+            codes.append(exact_codes.get(value, loose_codes.get(key, MISSING)))
+        labels = np.array(codes, np.int64)[texts.codes]
+
+        if new_classes:
+            self._report_new_classes(position, labels, new_classes)
+        return Target(column, (*self.schema.classes, *new_classes), labels)
+
+    def _report_new_classes(self, position: int, labels: Ints, new_classes: list[str]) -> None:
+        """A note or, if no label is a known class or too many are new, an error: that is some other target."""
+        names = self.schema.class_names
+        any_known = ((labels >= 0) & (labels < len(names))).any()
+        if not any_known or len(new_classes) > MAX_CLASSES:
+            row = int(np.argmax(labels == len(names)))
+            problem = f"{show(new_classes[0])} is not a class of the model, which has {listing(names)}"
+            raise self.raw.error(row, position, f"{problem}; use those labels")
+        self.reader.notes.append(UnknownClasses(tuple(new_classes)))
+
+
+def _exact_codes(column: Column, texts: Texts) -> Ints:
+    """The code of each distinct value, by its text or, where the source held a number, by that."""
+    known = column.codes
+    codes = np.array([known.get(value, MISSING) for value in texts.values], np.int64)
+    if texts.originals:
+        for i in np.flatnonzero(codes == MISSING).tolist():
+            original = texts.originals[i]
+            if type(original) in (int, float):  # not a bool
+                codes[i] = column.codes_by_number.get(cast(float, original), MISSING)
+    return codes

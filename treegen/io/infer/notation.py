@@ -1,0 +1,148 @@
+"""Parses a column of text as numbers or dates, and chooses one format for all its cells.
+
+`1.234` and `01/02/2024` each have several readings. Every distinct value is parsed once in every format, and the
+column as a whole then settles which format holds.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from treegen._util.arrays import Bools, Floats
+from treegen._util.errors import DataError, show
+from treegen.data.column import Kind
+from treegen.data.text import tidy
+from treegen.io.infer import dates, numbers
+from treegen.io.raw_table import RawTable, Texts
+from treegen.options import Parsing
+
+#: Above this many distinct values, a sample is parsed first, so that a column of free text is ruled out cheaply.
+_SAMPLE_ABOVE = 2_000
+_SAMPLE_SIZE = 500
+#: A stray word in one of the first rows may be the real header.
+_HEADER_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How the values of an ordered kind are written."""
+
+    kind: Kind
+    #: The option that chooses among the formats.
+    option: str
+    formats: tuple[str, ...]
+    #: The value of a text in each of the formats, with NaN where it does not fit.
+    readings: Callable[[str], tuple[float, ...]]
+
+    def requested_format(self, parsing: Parsing) -> str | None:
+        """The format that the user asked for, if any."""
+        requested: str | None = getattr(parsing, self.option)
+        return requested
+
+    def is_ruled_out_by_sample(self, texts: Texts) -> bool:
+        """Whether the column has many distinct values, and at least half of a sample of them fit no format."""
+        if len(texts.values) <= _SAMPLE_ABOVE:
+            return False
+        sample = texts.values[:: len(texts.values) // _SAMPLE_SIZE]
+        fits = ~np.isnan([self.readings(tidy(value)) for value in sample])
+        return bool(fits.any(axis=1).mean() <= 0.5)
+
+
+NUMBERS = Notation(kind="number", option="decimal", formats=("point", "comma"), readings=numbers.readings)
+DATES = Notation(kind="date", option="dates", formats=("dmy", "mdy", "ymd"), readings=dates.readings)
+
+
+@dataclass(frozen=True, eq=False)
+class ParsedColumn:
+    """The column at `position` of `raw`, parsed in every format of a notation."""
+
+    raw: RawTable
+    position: int
+    texts: Texts
+    notation: Notation
+    #: A row for each distinct value, and a column for each format.
+    readings: Floats
+    #: The distinct values that fit no format and do not mean missing either.
+    words: Bools
+
+    @classmethod
+    def parse(cls, raw: RawTable, position: int, texts: Texts, notation: Notation, missing: Collection[str]) -> Self:
+        """Parse each distinct value, except those that mean `missing`."""
+        values = list(map(tidy, texts.values))
+        no_reading = (np.nan,) * len(notation.formats)
+        rows = [no_reading if value in missing else notation.readings(value) for value in values]
+        readings = np.array(rows).reshape(-1, len(no_reading))
+        present = np.array([value not in missing for value in values], np.bool_)
+        words = np.isnan(readings).all(axis=1) & present
+        return cls(raw=raw, position=position, texts=texts, notation=notation, readings=readings, words=words)
+
+    def values(self, format_name: str) -> Floats:
+        """The value of each cell in this format. Words are NaN."""
+        return self.readings[:, self.notation.formats.index(format_name)][self.texts.codes]
+
+    def refuse_words(self, remedy: str) -> None:
+        """Raise an error for the first word, if there is one. `remedy` is the last fix that it suggests."""
+        if not self.words.any():
+            return
+        row = self._first_row(self.words)
+        word = self._quoted(row)
+        if row < _HEADER_ROWS and self.raw.from_file:
+            remedy += "; if the header is there or lower, give --header and --skip"
+        raise self.raw.error(
+            row,
+            self.position,
+            f"{word} is not a {self.notation.kind}; correct it or delete its row, give --missing {word}, or {remedy}",
+        )
+
+    def choose_format(self, requested: str | None, default_dates: str | None) -> str:
+        """The format that was `requested`, else the one that the values need, else a default. Doubt is an error."""
+        option = self.notation.option
+        formats = self.notation.formats
+        unparsed = np.isnan(self.readings)
+        fits = ~unparsed | unparsed.all(axis=1, keepdims=True)
+
+        if requested:
+            misfits = ~fits[:, formats.index(requested)]
+            if misfits.any():
+                raise self._error(misfits, f"does not fit --{option} {requested}; correct it, or leave out the option")
+            return requested
+
+        possible = [name for name, fit in zip(formats, fits.T, strict=True) if fit.all()]
+        if not possible:
+            fits_longest = fits[self.texts.codes].argmin(axis=0).argmax()
+            problem = "is not written the way the cells above it are; use one way in a column"
+            raise self._error(~fits[:, fits_longest], problem)
+
+        candidates = self.readings[:, [formats.index(name) for name in possible]]
+        ambiguous = candidates.max(axis=1) > candidates.min(axis=1)
+        if not ambiguous.any():
+            return possible[0]
+        default = default_dates if self.notation is DATES else self._default_decimal(ambiguous)
+        if default is None or default not in possible:
+            raise self._error(ambiguous, f"can be read two ways; give --{option} {' or '.join(possible)}")
+        return default
+
+    def _default_decimal(self, ambiguous: Bools) -> str | None:
+        """The decimal mark of the rest of the file, or of training, where it is safe to apply to these values."""
+        mark = self.raw.decimal
+        delimiter = self.raw.dialect.get("delimiter", "comma")
+        if any("," in self.texts.values[code] for code in np.flatnonzero(ambiguous)):
+            return mark
+        if mark == "comma" and delimiter == "comma":
+            return None  # between commas, `1.234` is never taken for a thousand unasked
+        if not mark and delimiter != "semicolon":  # semicolons are usual where the mark is a comma
+            return "point"
+        return mark
+
+    def _first_row(self, marked: Bools) -> int:
+        """The first row that holds one of the `marked` distinct values."""
+        return int(marked[self.texts.codes].argmax())
+
+    def _quoted(self, row: int) -> str:
+        return show(tidy(self.texts.values[self.texts.codes[row]]))
+
+    def _error(self, marked: Bools, problem: str) -> DataError:
+        row = self._first_row(marked)
+        return self.raw.error(row, self.position, f"{self._quoted(row)} {problem}")
