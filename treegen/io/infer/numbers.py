@@ -8,7 +8,7 @@ from treegen.data.text import MISSING_WORDS, PLAIN
 
 _CURRENCY = r"(?:(?:US|R|A|C|HK|NZ)?\$|[€£¥₹₩₽₺₪₫฿¢元￥]|zł|kr\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 #: A number with its sign, currency, percent sign or accounting brackets. The HTML report's form uses it too.
-DRESSED = re.compile(
+FORMATTED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?)\s?(?:{_CURRENCY}\s*)?(?P<late>[-+(]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'\u2019\s]{0,400}?[0-9])?[.,]?)(?P<power>[eE][-+]?[0-9]{1,4})?"
     rf"(?:\s*(?:{_CURRENCY}|%))?(?P<close>[-)]?)"
@@ -42,7 +42,7 @@ def readings(text: str) -> tuple[float, float]:
         text = text.translate(_TO_ASCII)
     if text.endswith("-"):
         text = text.replace(",-", ",0").replace(".-", ".0")  # the price 5,- is 5
-    found = DRESSED.fullmatch(text)
+    found = FORMATTED.fullmatch(text)
     if not found:
         value = float(text) if _INFINITY.fullmatch(text) else math.nan
         return value, value

@@ -21,7 +21,7 @@ def form_data(tree: Tree, columns: list[int]) -> dict[str, Any]:
         "missing": schema.missing,
         "missingNumbers": sorted(MISSING_WORDS),
         "suspiciousRatio": SUSPICIOUS_RATIO,
-        "number": _for_javascript(numbers.DRESSED.pattern),
+        "number": _for_javascript(numbers.FORMATTED.pattern),
         "digits": [_for_javascript(pattern.pattern) for pattern in numbers.GROUPED.values()],
         "dates": list(map(_for_javascript, dates.FORMS)),
         "months": dates.MONTH_NUMBERS,
