@@ -203,7 +203,8 @@ class Grower:
         best_splits[column] = split.record
         if self._columns.categorical[column]:
             buffers = self._main.split_buffers
-            start, end = node.start, node.end
+            start = node.start
+            end = node.end
             pick(search_columns)(
                 self._criterion, self._params, self._columns, buffers, best_splits, start, end, column, column + 1
             )
