@@ -1,1 +1,1 @@
-"""Jinja templates, a folder a language. They only lay out what `treegen.emit` has decided."""
+"""Jinja templates, a folder a language. They only lay out what `treegen.codegen` has decided."""

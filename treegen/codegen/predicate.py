@@ -1,6 +1,7 @@
 """The conditions of generated code.
 
-Each is phrased so that a missing or unknown value fails it. In every language such values then take `else`.
+Each is phrased so that a missing or unknown value fails it, and takes `else` in every language. The exception is a test
+for categories that `join` has `negated`, such as `wind != strong`: those values pass it.
 """
 
 import math

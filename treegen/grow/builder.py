@@ -31,7 +31,7 @@ def grow_from_stack(
         start = pending["start"]
         end = pending["end"]
         depth = pending["depth"]
-        last = n_columns if depth < params.max_depth else first
+        last = n_columns if depth < params.max_depth else first  # with no column to search, the node becomes a leaf
         impurity, loss = search_columns(criterion, params, columns, buffers, best_splits, start, end, first, last)
         column = choose_column(best_splits[:last], impurity, params.by_ratio)
         n_passes = last + 1 if impurity else 1

@@ -55,7 +55,7 @@ def mark_threshold(
     high_row = -1
     high_rank = missing_rank
     n_right = 0
-    # The side of a row is unpredictable, so this loop uses arithmetic on booleans to avoid branches.
+    # The side of a row is unpredictable, so this loop uses arithmetic on booleans to avoid conditional jumps.
     for entry in columns.sorted_index[index_of(columns, column), start:end]:
         row = row_of(entry)
         row_rank = rank_in(columns, column, entry)
@@ -112,7 +112,7 @@ def partition(
 
 @inline
 def _partition_two_way(entries: Ints, sides: Bytes, spill: Ints) -> None:
-    """Write each entry to both sides and advance only its own, which leaves no branch to mispredict."""
+    """Write each entry to both sides and advance only its own, which leaves no jump to mispredict."""
     n_right = 0
     for i in range(len(entries)):
         entry = entries[i]

@@ -5,7 +5,8 @@ A value's *rank* is its position among the column's distinct values; a missing v
 each row, in order of rank, so that scans are sequential. A column with few is *coded* instead: it has a byte a row for
 the rank, and is read through the one *unsorted* index, whose entries have only row and class.
 
-Invariant: a node is a range of positions, and that range holds the node's rows in every index.
+Invariant: a node is a range of positions, and that range holds the node's rows in every index, except one in which
+the node has a single rank; see `partition`.
 """
 
 import math

@@ -156,7 +156,10 @@ class Tree:
         return range(node, node + 1 + int(later[0]) if len(later) else len(self))
 
     def output_under(self, leaves: Bools) -> Array:
-        """Each leaf's answer in the pruning with these `leaves`, of which the latest in preorder is above it."""
+        """For each leaf of this tree, its answer once the tree is pruned so that the marked nodes are the `leaves`.
+
+        The marked node above a leaf is the last one that does not come after it in preorder.
+        """
         return np.asarray(self.output[leaves][np.cumsum(leaves) - 1])
 
     def kept_by(self, cut: Bools) -> Bools:
