@@ -133,7 +133,7 @@ class Reading(Parsing):
 
 
 @dataclass(frozen=True)
-class Ruling(Options):
+class RuleOptions(Options):
     """What rules mean where several of them fit, or none. Either option makes a table one of rules."""
 
     first_match: bool = option(False, bool, "Of rules that overlap, the earlier one decides.")

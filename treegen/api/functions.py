@@ -22,10 +22,10 @@ from treegen.model.importers.contest import read_contest
 from treegen.model.importers.sklearn import import_tree
 from treegen.model.metrics import score
 from treegen.model.model_data import ModelData
-from treegen.model.rounding import on_scales
+from treegen.model.rounding import with_thresholds_on_scales
 from treegen.model.route import predict, route
 from treegen.model.serialize.read import from_json
-from treegen.options import Emitting, Growth, Learning, Parsing, RandomTrees, Reading, Ruling, take_options
+from treegen.options import Emitting, Growth, Learning, Parsing, RandomTrees, Reading, RuleOptions, take_options
 from treegen.prune.unused import without_untested_categories
 from treegen.prune.validation import class_totals, cut_for_f1
 from treegen.view.text.trace import trace_text
@@ -39,16 +39,16 @@ def read(data: Any, **options: Any) -> Table:
     return table_for(data, *take_options(options, Reading))
 
 
-def table_for(data: Any, reading: Reading, ruling: Ruling | None = None) -> Table:
-    """`data` as a table, which with a `ruling` is one of rules."""
+def table_for(data: Any, reading: Reading, rule_options: RuleOptions | None = None) -> Table:
+    """`data` as a table, which is one of rules if any of `rule_options` is given."""
     if isinstance(data, Table):
         parsing = vars(reading.narrowed(Parsing))  # these may be meant for the validation rows
         if reading not in (Reading(**parsing), Reading(**parsing, target=data.schema.target)):
             raise OptionError("this Table has been read already; give the reading options to treegen.read")
-        if ruling and not data.rules:
+        if rule_options and not data.rules:
             raise OptionError("this Table holds examples, not rules; give dont_care to treegen.read")
         return data
-    table = read_table(data, reading, rules=bool(ruling))
+    table = read_table(data, reading, rules=bool(rule_options))
     announce(table.read_report.notes)
     return table
 
@@ -68,15 +68,15 @@ def build(
     `validation` holds the rows to prune against. With `trace`, `Model.trace` shows the choice at each node.
     `number` is the C type for which `max_bytes` is reckoned.
     """
-    reading, learning, ruling = take_options(options, Reading, Learning, Ruling)
+    reading, learning, rule_options = take_options(options, Reading, Learning, RuleOptions)
     if validation is not None and not learning.prune:
         raise OptionError("--validation is for pruning; add --prune f1 or --prune accuracy")
-    table = table_for(data, reading, ruling)
+    table = table_for(data, reading, rule_options)
     if trace and (learning.optimize or learning.shortest or table.rules):
         raise OptionError("--trace shows greedy growth, which -O, --shortest and rules go beyond; leave it out")
     name = str(name or table.read_report.stem)
     if table.rules:
-        return _from_rules(table, learning, ruling, name)
+        return _from_rules(table, learning, rule_options, name)
     if learning.shortest:
         _check_for_rule_cells(table, reading)
     if validation is not None:
@@ -119,13 +119,13 @@ def _from_examples(table: Table, recipe: Recipe, trace: bool) -> Model:
     return Model(saved, pruning=learned.pruning, cv=cv, trace=steps, curve=learned.curve, proof=learned.proof)
 
 
-def _from_rules(table: Table, learning: Learning, ruling: Ruling, name: str) -> Model:
+def _from_rules(table: Table, learning: Learning, rule_options: RuleOptions, name: str) -> Model:
     learning.refuse_others("the tree for rules honours each of them exactly")
     if table.weights is not None or table.groups is not None:
         raise OptionError("the tree for rules honours each of them exactly; leave out --weight and --group")
-    tree, proof, notes = tree_for_rules(table, ruling, learning.search_effort)
+    tree, proof, notes = tree_for_rules(table, rule_options, learning.search_effort)
     announce(notes)
-    tree = without_untested_categories(on_scales(tree))
+    tree = without_untested_categories(with_thresholds_on_scales(tree))
     positive = positive_class(tree.schema, learning.positive, tree.counts[0])
     return Model(ModelData(tree, name, positive), proof=proof)
 

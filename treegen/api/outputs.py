@@ -55,7 +55,7 @@ def request_for(saved: ModelData, options: Emitting, names: list[str]) -> Reques
         dialect=options.dialect,
         sql_table=options.sql_table,
         number=options.number,
-        table=options.layout == "table",
+        table_layout=options.layout == "table",
         batch=options.batch,
     )
 

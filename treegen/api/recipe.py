@@ -15,7 +15,7 @@ from treegen.grow.growth import grow
 from treegen.model.held_out import Estimate, Trial
 from treegen.model.model_data import ModelData
 from treegen.model.record import Curve, Record
-from treegen.model.rounding import on_scales
+from treegen.model.rounding import with_thresholds_on_scales
 from treegen.model.tree import Tree
 from treegen.optimize.objective import CLASS_OBJECTIVES, Objective, RecallObjective, RmseObjective
 from treegen.optimize.search import optimize
@@ -90,7 +90,7 @@ class Recipe:
             tree, proof = shortest_for_examples(training.counted_rows(), options, options.search_effort)
         else:
             tree = grow(training, options)
-        tree = on_scales(tree)
+        tree = with_thresholds_on_scales(tree)
 
         saved = ModelData(tree, self.name, self.positive, None if weights is None else tuple(weights.tolist()), record)
         pruning = None

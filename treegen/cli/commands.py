@@ -20,7 +20,7 @@ from treegen.cli.parameters import (
 )
 from treegen.cli.session import json_text, session
 from treegen.formats import languages
-from treegen.options import Emitting, Learning, Parsing, RandomTrees, Reading, Repruning, Ruling
+from treegen.options import Emitting, Learning, Parsing, RandomTrees, Reading, Repruning, RuleOptions
 
 
 def examples(*lines: str) -> str:
@@ -71,7 +71,7 @@ cli.command_class = Command
     is_flag=True,
     help="Show every column's best test at each node, on stderr.",
 )
-@options(Ruling, "Rules")
+@options(RuleOptions, "Rules")
 @options(Reading, "Reading")
 @quiet_option
 def build(data: str, validation: str | None, trace: bool, quiet: bool, **values: Any) -> None:
@@ -86,14 +86,14 @@ def build(data: str, validation: str | None, trace: bool, quiet: bool, **values:
         destination = Destination.plan(values, [data, validation])
         learning = Learning(**only(Learning, values))
         reading = Reading(**only(Reading, values))
-        table = table_for(data, reading, Ruling(**only(Ruling, values)))
+        table = table_for(data, reading, RuleOptions(**only(RuleOptions, values)))
         model = treegen.build(
             table,
             validation=validation,
             trace=trace,
             number=values["number"],
             **vars(learning),
-            **only(Ruling, values),
+            **only(RuleOptions, values),
             **only(Parsing, values),
         )
         if model.trace:

@@ -34,7 +34,7 @@ class Request:
     dialect: str | None = None
     sql_table: str | None = None
     number: str = "double"
-    table: bool = False
+    table_layout: bool = False
     batch: bool = False
 
 

@@ -88,7 +88,7 @@ class ReadReport:
     #: The file's name without its folder and suffixes, which is the default name of the model.
     stem: str = "model"
     #: The format of the source, as `treegen inspect` shows it.
-    dialect: Mapping[str, str | int | bool] = field(default_factory=dict)
+    source_facts: Mapping[str, str | int | bool] = field(default_factory=dict)
     #: Every column of the source in order, whether it is an input or not.
     source_columns: tuple[SourceColumn, ...] = ()
     notes: tuple[Note, ...] = ()

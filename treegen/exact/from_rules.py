@@ -22,7 +22,7 @@ from treegen.exact.shortest import Proof, shortest
 from treegen.io.infer.default_label import with_label
 from treegen.io.infer.rule_cells import is_two_valued
 from treegen.model.tree import Tree
-from treegen.options import Ruling
+from treegen.options import RuleOptions
 from treegen.prune.simplify import without_idle_tests
 
 #: The checks compare each rule with all earlier ones in every column, so these two bound their time.
@@ -48,20 +48,22 @@ class CompiledRules(NamedTuple):
     notes: list[str]
 
 
-def tree_for_rules(table: Table, ruling: Ruling, effort: float | None) -> CompiledRules:
+def tree_for_rules(table: Table, rule_options: RuleOptions, effort: float | None) -> CompiledRules:
     """Check the rules, and build a tree for them. With an `effort`, search for the shortest such tree."""
     rules = _ranked_within_limits(table)
     schema = table.schema
     outputs = table.labels
-    if ruling.default is not None:
-        schema, outputs = with_label(table, ruling.default)
+    if rule_options.default is not None:
+        schema, outputs = with_label(table, rule_options.default)
     output_of_label, labels = np.unique(outputs, return_inverse=True)
 
-    box = _input_box(rules, schema, ruling, widen_pairs=False)
-    index = RuleIndex(rules, labels.tolist(), box, first_match=ruling.first_match)
-    notes = _check(rules, index, ruling)
+    box = _input_box(rules, schema, rule_options, widen_pairs=False)
+    index = RuleIndex(rules, labels.tolist(), box, first_match=rule_options.first_match)
+    notes = _check(rules, index, rule_options)
 
-    problem, greedy = _greedy_start(rules, index, _input_box(rules, schema, ruling, widen_pairs=True), ruling)
+    problem, greedy = _greedy_start(
+        rules, index, _input_box(rules, schema, rule_options, widen_pairs=True), rule_options
+    )
     notes += _unreached_label_notes(rules, index, greedy.reached_labels)
 
     plan, proof = _search(rules, problem, greedy.plan, effort)
@@ -82,14 +84,14 @@ def _refuse_beyond(table: Table, count: int, limit: float, noun: str) -> None:
         raise DataError(f"{table.origin} has over {limit:,g} {noun}, the limit for a rule table; split it")
 
 
-def _input_box(rules: RankedRules, schema: Schema, ruling: Ruling, *, widen_pairs: bool) -> RankBox:
+def _input_box(rules: RankedRules, schema: Schema, rule_options: RuleOptions, *, widen_pairs: bool) -> RankBox:
     """The inputs that the tree must answer.
 
     A category that no rule names fits only the cells that match any. Where order or a default gives that a meaning of
     its own, the box has the missing rank for it, which the branch for missing and unknown values then takes. A pair
     such as yes and no gets that rank only with `widen_pairs`.
     """
-    if not ruling.first_match and ruling.default is None:
+    if not rule_options.first_match and rule_options.default is None:
         return rules.domain
     box = list(rules.domain)
     for position, column in enumerate(schema.columns):
@@ -98,16 +100,16 @@ def _input_box(rules: RankedRules, schema: Schema, ruling: Ruling, *, widen_pair
     return tuple(box)
 
 
-def _check(rules: RankedRules, index: RuleIndex, ruling: Ruling) -> list[str]:
+def _check(rules: RankedRules, index: RuleIndex, rule_options: RuleOptions) -> list[str]:
     """Refuse the conflicts and gaps that the options do not settle, and return notes on those that they do."""
-    if ruling.first_match:
-        return check_coverage(rules, ruling.default) + hidden_rule_notes(rules, index)
+    if rule_options.first_match:
+        return check_coverage(rules, rule_options.default) + hidden_rule_notes(rules, index)
     refuse_conflicts(rules, index)
-    return check_coverage(rules, ruling.default)
+    return check_coverage(rules, rule_options.default)
 
 
 def _greedy_start(
-    rules: RankedRules, index: RuleIndex, wider_box: RankBox, ruling: Ruling
+    rules: RankedRules, index: RuleIndex, wider_box: RankBox, rule_options: RuleOptions
 ) -> tuple[RuleProblem, GreedyRulePlan]:
     """The problem to solve and its greedy tree: for the box of `index`, unless more labels are reached in `wider_box`.
 
@@ -116,7 +118,7 @@ def _greedy_start(
     problem = RuleProblem(index)
     greedy = greedy_plan(problem, rules.table.origin)
     if len(greedy.reached_labels) < len(index.with_label) and wider_box != index.box:
-        wider_problem = RuleProblem(RuleIndex(rules, index.labels, wider_box, first_match=ruling.first_match))
+        wider_problem = RuleProblem(RuleIndex(rules, index.labels, wider_box, first_match=rule_options.first_match))
         wider_greedy = greedy_plan(wider_problem, rules.table.origin)
         if wider_greedy.reached_labels > greedy.reached_labels:
             return wider_problem, wider_greedy

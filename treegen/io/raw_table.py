@@ -146,7 +146,7 @@ class RawTable:
     #: Says where a row is in the source.
     locate: Locator = row_number
     #: Facts about the source, such as its format and delimiter, as `treegen inspect` shows them.
-    dialect: Mapping[str, str | int | bool] = field(default_factory=dict)
+    source_facts: Mapping[str, str | int | bool] = field(default_factory=dict)
     notes: Sequence[Note] = ()
     #: The decimal mark to assume where a column leaves it open.
     decimal: str | None = None

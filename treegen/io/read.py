@@ -43,7 +43,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     rules = rules or bool(reading.dont_care)
     wildcards = wildcard_cells(reading.dont_care, reading.case_sensitive)
 
-    # Rows: the cells under the header, and the columns that the options name among them.
+    # Rows and names: the cells under the header, and the columns that the options name among them.
     source = loaded(data)
     raw = _read_rows(source, reading, rules=rules)
     roles = Roles.resolve(raw.origin, raw.names, reading, rules=rules)
@@ -61,7 +61,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     scales = parse_scales(ColumnFinder(raw.origin, raw.names), reading.scale)
     columns = with_scales(raw.origin, columns, scales)
 
-    # Roles: which columns are inputs. A log is in time order even if the user keeps its timestamp.
+    # Inputs: which columns a tree may test. A log is in time order even if the user keeps its timestamp.
     in_time_order = any(column.left_out is LeftOut.TIMESTAMP for column in columns)
     columns = _with_kept_identifiers(columns, roles)
     table = _assemble(reader, reading, roles, target, columns, target_scale=scales.get(roles.target), rules=rules)
@@ -70,7 +70,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     report = ReadReport(
         origin=raw.origin,
         stem=source.stem if isinstance(source, File) else ReadReport.stem,
-        dialect=raw.dialect,
+        source_facts=raw.source_facts,
         source_columns=tuple(columns),
         notes=(*notes, *leak_notes(table)),
         in_time_order=in_time_order,
@@ -89,7 +89,7 @@ def _read_rows(source: Any, reading: Reading, *, rules: bool) -> RawTable:
         raise DataError(f"{raw.origin} has no rows of examples; add some under the header")
     if len(raw.cells) < 2:
         message = f"{raw.origin} has one column, but needs inputs and a target"
-        if "delimiter" in raw.dialect:
+        if "delimiter" in raw.source_facts:
             message += "; if it has more, give their separator with --delimiter"
         raise DataError(message)
     return raw

@@ -43,7 +43,7 @@ def scored_table(path: str, raw: RawTable, added: AddedColumns) -> bytes:
     """The content of `path`: a workbook if it ends in .xlsx, else CSV, with tabs if it ends in .tsv."""
     headings = [*(raw.headings or raw.names), *_added_names(raw, added)]
     columns = [cells.texts() for cells in raw.cells] + [texts for _, texts in added]
-    from_workbook = "sheet" in raw.dialect
+    from_workbook = "sheet" in raw.source_facts
     name = path.lower()
     if name.endswith(".xlsx"):
         return _workbook(path, headings, columns, _workbook_cell if from_workbook else _number_or_text)
@@ -52,7 +52,7 @@ def scored_table(path: str, raw: RawTable, added: AddedColumns) -> bytes:
 
     text = _delimited(headings, columns, delimiter="\t" if name.endswith(".tsv") else ",")
     # Excel needs a byte-order mark to see UTF-8. Workbooks and files in other encodings are likely to go back to it.
-    from_excel = from_workbook or raw.dialect.get("encoding", "utf-8") != "utf-8"
+    from_excel = from_workbook or raw.source_facts.get("encoding", "utf-8") != "utf-8"
     return text.encode("utf-8-sig" if from_excel and not text.isascii() else "utf-8")
 
 
@@ -86,7 +86,7 @@ def _added_names(raw: RawTable, added: AddedColumns) -> list[str]:
 
 def _reusable_lines(content: bytes, raw: RawTable) -> list[bytes] | None:
     """The lines of a file, if they are just its header and rows, with no quote and nothing like a formula."""
-    is_plain_csv = _PLAIN_CSV.items() <= raw.dialect.items()
+    is_plain_csv = _PLAIN_CSV.items() <= raw.source_facts.items()
     if not is_plain_csv or b'"' in content:
         return None
     lines = content.splitlines()

@@ -69,4 +69,4 @@ def _read_large_csv(file: File, parsing: Parsing, hints: Hints) -> RawTable | No
 
 def _described(raw: RawTable, **facts: str) -> RawTable:
     """The table with more facts about its source, ahead of those that it has."""
-    return replace(raw, dialect={**facts, **raw.dialect})
+    return replace(raw, source_facts={**facts, **raw.source_facts})

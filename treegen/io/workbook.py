@@ -65,9 +65,9 @@ def read_workbook(file: File, parsing: Parsing, hints: Hints) -> RawTable:
     notes = list(raw.notes)
     if parsing.sheet is None and len(book.sheet_names) > 1:
         notes.insert(0, SheetChosen(name))
-    dialect = {"sheet": name, **raw.dialect}
-    del dialect["delimiter"]
-    return replace(raw, locate=partial(_locate_in_sheet, origin, text, raw.locate), dialect=dialect, notes=notes)
+    facts = {"sheet": name, **raw.source_facts}
+    del facts["delimiter"]
+    return replace(raw, locate=partial(_locate_in_sheet, origin, text, raw.locate), source_facts=facts, notes=notes)
 
 
 def _first_sheet(book: Any, visible: object) -> str:

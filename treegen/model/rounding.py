@@ -43,7 +43,7 @@ def with_float_crossings_marked(tree: Tree, table: Table) -> Tree:
     return replace(tree, needs_double=needs_double)
 
 
-def on_scales(tree: Tree) -> Tree:
+def with_thresholds_on_scales(tree: Tree) -> Tree:
     """Move each threshold of a scaled column to halfway between two steps, and round the answers of a scaled target.
 
     A value then gets the same answer whether or not it has been rounded. Predictions on the steps are preserved.

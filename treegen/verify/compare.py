@@ -112,7 +112,7 @@ def _answer_text(answer: Answer | None) -> str:
 
 def _original_texts(sql: Sql, inputs: Inputs | None) -> dict[str, list[str]]:
     """The numbers and dates of a text file as an import would have them, for a SELECT that is to read those."""
-    if not (sql.table and inputs and inputs.raw and inputs.raw.dialect.get("format") == "text"):
+    if not (sql.table and inputs and inputs.raw and inputs.raw.source_facts.get("format") == "text"):
         return {}
     texts = {column.name: inputs.cells(column) for column in sql.tested if column.is_ordered}
     return {name: [cells.values[code] for code in cells.codes.tolist()] for name, cells in texts.items() if cells}

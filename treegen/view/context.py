@@ -13,10 +13,10 @@ FALLBACK_NOTE = "* also takes missing values, and categories that no example had
 
 
 class RenderContext(NamedTuple):
-    """`code` is how the report's code is generated. Pictures fold below `depth`. `colour` is for a terminal."""
+    """`request` is how the report's code is generated. Pictures fold below `depth`. `colour` is for a terminal."""
 
     saved: ModelData
-    code: Request
+    request: Request
     depth: int | None = None
     colour: bool = False
 

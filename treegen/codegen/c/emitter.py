@@ -62,12 +62,12 @@ class C(Language):
             raise OutputError("probabilities are floating point, which --number int has none of; leave out --proba")
         self.symbols = Symbols(request, self.program, self.number)
         self.labels = [constant.name for constant in self.symbols.classes]
-        self.has_tables = request.table or request.batch
+        self.has_tables = request.table_layout or request.batch
 
     # Expressions.
 
     def function_shape(self, *, proba: bool) -> FunctionShape | None:
-        return None if self.request.table else self.shape
+        return None if self.request.table_layout else self.shape
 
     def function_name(self, proba: bool, part: int) -> str:
         return self.symbols.proba_names[part] if proba else self.symbols.answer_names[part]
@@ -136,7 +136,7 @@ class C(Language):
 
     @property
     def defines_is_known(self) -> bool:
-        return self.program.tests_known and not self.number.is_integer and not self.request.table
+        return self.program.tests_known and not self.number.is_integer and not self.request.table_layout
 
     @cached_property
     def float_checks(self) -> FloatChecks:

@@ -97,7 +97,7 @@ def _raw_table(body: CsvBody, plan: ScanPlan, cells: list[Cells], locate: Locato
         headings=layout.headings,
         cells=cells[: layout.used_width],
         locate=locate,
-        dialect={
+        source_facts={
             "delimiter": layout.dialect.delimiter_name,
             "header": layout.headings is not None,
             "title_rows": len(layout.title_lines),

@@ -55,6 +55,6 @@ def _default_number(table: Table, text: str) -> float:
         )
     if len(values) == 1:
         return values.pop()
-    if not table.schema.decimal and ("," in text or table.read_report.dialect.get("delimiter") == "semicolon"):
+    if not table.schema.decimal and ("," in text or table.read_report.source_facts.get("delimiter") == "semicolon"):
         raise DataError(f"--default {show(text)} can be read two ways; give --decimal point or comma")
     return comma if table.schema.decimal == "comma" else point

@@ -43,7 +43,7 @@ def _typed_values(reader: ColumnReader, roles: Roles, position: int) -> tuple[Co
 def _left_out_by_content(raw: RawTable, position: int, column: Column, values: Array) -> LeftOut | None:
     """Why a column should not be an input although no option leaves it out, if there is a reason."""
     heading = raw.headings[position] if raw.headings else None
-    if heading == "" and position == 0 and raw.dialect.get("row_names"):
+    if heading == "" and position == 0 and raw.source_facts.get("row_names"):
         return LeftOut.ROW_NAMES
     is_unnamed = heading is None or not heading.strip()
     if is_unnamed and raw.from_file and raw.cells[position].empty().all():

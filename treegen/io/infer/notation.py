@@ -127,7 +127,7 @@ class ParsedColumn:
     def _default_decimal(self, ambiguous: Bools) -> str | None:
         """The decimal mark of the rest of the file, or of training, where it is safe to apply to these values."""
         mark = self.raw.decimal
-        delimiter = self.raw.dialect.get("delimiter", "comma")
+        delimiter = self.raw.source_facts.get("delimiter", "comma")
         if any("," in self.texts.values[code] for code in np.flatnonzero(ambiguous)):
             return mark
         if mark == "comma" and delimiter == "comma":

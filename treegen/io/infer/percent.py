@@ -50,7 +50,7 @@ def on_scale(
 def _refuse_bare_numbers(raw: RawTable, position: int, values: Floats, has_sign: Bools, known: Floats) -> None:
     """In a column of percentages, raise an error if the numbers without a sign may be fractions."""
     bare = values[~has_sign]
-    is_workbook = "sheet" in raw.dialect  # whose cell of any size may be shown as a percentage
+    is_workbook = "sheet" in raw.source_facts  # whose cell of any size may be shown as a percentage
     in_doubt = typical_size(bare) > 0 if is_workbook else could_be_fractions(bare, known)
     if in_doubt:
         row = int((~has_sign & (np.abs(values) > 0)).argmax())

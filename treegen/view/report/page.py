@@ -50,7 +50,7 @@ def report_html(context: RenderContext) -> str:
     ranked = sorted(ranked_columns(tree), key=lambda column: -shares[column])
     positive = None if saved.positive is None else printable(tree.schema.class_names[saved.positive])
     is_large = tree.n_leaves > _ALL_LANGUAGES_UP_TO
-    sources = _sources(context.code, _MAIN_LANGUAGES if is_large else [name for name in languages() if name != "h"])
+    sources = _sources(context.request, _MAIN_LANGUAGES if is_large else [name for name in languages() if name != "h"])
     depth = context.depth
     if depth is None:
         depth = min(fitting_depth(tree, _INITIAL_LIMITS), _INITIAL_DEPTH)

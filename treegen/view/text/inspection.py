@@ -24,7 +24,7 @@ def inspection(table: Table) -> dict[str, Any]:
         "target": table.schema.target,
         "task": table.schema.task.name,
         "classes": list(table.schema.classes),
-        "dialect": dict(table.read_report.dialect),
+        "dialect": dict(table.read_report.source_facts),
         "columns": list(map(_column_facts, table.read_report.source_columns)),
         "notes": list(map(str, table.read_report.notes)),
     }
