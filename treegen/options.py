@@ -103,12 +103,20 @@ class Parsing(Options):
     header: bool | None = option(None, bool, "Whether the first row names the columns.")
     skip: int | None = option(None, int, "Pass over this many lines at the top.", "N", least=0)
     sheet: str | None = option(None, str, "The sheet of a workbook, by name or from 1.", "SHEET")
+    table: str | None = option(None, str, "The table of a SQLite or DuckDB file.", "NAME")
+    label_from_name: bool = option(False, bool, "Each file's name, less its suffix, is the class of its rows.")
     decimal: str | None = option(None, str, "The decimal mark, for 1,234 and 1.234.", choices=("point", "comma"))
     dates: str | None = option(None, str, "The order in dates like 01/02/2024.", choices=("dmy", "mdy", "ymd"))
+    times: str | None = option(None, str, "Whether 12:34 starts with hours or minutes.", choices=("h:m", "m:s"))
     percent: str | None = option(
         None, str, "Whether 7% equals a bare 7, as written, or the fraction 0.07.", choices=("as-written", "fraction")
     )
-    missing: tuple[str, ...] = option((), tuple, "One more word that means a missing value.", "WORD")
+    missing: tuple[str, ...] = option((), tuple, "A word or number that means a missing value.", "WORD|N|COLUMN=N")
+
+    @property
+    def keeps_every_line(self) -> bool:
+        """Whether no line may be taken for a title, a second header, a total or a note."""
+        return self.skip == 0
 
 
 @dataclass(frozen=True)

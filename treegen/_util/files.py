@@ -33,17 +33,19 @@ def refuse_overlap(outputs: Iterable[str], inputs: Sequence[str | None]) -> None
         taken[_identity(path)] = "it is named twice"
 
 
-def refuse_replacing_model(path: str) -> None:
-    """Stop if `path`, which is to get something other than a model, holds a saved model."""
-    if is_stream(path):
-        return
+def is_saved_model(path: str) -> bool:
     try:
         with open(path, "rb") as file:
             top = file.read(_TOP_BYTES)
             document = json.loads(top + file.read()) if b"{" in top else None
     except (OSError, ValueError, RecursionError):
-        return
-    if isinstance(document, dict) and "format_version" in document:
+        return False
+    return isinstance(document, dict) and "format_version" in document
+
+
+def refuse_replacing_model(path: str) -> None:
+    """Stop if `path`, which is to get something other than a model, holds a saved model."""
+    if not is_stream(path) and is_saved_model(path):
         raise OutputError(
             f"will not replace the saved model {path} with another format; choose another name, or delete it first"
         )

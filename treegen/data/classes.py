@@ -1,5 +1,6 @@
 """Finds classes by the names that users give them, and weighs them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,6 +16,9 @@ from treegen.data.text import as_number, identity
 _YES = frozenset(
     "yes y true t on positive pos + 1 是 对 真 はい 예 네 да так ja oui si sí sì sim tak evet ano igen kyllä".split()  # noqa: SIM905
 )
+
+#: Words that negate a label. `un` and `ab` are not among them, since `unsafe` and `abnormal` are what one looks for.
+_NEGATION = re.compile("(?:did|does|is) not|not|non|no|without|nicht|keine?|sans|sin|не|不|非|无", re.IGNORECASE)
 
 
 def require_classes(schema: Schema, option: str) -> None:
@@ -36,13 +40,30 @@ def find_class(schema: Schema, label: str, option: str) -> int:
 
 
 def positive_class(schema: Schema, named: str | None, totals: Floats | None) -> int | None:
-    """The class that is `named` or, of two, the one that reads as yes, else the rarer, else the later."""
+    """The class that is `named` or, of two, the one that reads as yes, else the one that is not a negation.
+
+    Failing those it is the rarer, and of equally rare ones the later.
+    """
     if named is not None:
         return find_class(schema, named, "--positive")
     if len(schema.classes) != 2 or totals is None:
         return None
     first, second = (name.casefold() in _YES or as_number(name) == 1 for name in schema.class_names)
-    return int(second) if first != second else int(totals[1] <= totals[0])
+    if first != second:
+        return int(second)
+    one, other = schema.class_names
+    if _is_negation(one, other) != _is_negation(other, one):
+        return int(_is_negation(one, other))
+    return int(totals[1] <= totals[0])
+
+
+def _is_negation(label: str, other: str) -> bool:
+    """Whether a label starts with a word like `not`, as `not fire` does, or is the `other` after one, like `notckd`."""
+    found = _NEGATION.match(label)
+    if not found:
+        return False
+    rest = label[found.end() :]
+    return not rest[:1].isalnum() or rest.casefold() == other.casefold()
 
 
 def class_weights(table: Table, given: Sequence[str]) -> Floats | None:

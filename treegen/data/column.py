@@ -10,12 +10,14 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from treegen._util.arrays import Array, Bools, Ints
-from treegen.data.text import as_number, date_text, number_text
+from treegen.data.text import as_number, date_text, number_text, time_text
 
-Kind = Literal["number", "category", "date"]
+Kind = Literal["number", "category", "date", "time"]
 
 #: The code of a category cell that is empty or unknown.
 MISSING = -1
+
+_LARGEST_FLOAT32 = 3.4e38
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ class Column(ABC):
 
     An ordered column may have the rest. `scale` is the number of steps in a unit, to which training rounded. `bits` is
     the size of an integer that holds every example. Where training met percent signs, `percent` says how it read them:
-    `as-written` or as a `fraction`.
+    `as-written` or as a `fraction`. Where it met times like `12:34`, `times` is `h:m` or `m:s`.
+
+    A cell that is one of the `missing_numbers` is missing.
     """
 
     name: str
@@ -35,6 +39,8 @@ class Column(ABC):
     scale: int | None = None
     bits: int | None = None
     percent: str | None = None
+    times: str | None = None
+    missing_numbers: tuple[float, ...] = ()
 
     #: The name of the kind, in saved models and messages.
     kind: ClassVar[Kind]
@@ -42,6 +48,8 @@ class Column(ABC):
     is_ordered: ClassVar[bool]
     #: The value that stands for a missing one.
     missing: ClassVar[float]
+    #: A threshold reads best as a multiple of one of these, if its values are not decimal. The first is best.
+    round_steps: ClassVar[tuple[int, ...]] = ()
 
     @abstractmethod
     def is_missing(self, values: Array) -> Bools:
@@ -59,6 +67,28 @@ class Column(ABC):
     def unit(self) -> str:
         """What generated code must say of the column's numbers, if anything."""
         return ""
+
+    @property
+    def minutes_first(self) -> bool:
+        """Whether a time with one colon starts with minutes."""
+        return self.times == "m:s"
+
+    @property
+    def sentinels(self) -> tuple[float, ...]:
+        """The values that generated code must take for missing. Only a column of numbers has any."""
+        return ()
+
+    @property
+    def missing_note(self) -> str:
+        """What generated code must say of the `sentinels`, if there are any."""
+        return f"{' or '.join(map(number_text, self.missing_numbers))} is missing" if self.sentinels else ""
+
+    def masked(self, values: Array) -> Array:
+        """The values, with NaN for the `sentinels`."""
+        if not self.sentinels:
+            return values
+        floats = values.astype(np.float64, copy=False)
+        return np.where(np.isin(floats, self.sentinels), np.nan, floats)
 
     def threshold_note(self, threshold: float) -> str:
         """What a threshold means, if the number does not show it."""
@@ -117,6 +147,12 @@ class NumberColumn(OrderedColumn):
     def show(self, value: float) -> str:
         return "missing" if math.isnan(value) else number_text(value)
 
+    @cached_property
+    def sentinels(self) -> tuple[float, ...]:
+        """A number such as -99.9 is also missing as a 32-bit float holds it."""
+        narrow = [float(np.float32(number)) for number in self.missing_numbers if abs(number) < _LARGEST_FLOAT32]
+        return tuple(sorted({*self.missing_numbers, *narrow}))
+
     @property
     def unit(self) -> str:
         return {"as-written": "percent, so 7% is 7", "fraction": "fractions, so 7% is 0.07"}.get(self.percent or "", "")
@@ -138,8 +174,25 @@ class DateColumn(OrderedColumn):
         return date_text(threshold)
 
 
-COLUMN_TYPES: Mapping[str, type[NumberColumn | CategoryColumn | DateColumn]] = {
-    each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn)
+class TimeColumn(OrderedColumn):
+    """Its values are seconds: since midnight for a time of day, or the length of a duration."""
+
+    kind = "time"
+    round_steps = (3_600, 1_800, 900, 300, 60, 30, 15, 5)
+
+    def show(self, value: float) -> str:
+        return "missing" if math.isnan(value) else time_text(value)
+
+    @property
+    def unit(self) -> str:
+        return "seconds"
+
+    def threshold_note(self, threshold: float) -> str:
+        return time_text(threshold)
+
+
+COLUMN_TYPES: Mapping[str, type[NumberColumn | CategoryColumn | DateColumn | TimeColumn]] = {
+    each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn, TimeColumn)
 }
 
 

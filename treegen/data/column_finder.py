@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from treegen._util.errors import DataError, legible, show, suggestion
-from treegen.data.text import tidy
+from treegen.data.text import folded_name, tidy
 
 
 class ColumnFinder:
-    """Finds columns by their exact name or, failing that, by the one name that differs only in case."""
+    """Finds columns by their exact name or, failing that, by the one name that differs only in case or form."""
 
     def __init__(self, origin: str, names: Sequence[str]) -> None:
         self.origin = origin
@@ -16,11 +16,11 @@ class ColumnFinder:
         self._exact = {name: position for position, name in enumerate(names)}
         self._folded = defaultdict[str, list[int]](list)
         for position, name in enumerate(names):
-            self._folded[name.casefold()].append(position)
+            self._folded[folded_name(name)].append(position)
 
     def named(self, name: str) -> int | None:
         name = tidy(legible(name))
-        alike = self._folded.get(name.casefold(), [])
+        alike = self._folded.get(folded_name(name), [])
         return self._exact.get(name, alike[0] if len(alike) == 1 else None)
 
     def column(self, wanted: str, purpose: str) -> int:

@@ -37,6 +37,17 @@ class DataRow(Location):
         return f"row {self.number:,}"
 
 
+@dataclass(frozen=True)
+class PlaceInFile(Location):
+    """A `place` in one of the several files that a table was read from."""
+
+    file: str
+    place: Location
+
+    def __str__(self) -> str:
+        return f"{self.place} of {self.file}"
+
+
 #: Gives the location of a row, from its position in a table.
 Locator = Callable[[int], Location]
 

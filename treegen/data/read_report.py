@@ -26,6 +26,11 @@ class LeftOut(Enum):
     ROW_NAMES = "an identifier: row names"
     UNIQUE_TEXT = "an identifier: text that seldom repeats"
     UNIQUE_INTEGERS = "an identifier: unique whole numbers"
+    CLOCK = "the clock of a log"
+    INDEX = "an identifier: the index of a frame"
+    IDS = "an identifier: ids"
+    NAMES = "an identifier: people's names"
+    EMAIL_ADDRESSES = "an identifier: e-mail addresses"
     RULE_REMARK = "an identifier: it names or describes the rules"
 
     def __str__(self) -> str:
@@ -34,13 +39,19 @@ class LeftOut(Enum):
     @property
     def is_identifier(self) -> bool:
         """Whether the column seems to tell the rows apart. That is the reader's guess, which `--keep` overrules."""
-        return self in (
-            LeftOut.TIMESTAMP,
-            LeftOut.ROW_NAMES,
-            LeftOut.UNIQUE_TEXT,
-            LeftOut.UNIQUE_INTEGERS,
-            LeftOut.RULE_REMARK,
+        return self not in (
+            LeftOut.TARGET,
+            LeftOut.WEIGHT,
+            LeftOut.GROUP,
+            LeftOut.IGNORED,
+            LeftOut.NOT_IN_ONLY,
+            LeftOut.EMPTY,
         )
+
+    @property
+    def names_entities(self) -> bool:
+        """Whether rows that share a value are about one person or thing, and so belong in one fold."""
+        return self in (LeftOut.IDS, LeftOut.NAMES, LeftOut.EMAIL_ADDRESSES, LeftOut.UNIQUE_TEXT)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,8 @@ class Schema:
     """The inputs and the target. A regression target has no classes.
 
     The rest is what later files must be read with: the `weight` column, the user's own words for `missing`, and
-    the `decimal` mark and order of `dates` to assume where a file leaves them open.
+    the `decimal` mark and order of `dates` to assume where a file leaves them open. The order `ymd` applies to
+    `24/03/15` and `24.03.15` only with `short_year_first`.
     """
 
     columns: tuple[Column, ...]
@@ -31,8 +32,11 @@ class Schema:
     missing: tuple[str, ...] = ()
     decimal: str | None = None
     dates: str | None = None
+    short_year_first: bool = False
     target_scale: int | None = None
     target_percent: str | None = None
+    target_times: str | None = None
+    target_missing_numbers: tuple[float, ...] = ()
 
     @cached_property
     def task(self) -> Task:

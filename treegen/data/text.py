@@ -18,6 +18,12 @@ MISSING_WORDS = frozenset(
     for spelling in (word, word.lower(), word.upper())
 ) | {"None"}
 
+#: What a spreadsheet program writes to CSV for a formula that failed, in its commonest languages. It is an empty cell.
+SHEET_ERRORS = frozenset(
+    "#DIV/0! #N/A #NAME? #NULL! #NUM! #REF! #VALUE! #SPILL! #CALC! #ERROR! Err:502 Err:504 Err:522 "  # noqa: SIM905
+    "#NV #WERT! #BEZUG! #ZAHL! #VALEUR! #NOM? #NOMBRE! #N/D #¡DIV/0! #¡VALOR! #¡REF! #¡NUM! #¿NOMBRE? #VALOR! #VALORE! "
+    "#DEEL/0! #WAARDE! #N/B #ДЕЛ/0! #ЗНАЧ! #ССЫЛКА! #ЧИСЛО! #ИМЯ? #Н/Д".split()  # noqa: RUF001
+)
 
 #: Numbers that need no interpretation, by their decimal mark.
 PLAIN = {
@@ -27,8 +33,14 @@ PLAIN = {
 
 #: Three letters in a row, which make text a word rather than a code.
 _WORD = re.compile(r"[^\W\d_]{3}")
+#: Spaces other than the plain one, and the full-width and half-width forms of other characters.
+VARIANT_FORMS = re.compile(r"[\u00a0\u2000-\u200a\u202f\u205f\u3000\uff01-\uffee]+")
+#: Characters that only say where a line may break.
+BREAK_HINTS = re.compile(r"[\u00ad\u200b\u2060\ufeff]")
 #: A decimal of fewer characters than this keeps its digits as a float.
 _EXACT_LENGTH = 16
+#: Below so many seconds, a float holds every microsecond and the hours have at most six digits.
+_LONGEST_TIME = 3.6e9
 
 
 def number_text(value: float) -> str:
@@ -52,6 +64,19 @@ def plain_decimal(text: str) -> str:
 def tidy(text: str) -> str:
     """Text without the differences that nobody can see."""
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip("\ufeff\u200b").strip()
+
+
+def plain_form(text: str) -> str:
+    """Tidy text with plain spaces and letters of ordinary width. Unlike NFKC, this keeps `m²` apart from `m2`."""
+    if text.isascii():
+        return text.strip()
+    narrowed = VARIANT_FORMS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return tidy(BREAK_HINTS.sub("", narrowed))
+
+
+def folded_name(name: str) -> str:
+    """What the spellings of a column's name share."""
+    return plain_form(name).casefold()
 
 
 def column_names(headings: Sequence[str]) -> list[str]:
@@ -79,7 +104,7 @@ def column_names(headings: Sequence[str]) -> list[str]:
 
 def identity(text: str, case_sensitive: bool) -> str:
     """What all spellings of a category share. Case counts in short or mixed codes such as `Aa`, `mW` and `MHz`."""
-    text = tidy(text)
+    text = plain_form(text)
     lower = text.lower()
     if case_sensitive or text == lower or not (lower == "no" or _WORD.search(text)):
         return text
@@ -98,3 +123,13 @@ def date_text(days: float) -> str:
     except OverflowError:
         return number_text(days)
     return moment.isoformat(" ", "milliseconds").removesuffix(".000").removesuffix(" 00:00:00")
+
+
+def time_text(seconds: float) -> str:
+    """Seconds as `H:MM:SS`, with any fraction to a microsecond. The hours may pass 24."""
+    if not abs(seconds) < _LONGEST_TIME:
+        return number_text(seconds)
+    minutes, microseconds = divmod(round(abs(seconds) * 1e6), 60_000_000)
+    hours, minutes = divmod(minutes, 60)
+    rest = f"{microseconds / 1e6:09.6f}".rstrip("0").removesuffix(".")
+    return f"{'-' if seconds < 0 else ''}{hours}:{minutes:02}:{rest}"

@@ -8,7 +8,7 @@ import numpy as np
 from treegen._util.arrays import Array, Floats, Ints
 from treegen.data.schema import Schema
 from treegen.data.task import Regression, Task
-from treegen.grow.thresholds import thresholds_between
+from treegen.grow.thresholds import thresholds_in_columns
 from treegen.model.decision import LargestShare
 from treegen.model.mutable_tree import MutableTree
 from treegen.model.rounding import crossed_as_floats
@@ -65,7 +65,7 @@ def tree_from_ranks(schema: Schema, distinct: Sequence[Array], nodes: Sequence[R
         else:
             threshold[node] = np.inf  # the test asks only whether there is a value
     between = ~np.isnan(low)
-    threshold[between] = thresholds_between(low[between], high[between])
+    threshold[between] = thresholds_in_columns(schema, column[between], low[between], high[between])
 
     return MutableTree(
         schema=schema,

@@ -6,7 +6,7 @@ from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen.data.table import Table
 from treegen.data.task import Classification
 from treegen.grow.sorted_index import CLASS_MASK, ROW_MASK, ROW_SHIFT
-from treegen.grow.thresholds import thresholds_between
+from treegen.grow.thresholds import thresholds_in_columns
 from treegen.model.decision import Decision, Identity, LargestShare, class_shares
 from treegen.model.rounding import crossed_as_floats
 from treegen.model.tree import LEAF, Tree, count_up, parents
@@ -67,7 +67,7 @@ def _thresholds(table: Table, nodes: Array) -> tuple[Floats, Bools]:
     for column, column_nodes in zip(tested_columns, np.split(finite, starts)[1:], strict=True):
         low[column_nodes] = table.values[column][nodes["low_row"][column_nodes]]
         high[column_nodes] = table.values[column][nodes["high_row"][column_nodes]]
-    threshold[finite] = thresholds_between(low[finite], high[finite])
+    threshold[finite] = thresholds_in_columns(table.schema, nodes["column"][finite], low[finite], high[finite])
     return threshold, crossed_as_floats(low, threshold, high)
 
 

@@ -1,11 +1,13 @@
 """Chooses readable thresholds: 2.5, not 2.449999988079071."""
 
 import math
+from collections.abc import Sequence
 from decimal import ROUND_HALF_DOWN, ROUND_HALF_UP, Context, Decimal
 
 import numpy as np
 
-from treegen._util.arrays import Floats
+from treegen._util.arrays import Floats, Ints
+from treegen.data.schema import Schema
 
 #: Enough digits for the sum of any two floats.
 _EXACT = Context(prec=800)
@@ -21,15 +23,20 @@ _ROUNDING = 1e-15
 _MIN_GAP_IN_ERRORS = 1e3
 
 
-def threshold_between(low: float, high: float) -> float:
+def threshold_between(low: float, high: float, round_steps: Sequence[int] = ()) -> float:
     """The shortest decimal in the middle half of the gap; of equally short ones the most central, then the lower.
 
+    A multiple of one of the `round_steps`, such as a full hour, comes before that, the earlier step first.
     The gap is that between the values as they are written. Always `low <= result < high`.
     """
     if math.isinf(low):
         return 0.0 if high == math.inf else max(math.nextafter(high, low), low)
     if math.isinf(high):
         return low
+    for step in round_steps:
+        multiple = float(step * round((low / 2 + high / 2) / step))
+        if abs(multiple - (low / 2 + high / 2)) <= (high - low) / 4 and low <= multiple < high:
+            return multiple
     start = Decimal(repr(low))
     stop = Decimal(repr(high))
     middle = _EXACT.divide(_EXACT.add(start, stop), 2)
@@ -42,6 +49,15 @@ def threshold_between(low: float, high: float) -> float:
         if _EXACT.subtract(nearest, middle).copy_abs() <= reach and low <= float(nearest) < high:
             return float(nearest)
     return low
+
+
+def thresholds_in_columns(schema: Schema, columns: Ints, low: Floats, high: Floats) -> Floats:
+    """The threshold for each gap, which is one of the column at that position of the schema."""
+    result = thresholds_between(low, high)
+    has_round_steps = np.array([bool(column.round_steps) for column in schema.columns])
+    for gap in np.flatnonzero(has_round_steps[columns]).tolist():
+        result[gap] = threshold_between(low.item(gap), high.item(gap), schema.columns[columns[gap]].round_steps)
+    return result
 
 
 def thresholds_between(low: Floats, high: Floats) -> Floats:

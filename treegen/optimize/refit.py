@@ -148,7 +148,7 @@ class Refitter:
         flipped = bool(state["flipped"])
         direction = np.where((values <= low) != flipped, 1, -1)
         _set_fallback(tree, node, np.isnan(values), advantage, self._weights[rows] * direction)
-        tree.threshold[node] = threshold_between(low, high)
+        tree.threshold[node] = threshold_between(low, high, tree.schema.columns[tree.column[node]].round_steps)
         if flipped:
             tree.children[node] = tree.children[node][::-1]
 
