@@ -1,6 +1,6 @@
 """Models that releases have written, which every later one must open. The files in tests/models never change.
 
-Each is named by its format, and beside it is what its release answered for rows.csv.
+Each is named by its format, and beside it is what its release answered for the .csv of its name, or else rows.csv.
 """
 
 import json
@@ -28,7 +28,8 @@ def content(text):
 def test_it_opens_whole_and_answers_as_it_did(run, path):
     model = treegen.load(path)
     assert content(model.emit("json")) == content(path.read_bytes())
-    answers = run("predict", path, path.with_name("rows.csv"), *["--proba"] * bool(model.classes)).stdout_bytes
+    rows = path.with_suffix(".csv") if path.with_suffix(".csv").exists() else path.with_name("rows.csv")
+    answers = run("predict", path, rows, *["--proba"] * bool(model.classes)).stdout_bytes
     assert answers == path.with_suffix(".txt").read_bytes()
     assert all(model.emit(format) for format in FORMATS)
 

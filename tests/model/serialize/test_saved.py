@@ -45,7 +45,7 @@ def test_nodes_may_come_in_any_order(write):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 3', "upgrade treegen"),
+        ('"format_version": 1', '"format_version": 99', "upgrade treegen"),
         ('"format_version": 1,', "", "not a saved model"),
         ('"nodes": [', '"nodes": [,', r"line \d+, column \d+"),
         ('"children": [1, 2]', '"children": [0, 2]', "reached twice"),

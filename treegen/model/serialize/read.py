@@ -1,6 +1,7 @@
 """Reads a saved model, and checks all of it in linear time. Nothing in the file is ever executed."""
 
 import json
+import sys
 from typing import Any
 
 from treegen._util.errors import ModelError, show
@@ -75,8 +76,11 @@ def _schema(document: dict[str, Any], target: dict[str, Any]) -> Schema:
         missing=tuple(text(word, '"missing"') for word in get(reading, "missing", list, '"reading"', [])),
         decimal=get(reading, "decimal", str, '"reading"', None),
         dates=get(reading, "dates", str, '"reading"', None),
+        short_year_first=get(reading, "short_year_first", bool, '"reading"', False),
+        target_times=_times(target, "the target"),
         target_scale=None if classes else _scale(target, "the target"),
         target_percent=None if classes else _percent(target, "the target"),
+        target_missing_numbers=_missing_numbers(target, "the target"),
     )
     known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
     need(known_ways, '"reading" has an unknown decimal mark or date order')
@@ -103,7 +107,14 @@ def _column(entry: Any, where: str) -> Column:
     if COLUMN_TYPES[kind].is_ordered:
         bits = get(entry, "bits", int, where, None)
         need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
-        return COLUMN_TYPES[kind](name, scale=_scale(entry, where), bits=bits, percent=_percent(entry, where))
+        return COLUMN_TYPES[kind](
+            name,
+            scale=_scale(entry, where),
+            bits=bits,
+            percent=_percent(entry, where),
+            times=_times(entry, where),
+            missing_numbers=_missing_numbers(entry, where),
+        )
     categories = tuple(text(category, where) for category in get(entry, "categories", list, where))
     known = set(categories)
     spellings = get(entry, "spellings", dict, where, {})
@@ -114,7 +125,7 @@ def _column(entry: Any, where: str) -> Column:
     for spelling, category in spellings.items():
         fits = text(spelling, where) and spelling not in known and text(category, where) in known
         need(fits, f"the spelling {show(spelling)} of {where} must lead to another text that is a category")
-    return COLUMN_TYPES[kind](name, categories, spellings)
+    return COLUMN_TYPES[kind](name, categories, spellings, missing_numbers=_missing_numbers(entry, where))
 
 
 def _scale(entry: Any, where: str) -> int | None:
@@ -127,3 +138,16 @@ def _percent(entry: Any, where: str) -> str | None:
     percent: str | None = get(entry, "percent", str, where, None)
     need(percent in (None, "as-written", "fraction"), f'"percent" of {where} must be "as-written" or "fraction"')
     return percent
+
+
+def _times(entry: Any, where: str) -> str | None:
+    times: str | None = get(entry, "times", str, where, None)
+    need(times in (None, "h:m", "m:s"), f'"times" of {where} must be "h:m" or "m:s"')
+    return times
+
+
+def _missing_numbers(entry: Any, where: str) -> tuple[float, ...]:
+    numbers = get(entry, "missing_numbers", list, where, [])
+    are_finite = all(type(number) in (int, float) and abs(number) <= sys.float_info.max for number in numbers)
+    need(are_finite, f'"missing_numbers" of {where} must be finite numbers')
+    return tuple(map(float, numbers))

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from treegen._util.arrays import Floats
-from treegen.data.column import Column
+from treegen.data.column import Column, TimeColumn
+from treegen.data.schema import Schema
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 
-#: The formats that this release reads. Format 2 has counts by class position, without the zeros.
-FORMAT_VERSIONS = (1, 2)
+#: The formats that this release reads. Format 2 has counts by class position, without the zeros. Format 3 adds
+#: columns of times, and numbers that mean missing.
+FORMAT_VERSIONS = (1, 2, 3)
 #: A model with at most so many classes gains little from format 2, and is saved in format 1.
 _MOST_LISTED_CLASSES = 24
 
@@ -30,16 +32,19 @@ def to_json(saved: ModelData) -> str:
         class_weights=saved.class_weights,
         scale=schema.target_scale,
         percent=schema.target_percent,
+        times=schema.target_times,
+        missing_numbers=schema.target_missing_numbers or None,
     )
     reading = _present(
         weight=schema.weight,
         decimal=schema.decimal,
         dates=schema.dates,
+        short_year_first=schema.short_year_first or None,
         case_sensitive=schema.case_sensitive or None,
         missing=schema.missing or None,
     )
     head = _present(
-        format_version=1 if len(schema.classes) <= _MOST_LISTED_CLASSES else 2,
+        format_version=_oldest_format(schema),
         name=saved.name,
         target=target,
         reading=reading or None,
@@ -51,6 +56,14 @@ def to_json(saved: ModelData) -> str:
         entries = (f'    "{key}": {_encode(value)}' for key, value in record.items())
         parts.append('  "record": {\n' + ",\n".join(entries) + "\n  }")
     return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def _oldest_format(schema: Schema) -> int:
+    """The first format that holds the model well, so that as many releases as possible can open it."""
+    is_beyond_2 = any(isinstance(column, TimeColumn) or column.missing_numbers for column in schema.columns)
+    if is_beyond_2 or schema.target_missing_numbers:
+        return 3
+    return 1 if len(schema.classes) <= _MOST_LISTED_CLASSES else 2
 
 
 def _present(**entries: Any) -> dict[str, Any]:
@@ -68,6 +81,8 @@ def _column(column: Column) -> str:
             scale=column.scale,
             bits=column.bits,
             percent=column.percent,
+            times=column.times,
+            missing_numbers=column.missing_numbers or None,
         )
     )
 
