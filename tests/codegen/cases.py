@@ -78,6 +78,15 @@ def joined():
     return data | {"y": np.where(bits[0], bits[1:8].all(axis=0) | first & ~second, 2 + (bits[8] & (third | ~first)))}
 
 
+def with_missing_numbers():
+    """-200 is below every threshold, 99 above, and 0 between them. Missing values have answers of their own."""
+    rng = np.random.default_rng(0)
+    a = rng.choice([-200, -5, 1, 4, 9], 200)
+    b = rng.choice([-200, -3, 0, 2, 6, 99], 200)
+    c = rng.choice(["u", "v", "-200"], 200)
+    return {"a": a, "b": b, "c": c, "y": (np.where(a == -200, 9, a) + np.where(b % 3 == 0, 6, b) + (c == "u")) % 3}
+
+
 CASES = {
     "joined": (as_file(joined()), {"shortest": True, "effort": 0.02}),
     "mixed": (mixed(400), {}),
@@ -104,6 +113,15 @@ CASES = {
     "dates": (
         {"when": ["1969-12-31", "2024-03-01 12:30", None, "2000-02-29", "2024-03-01 12:31"], "y": list("abcde")},
         {},
+    ),
+    "times": (
+        as_file({"at": ["8:15", "4:41 PM", "", "23:59:59.5"], "lap": ["1:02.5", "0:59", "1:03", ""], "y": "abcd"}),
+        {"criterion": "random", "seed": 1},
+    ),
+    "missing numbers": (with_missing_numbers(), {"missing": [-200, "b=0", "b=99"]}),
+    "codes as labels": (
+        as_file({"x": range(6), "y": ["1", "01", "001", "1.1", "1.10", "9007199254740993"]}),
+        {"task": "classify"},
     ),
     "labels": ({"x": range(4), "b": [True, False] * 2, "y": ["+", "-", 2.5, True]}, {"criterion": "random"}),
     "deep": ({"x": np.arange(1000), "y": np.arange(1000) % 2}, {}),

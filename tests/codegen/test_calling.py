@@ -2,7 +2,8 @@
 
 import csv
 import json
-from datetime import UTC, date, datetime, timedelta, timezone
+import subprocess
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 import pytest
 
 import treegen
-from tests.codegen.programs import check, need
+from tests.codegen.programs import check, need, program
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -95,3 +96,66 @@ def test_javascript_takes_dates_in_every_form():
     answers = javascript(model, *(f"{{when: {value}}}" for value in [*values, '"20240101"', '"2024-02-30"']))
     assert answers[:5] == list("cdbae")
     assert ["is not a date" in answer for answer in answers[5:]] == [True, True]
+
+
+TIMES = {"x": ["0:00:00", "9:13:00", "9:13:01", "16:41:00"], "y": list("abcd")}
+
+
+@pytest.mark.parametrize("language", ["c", "python"])
+def test_a_program_reads_times(folder, language):
+    command = program(treegen.build(TIMES), language)
+    assert check(*command, stdin="x\n0:00\n09:13\n33181\n16:41:00.5\n").split() == list("abcd")
+    for text in ("4:41 PM", "9:60", "9:13.5", "1:60:00", "1:00:00:00", ":30"):
+        assert (
+            subprocess.run(command, input=f"x\n{text}\n", text=True, capture_output=True, check=False).returncode == 1
+        )
+    command = program(treegen.build({"x": ["1:02", "1:03", "1:00:00"], "y": list("abc")}, times="m:s"), language)
+    assert check(*command, stdin="x\n1:02.25\n1:02.75\n1:00:00\n").split() == list("abc")
+
+
+def test_python_takes_times_of_any_type():
+    predict = python(treegen.build(TIMES))
+    seconds = 33_181
+    for value in (
+        seconds,
+        "9:13:01",
+        time(9, 13, 1),
+        timedelta(seconds=seconds),
+        np.timedelta64(seconds * 10**9, "ns"),
+    ):
+        assert predict({"x": value}) == "c"
+    assert predict({"x": pd.NaT}) == predict({"x": None}) == predict({})
+    with pytest.raises(ValueError, match="not a time"):
+        predict({"x": "noon"})
+
+
+def test_javascript_takes_times_as_text_and_as_seconds(write):
+    need("node")
+    write(treegen.build(TIMES).emit("javascript"), "m.mjs")
+    script = 'import { predict } from "./m.mjs";\n'
+    script += 'console.log(...["0:00", "09:13", 33181, "16:41:00.5"].map((x) => predict({ x })));'
+    assert check("node", write(script, "use.mjs")).split() == list("abcd")
+
+
+@pytest.mark.parametrize(
+    ("language", "options"), [("python", {}), ("c", {}), ("c", {"layout": "table"}), ("c", {"number": "int16"})]
+)
+def test_a_caller_passes_the_number_that_means_missing(folder, language, options):
+    model = treegen.build({"x": [-5, 1, 9, -200], "y": list("aabb")}, missing=-200)
+    assert check(*program(model, language, **options), stdin="x\n-201\n-200\n-199\n").split() == list("aba")
+
+
+def test_a_type_that_cannot_hold_the_missing_number_is_refused():
+    with pytest.raises(treegen.OutputError, match=r"-99999 means missing.*--number double"):
+        treegen.build({"x": [1, 9], "y": list("ab")}, missing=-99999).emit("c", number="int16")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"number": "float"}, {"number": "int"}, {"number": "float", "layout": "table"}]
+)
+def test_a_missing_number_with_a_fraction(options):
+    data = {"x": [-5, 1, 9, -99.9], "whole": [1, 2, 1, 1], "y": list("acbb")}
+    model = treegen.build(data, missing=-99.9, scale="x=10")
+    assert check(*program(model, "c", **options), stdin="x,whole\n-99.8,1\n-99.9,1\n").split() == list("ab")
+    assert model.predict({"x": np.float32([-99.8, -99.9]), "whole": [1, 1]}).tolist() == list("ab")
+    assert model.verify("c", **options)

@@ -49,6 +49,9 @@ def test_generated_python_passes_ruff_and_mypy(folder):
         for multiway in (False, True)
         for target in ("sex", "year")
     ]
+    timed = {"at": ["9:13", "16:41", "9:13"], "lap": ["1:02.5", "1:03", "1:04"], "n": [1, 2, -200], "y": list("abc")}
+    models += [treegen.build(timed, missing=-200, only=only) for only in (None, "at", "lap", "n")]
+    models += [treegen.build(timed, max_depth=0)]
     models += [treegen.build(awkward()), treegen.build({"x": [1, 2], "y": [True, False]})]
     for number, model in enumerate(models):
         for extras in (False, True):

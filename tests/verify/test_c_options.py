@@ -16,6 +16,8 @@ TREES = {
     "regression": (mixed(200, classes=0), {"scale": SCALES | {"y": 1000}}),
     "numbers": ({"x": [-32767, 2, 5, None, 32767, 7], "z": [1, None, 1, 1, 1, 1], "y": [3, 7, 42, 7, 3, -1]}, {}),
     "categories": (GOLF, {}),
+    "missing numbers": CASES["missing numbers"],
+    "one missing number": ({"x": [-200, 1, 5, 9, 3], "z": [2, -200, 1, 4, 1], "y": list("abcde")}, {"missing": -200}),
     "one class": CASES["one class"],
     "only missingness": CASES["only missingness"],
 }

@@ -134,3 +134,23 @@ def test_names_that_postgres_cuts_stay_distinct(postgres):
     table = f'CREATE TEMPORARY TABLE t AS SELECT 1 AS "{stem}"'
     query = f"{table}; CREATE TEMPORARY TABLE scored AS {select}; SELECT prediction FROM scored"
     assert _postgres(query, postgres)[-1] == f"{stem}b"
+
+
+@pytest.mark.parametrize("bare", [True, False])
+def test_times_are_compared_as_seconds(score, dialect, bare):
+    texts = ["00:00:00", "09:13:00", "09:13:01", "16:41:00"]
+    model = treegen.build({"x": texts, "y": list("abcd")})
+    missing = model.predict({"x": [None]}).tolist()
+    assert score(model, [*texts, None], "VARCHAR", bare=bare) == [*"abcd", *missing]
+    assert score(model, ["0:00", "9:13", "33181", "16:41:00.5"], "VARCHAR", bare=bare) == list("abcd")
+    assert score(model, [0, 33180, 33181, 60060], "INTEGER", bare=bare) == list("abcd")
+    if dialect != "spark":
+        assert score(model, texts, "TIME", bare=bare) == score(model, texts, "INTERVAL", bare=bare) == list("abcd")
+    for text in ("4:41 PM", "9:60", "9:13.5", "noon"):
+        with pytest.raises(Refused):
+            score(model, [text], "VARCHAR", bare=bare)
+
+
+def test_a_time_may_start_with_minutes(score):
+    model = treegen.build({"x": ["1:02", "1:03", "59:00", "1:00:00"], "y": list("abcd")}, times="m:s")
+    assert score(model, ["1:02.25", "1:02.75", "59:00", "1:00:00"], "VARCHAR", bare=False) == list("abcd")

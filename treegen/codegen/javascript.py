@@ -7,7 +7,7 @@ from treegen.codegen.textual import Textual, quoted, utf16_escape
 from treegen.data.text import Label, label_text
 
 #: The generated function that reads each kind of column.
-_READERS = {"number": "number", "date": "days", "category": "category"}
+_READERS = {"number": "number", "date": "days", "time": "seconds", "category": "category"}
 
 
 class JavaScript(Textual):
@@ -31,9 +31,11 @@ class JavaScript(Textual):
         self.result_type = " | ".join(sorted(set(map(_type_of, self.labels)))) or "number"
         #: Each key, and what to pass for it.
         self.key_descriptions = [
-            (key, accepted_values(column, "Date")) for key, column in zip(self.keys, self.schema.columns, strict=True)
+            (key, accepted_values(column, {"date": "Date"}))
+            for key, column in zip(self.keys, self.schema.columns, strict=True)
         ]
         self.accepts_dates = any(column.kind == "date" for column in self.schema.columns)
+        self.minutes_first_keys = [self.string(column.name) for column in self.schema.columns if column.minutes_first]
         #: A key, a number, and the category that it stands for.
         self.categories_of_numbers = [
             (self.keys[position], number, self.string(category))
@@ -47,6 +49,9 @@ class JavaScript(Textual):
 
     def value(self, column: int) -> str:
         return f"{_READERS[self.schema.columns[column].kind]}(row, {self.keys[column]})"
+
+    def is_not(self, column: int, number: float) -> str:
+        return self.differs.format(self.value(column), repr(number))
 
     def literal(self, label: Label) -> str:
         """A whole number that JavaScript cannot hold stays text."""

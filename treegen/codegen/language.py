@@ -1,17 +1,18 @@
 """What all languages share: spelling the steps of a `Program` as lines for a template."""
 
 import functools
+import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from treegen.codegen.layout import Line, SourceFunction, environment
 from treegen.codegen.lower import MOST_LEVELS, FunctionShape, Op, Step
-from treegen.codegen.predicate import Condition, Operator, Predicate, predicates_in
+from treegen.codegen.predicate import Condition, Operator, Predicate, predicates_in, sentinels_passing
 from treegen.codegen.program import Routine, lower_program
-from treegen.data.column import Column
+from treegen.data.column import Column, Kind
 from treegen.data.text import MISSING_WORDS, number_text
 from treegen.model.describe import count_texts, printable
 from treegen.model.tree import Tree
@@ -65,11 +66,14 @@ def any_of(comparisons: list[str], *, negated: bool) -> str | Phrase:
     return Phrase("and" if negated else "or", [*comparisons])
 
 
-def accepted_values(column: Column, date_type: str) -> str:
-    """What to pass for a column, in a language that takes a row as a mapping and has this type for dates."""
-    if column.kind == "date":
-        return f"{date_type}, ISO text, or {column.unit}"
-    return column.unit or column.kind
+def accepted_values(column: Column, types: Mapping[Kind, str]) -> str:
+    """What to pass for a column, in a language that takes a row as a mapping and has these `types` for some kinds."""
+    text_of_time = "text like 2:30 for minutes and seconds" if column.minutes_first else "text like 16:41 or 0:13:06"
+    text = {"date": "ISO text", "time": text_of_time}.get(column.kind)
+    accepted = column.unit or column.kind
+    if text:
+        accepted = f"{types[column.kind]}, {text}, or {accepted}" if column.kind in types else f"{text}, or {accepted}"
+    return f"{accepted}; {column.missing_note}" if column.missing_note else accepted
 
 
 class Emitter(ABC):
@@ -97,7 +101,8 @@ class Emitter(ABC):
         return environment().get_template(template).render(self.template_variables())
 
     def template_variables(self) -> dict[str, object]:
-        return {"emitter": self, "request": self.request, "schema": self.schema}
+        """A template's macros form reference cycles. Weak references keep the lines of a large tree out of those."""
+        return {"emitter": weakref.proxy(self), "request": self.request, "schema": self.schema}
 
     def comment(self, text: str) -> str:
         """A user's text, made unable to end a comment."""
@@ -162,12 +167,20 @@ class Language(Emitter):
         """What a switch on a category column looks at."""
 
     @abstractmethod
+    def is_not(self, column: int, number: float) -> str:
+        """An expression that is false if an ordered column has this value."""
+
+    @abstractmethod
     def cases(self, predicate: Predicate) -> str:
         """The labels of a switch's branch."""
 
     @abstractmethod
     def probabilities(self, row: int) -> str:
         """An expression for a row of `shares`."""
+
+    def sentinels(self, column: Column) -> Sequence[float]:
+        """Those of a column's values for missing that its input can have."""
+        return column.sentinels
 
     def answer(self, output: float) -> str:
         """The class at this position, or this number."""
@@ -191,7 +204,7 @@ class Language(Emitter):
     # What templates read.
 
     def template_variables(self) -> dict[str, object]:
-        return super().template_variables() | {"program": self.program}
+        return super().template_variables() | {"program": weakref.proxy(self.program)}
 
     @cached_property
     def shares(self) -> list[list[str]]:
@@ -273,8 +286,17 @@ class Language(Emitter):
 
     def _expression(self, condition: Condition, width: int) -> str | Phrase:
         if isinstance(condition, Predicate):
-            return self.condition(condition, width)
+            return self._test(condition, width)
         return Phrase(condition.operator, [self._expression(part, width) for part in condition.parts])
+
+    def _test(self, predicate: Predicate, width: int) -> str | Phrase:
+        """The predicate's condition, which a number that means missing must fail too."""
+        condition = self.condition(predicate, width)
+        column = self.schema.columns[predicate.column]
+        numbers = sentinels_passing(predicate, self.sentinels(column)) if column.sentinels else ()
+        if not numbers:
+            return condition
+        return Phrase("and", [condition, *(self.is_not(predicate.column, number) for number in numbers)])
 
     def _phrase_text(self, phrase: Phrase, width: int) -> str:
         """On one line if it fits."""

@@ -5,7 +5,7 @@ for categories that `join` has `negated`, such as `wind != strong`: those values
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from treegen._util.arrays import Bools
@@ -62,6 +62,18 @@ def branch_predicate(tree: Tree, node: int, child: int, site: int = 0) -> Predic
         return Predicate(column, "known", threshold, (), site)
     is_first_child = child == node + 1
     return Predicate(column, "<=" if is_first_child else ">", threshold, (), site)
+
+
+def sentinels_passing(predicate: Predicate, sentinels: Sequence[float]) -> list[float]:
+    """Those of the column's numbers for a missing value that would pass the predicate, and so must be ruled out."""
+    match predicate.relation:
+        case "<=":
+            return [number for number in sentinels if number <= predicate.threshold]
+        case ">":
+            return [number for number in sentinels if number > predicate.threshold]
+        case "known":
+            return list(sentinels)
+    return []
 
 
 def relations_in(tree: Tree) -> set[Relation]:

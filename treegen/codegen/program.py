@@ -58,9 +58,13 @@ class Program:
         return "date" in self.tested_kinds
 
     @property
+    def tests_times(self) -> bool:
+        return "time" in self.tested_kinds
+
+    @property
     def tests_ordered(self) -> bool:
-        """Whether it tests a number or a date."""
-        return self.tests_numbers or self.tests_dates
+        """Whether it tests a number, a date or a time."""
+        return bool(self.tested_kinds - {"category"})
 
     @property
     def tests_categories(self) -> bool:

@@ -10,6 +10,7 @@ from treegen.codegen.language import Language, Request, Toolchain, accepted_valu
 from treegen.codegen.layout import SourceFunction, wrapped
 from treegen.codegen.lower import FunctionShape
 from treegen.codegen.predicate import Operator, Predicate
+from treegen.data.column import Kind
 from treegen.data.text import Label
 
 #: Of a line of a set that takes several, less its indentation.
@@ -17,7 +18,13 @@ _SET_WIDTH = 68
 #: What `_MISSING = ` leaves of a line.
 _MISSING_WIDTH = 76
 #: How the generated code reads each kind of column.
-_READERS = {"number": "float(row[{}])", "date": "_days(row, {})", "category": "_category(row, {})"}
+_READERS = {
+    "number": "float(row[{}])",
+    "date": "_days(row, {})",
+    "time": "_seconds(row, {})",
+    "category": "_category(row, {})",
+}
+_TYPES: Mapping[Kind, str] = {"date": "date", "time": "time, timedelta"}
 
 
 class RowKey(NamedTuple):
@@ -47,12 +54,15 @@ class Python(Language):
                 literal=self.literal(column.name),
                 kind=column.kind,
                 is_tested=position in self.program.tested,
-                description=f"{self.docstring(column.name)}: {accepted_values(column, 'date')}",
+                description=f"{self.docstring(column.name)}: {accepted_values(column, _TYPES)}",
             )
             for position, column in enumerate(self.schema.columns)
         ]
         self.tested_number_keys = self._tested_keys("number")
         self.tested_date_keys = self._tested_keys("date")
+        self.tested_time_keys = self._tested_keys("time")
+        self.minutes_first_keys = [self.literal(column.name) for column in self.schema.columns if column.minutes_first]
+        self.parses_times = self.program.tests_times or (request.main and any(key.kind == "time" for key in self.keys))
         #: A key, a number as `_category` prints it, and the category that it stands for.
         self.categories_of_numbers = [
             (self.keys[position].literal, self.literal(number), self.literal(category))
@@ -75,15 +85,17 @@ class Python(Language):
         """The import statements that the module needs, sorted as isort would."""
         main = self.request.main
         dates = self.program.tests_dates
+        uses = {"datetime": dates or self.main_parses_dates, "timedelta": self.program.tests_times}
+        from_datetime = [name for name, is_used in uses.items() if is_used]
         needed = {
             "import csv": main,
             "import math": self.program.tests_ordered,
-            "import re": main or dates,
+            "import re": main or dates or self.parses_times,
             "import sys": main,
             "from collections.abc import Iterator, Mapping": main,
             "from collections.abc import Mapping": not main,
-            "from datetime import datetime": dates or self.main_parses_dates,
-            "from numbers import Number": dates,
+            f"from datetime import {', '.join(from_datetime)}": bool(from_datetime),
+            "from numbers import Number": dates or self.program.tests_times,
             "from typing import Any": True,
         }
         return [statement for statement, is_needed in needed.items() if is_needed]
@@ -113,6 +125,9 @@ class Python(Language):
             return f"{value} {'!=' if predicate.negated else '=='} {texts[0]}"
         members = self._set_literal(texts, width - len(value) - len(" in "))
         return f"{value} {'not in' if predicate.negated else 'in'} {members}"
+
+    def is_not(self, column: int, number: float) -> str:
+        return f"{self.selector(column)} != {number!r}"
 
     def _set_literal(self, items: list[str], width: int) -> str:
         """A set, on several lines unless it fits in `width`."""

@@ -84,6 +84,8 @@ class Textual(Language):
             notes.append(f"column {self.comment(column.name)}")
         if column.unit:
             notes.append(f"in {column.unit}")
+        if column.missing_note:
+            notes.append(column.missing_note)
         return ", ".join(notes)
 
     def function_shape(self, *, proba: bool) -> FunctionShape:
@@ -109,6 +111,9 @@ class Textual(Language):
         if predicate.threshold == -math.inf:
             return f"{value} {predicate.against_lowest} {self.lowest}"
         return f"{value} {predicate.relation} {predicate.threshold!r}"
+
+    def is_not(self, column: int, number: float) -> str:
+        return f"{self.value(column)} != {number!r}"
 
     def cases(self, predicate: Predicate) -> str:
         return self.case_joint.join(map(self.string, self.spellings(predicate)))

@@ -54,7 +54,7 @@ def _job(sql: Sql, source: str, probes: Probes, original_texts: Mapping[str, lis
     """The probes as a table. The first column of the table, and of the query's result, is the row's number."""
     dialect = sql.dialect
     row_column = dialect.identifier(_ROW_COLUMN)
-    types = {"number": dialect.double, "date": dialect.timestamp, "category": dialect.text}
+    types = {"number": dialect.double, "date": dialect.timestamp, "time": dialect.double, "category": dialect.text}
     definitions = [f"{row_column} INTEGER"]
     cells_by_column = []
     for place, column in enumerate(probes.columns):

@@ -51,7 +51,7 @@ class Probes:
             if texts := self.texts[place]:
                 values[position] = np.array(_codes(column, texts))[cells.astype(np.int64)]
             else:
-                values[position] = cells
+                values[position] = column.masked(cells)
         return values
 
 
@@ -125,7 +125,12 @@ class _ProbeBuilder:
                 continue
             place = self.place_of[position]
             if self.columns[place].is_ordered:
-                odd_values = [*regions.boundary_values(node), *self.extremes[place], math.nan]
+                odd_values = [
+                    *regions.boundary_values(node),
+                    *self.extremes[place],
+                    *self.number.sentinels(self.columns[place]),
+                    math.nan,
+                ]
                 for decisive in regions.decisive(node, region):
                     self._add(self._example(decisive.region), place, [*decisive.values, *odd_values])
                     self._add(self._sparse_example(decisive.region), place, decisive.values)
@@ -139,7 +144,7 @@ class _ProbeBuilder:
         row = self.plain_row.copy()
         for position, values in region.items():
             place = self.place_of[position]
-            row[place] = _example_value(values, self.missing_row[place])
+            row[place] = _example_value(values, self.columns[place])
         return row
 
     def _sparse_example(self, region: Region) -> list[float]:
@@ -148,7 +153,7 @@ class _ProbeBuilder:
         for position, values in region.items():
             if not values.missing:
                 place = self.place_of[position]
-                row[place] = _example_value(values, self.missing_row[place])
+                row[place] = _example_value(values, self.columns[place])
         return row
 
     def _add(self, row: list[float], place: int, cells: Iterable[float]) -> None:
@@ -158,11 +163,15 @@ class _ProbeBuilder:
             self.rows[tuple(row)] = None
 
 
-def _example_value(values: Constraint, missing: float) -> float:
-    """The number nearest to zero, or the first category, or else `missing`."""
-    if values.has_numbers:
-        return min(max(0.0, values.low), values.high)
-    return min(values.codes, default=missing)
+def _example_value(values: Constraint, column: Column) -> float:
+    """The number nearest to zero that does not mean missing, or the first category, or else a missing value."""
+    if not values.has_numbers:
+        return min(values.codes, default=column.missing)
+    nearest = min(max(0.0, values.low), values.high)
+    if nearest not in column.sentinels:
+        return nearest
+    others = (min(nearest + 1, values.high), max(nearest - 1, values.low))
+    return next((number for number in others if number not in column.sentinels), nearest)
 
 
 def _texts(column: Column) -> list[str | None]:

@@ -3,6 +3,7 @@
 from treegen.codegen.c.numbers import NumberType
 from treegen.codegen.c.symbols import StructField, Symbols
 from treegen.codegen.program import Program
+from treegen.data.column import TimeColumn
 
 
 class CsvMain:
@@ -12,7 +13,8 @@ class CsvMain:
         self._symbols = symbols
         self._number = number
         kinds = {field.column.kind for field in symbols.fields}
-        self.reads_numbers = "number" in kinds
+        self.reads_times = "time" in kinds
+        self.reads_numbers = "number" in kinds or self.reads_times
         self.reads_dates = "date" in kinds
         self.reads_only_categories = kinds == {"category"}
         self.converts_to_integers = number.is_integer and program.tests_ordered
@@ -27,6 +29,8 @@ class CsvMain:
         if field.parser:
             return f"{target} = {field.parser}(text)"
         value = f"{prefix}_read_{field.column.kind}(text, line)"
+        if isinstance(field.column, TimeColumn):
+            value = f"{prefix}_read_time(text, {int(field.column.minutes_first)}, line)"
         if not self._number.is_integer:
             cast = "" if self._number.type == "double" else f"({self._number.type})"
             return f"{target} = {cast}{value}"

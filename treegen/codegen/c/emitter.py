@@ -14,6 +14,7 @@ from treegen.codegen.c.tables import FlatTable, PackedTable
 from treegen.codegen.language import Language, Phrase, Request, Toolchain, any_of
 from treegen.codegen.lower import FunctionShape
 from treegen.codegen.predicate import Predicate
+from treegen.data.column import Column
 from treegen.model.tree import Tree
 from treegen.prune.simplify import without_idle_tests
 
@@ -58,6 +59,7 @@ class C(Language):
         super().__init__(request)
         self.number = NUMBERS[request.number]
         self.number.check(request.tree if request.proba else self.program.answers.tree)
+        self.number.check_missing_numbers(request.tree)
         if request.proba and self.number.is_integer:
             raise OutputError("probabilities are floating point, which --number int has none of; leave out --proba")
         self.symbols = Symbols(request, self.program, self.number)
@@ -89,6 +91,12 @@ class C(Language):
         if self.number.is_integer and predicate.relation == "<=":  # the integer for a missing value would pass
             return Phrase("and", [self._is_known(value), comparison])
         return comparison
+
+    def is_not(self, column: int, number: float) -> str:
+        return f"{self.selector(column)} != {self.number.exact(number, self.schema.columns[column])}"
+
+    def sentinels(self, column: Column) -> list[float]:
+        return self.number.sentinels(column)
 
     def _is_known(self, value: str) -> str:
         if self.number.is_integer:

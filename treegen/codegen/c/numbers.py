@@ -8,6 +8,7 @@ from treegen._util.arrays import Floats
 from treegen._util.errors import OutputError, show
 from treegen.data.column import Column
 from treegen.data.fixed_point import integer_bits, to_steps
+from treegen.data.text import number_text
 from treegen.model.rounding import as_float32, float32_floor
 from treegen.model.tree import Tree
 
@@ -31,6 +32,26 @@ class NumberType:
 
     def check(self, tree: Tree) -> None:
         """Refuse a tree whose decisions on its own examples this type cannot keep."""
+
+    def check_missing_numbers(self, tree: Tree) -> None:
+        """Refuse a tree for which a caller would turn a number that means missing into one that does not."""
+        for column in (tree.schema.columns[position] for position in tree.tested):
+            numbers = column.missing_numbers if column.sentinels else ()
+            for number in numbers:
+                may_occur = column.scale or number.is_integer() or not self.is_integer
+                if may_occur and self.nearest(np.array([number]), column)[0] not in column.sentinels:
+                    raise OutputError(
+                        f"{number_text(number)} means missing in the column {show(column.name)}, but {self.type} "
+                        "cannot hold it; use --number double, or give it only for its columns, as --missing COLUMN=N"
+                    )
+
+    def sentinels(self, column: Column) -> list[float]:
+        """Those of a column's values for missing that this type can hold."""
+        return [value for value in column.sentinels if self.nearest(np.array([value]), column)[0] == value]
+
+    def exact(self, value: float, column: Column) -> str:
+        """A value that the type can hold, in C."""
+        return self.literal(round(value * (column.scale or 1)) if self.is_integer else value)
 
     def floor(self, values: Floats, column: Column) -> Floats:
         """The largest values of this type, in the model's units, that are not above `values`."""

@@ -44,6 +44,8 @@ class PackedFunction:
         self.limit = self._read(table.number.type, "limits[at]")
         #: For each value of the field `column`, the statement that reads that input.
         self.loads = list(map(self._load, table.columns))
+        #: The expression for `known`, if some number means missing.
+        self.known = table.is_known(lambda column: f"{self.field('column')} != {table.places[column]}u")
         #: For each value of the field `relation`, the statement that makes that test.
         self.checks = [f"passed = {self._check(relation)}" for relation in table.relations]
         self.has_one_relation = len(self.checks) == 1
@@ -71,10 +73,13 @@ class PackedFunction:
         return f"code = {field.checked_code('in->')}" if field.enum else f"value = in->{field.name}"
 
     def _check(self, relation: Relation) -> str:
-        """NaN fails every comparison, but the integer for a missing value is below every limit."""
         if relation == "in":
             byte = f"{self.stem}_sets[{self.field('set')} + code / 8u]"
             return f"{self._symbols.prefix.upper()}_READ(byte, {byte}) >> code % 8u & 1"
+        return f"known && ({self._comparison(relation)})" if self.known else self._comparison(relation)
+
+    def _comparison(self, relation: Relation) -> str:
+        """NaN fails every comparison, but the integer for a missing value is below every limit."""
         if relation == ">":
             return "value > limit"
         if self.table.number.is_integer:

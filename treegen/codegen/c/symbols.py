@@ -102,7 +102,7 @@ class Symbols:
         )
 
     def _field(self, column: Column, name: str, number: NumberType) -> StructField:
-        note = ", ".join(filter(None, [_original(name, column.name), column.unit]))
+        note = ", ".join(filter(None, [_original(name, column.name), column.unit, column.missing_note]))
         if column.is_ordered:
             return StructField(column, name, number.type, note)
         enum_type = self._scope.claim(f"{self.prefix}_{name.rstrip('_')}")

@@ -1,6 +1,8 @@
 """A tree as constant tables for C: flat for the fastest batches, or packed for the least flash."""
 
 import math
+from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from treegen._util.jit import without_loading_numba
@@ -24,6 +26,9 @@ _LOOKUP_BYTES = 16
 #: The switch that picks a field from a struct of mixed types, and each of its cases.
 _SWITCH_BYTES = 28
 _BYTES_PER_CASE = 16
+#: Ruling out a number that means missing, for each of its bytes, and asking which column it is in.
+_BYTES_PER_MISSING_BYTE = 6
+_BYTES_PER_COLUMN_TEST = 8
 #: Each array starts at a multiple of this.
 _ALIGNMENT = 4
 
@@ -66,6 +71,23 @@ class FlatTable:
                 self._set_starts[predicate.category_set] = len(self.sets)
                 length = len(self.schema.columns[predicate.column].categories) // 8 + 1
                 self.sets += sum(1 << (code + 1) for code in predicate.codes).to_bytes(length, "little")
+
+        #: Each literal that means missing in some tested column, and the columns in which it does.
+        self.missing_literals = defaultdict[str, list[int]](list)
+        for position in self.ordered_columns:
+            column = self.schema.columns[position]
+            for value in number.sentinels(column):
+                self.missing_literals[number.exact(value, column)].append(position)
+
+    def is_known(self, is_not_column: Callable[[int], str]) -> str:
+        """An expression that is false if `value` means missing in its column, or "" if no number does."""
+        parts = []
+        for literal, columns in self.missing_literals.items():
+            if columns == self.ordered_columns:
+                parts.append(f"value != {literal}")
+            else:
+                parts.append(f"(value != {literal} || ({' && '.join(map(is_not_column, columns))}))")
+        return " && ".join(parts)
 
     def set_start(self, predicate: Predicate) -> int:
         """The byte at which a predicate's set starts, or 0 if it has none."""
@@ -123,10 +145,11 @@ class PackedTable(FlatTable):
         self.relations = sorted({entry.predicate.relation for entry in self.entries})
         #: In a struct of nothing but numbers, a field is found by its position.
         self.uniform = all(column.is_ordered for column in self.schema.columns)
-        places = {column: column if self.uniform else place for place, column in enumerate(self.columns)}
+        #: The value of the field `column` for each tested column.
+        self.places = {column: column if self.uniform else place for place, column in enumerate(self.columns)}
         rows = [
             {
-                "column": places[predicate.column],
+                "column": self.places[predicate.column],
                 "relation": self.relations.index(predicate.relation),
                 "set": self.set_start(predicate),
                 "then": self._relative_link(position, then),
@@ -153,6 +176,10 @@ class PackedTable(FlatTable):
             code += _LOOKUP_BYTES
         if self.sets:
             code += _SET_BYTES
+        for columns in self.missing_literals.values():
+            code += _BYTES_PER_MISSING_BYTE * max(self.number.size, _ALIGNMENT)
+            if columns != self.ordered_columns:
+                code += _BYTES_PER_COLUMN_TEST * len(columns)
         if not self.uniform:
             code += _SWITCH_BYTES + _BYTES_PER_CASE * len(self.columns)
         arrays = [

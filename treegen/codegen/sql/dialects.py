@@ -42,6 +42,15 @@ class SqlDialect:
     number_of_cell: str
     #: Stops the query with the text `{message}`.
     failure: str
+    #: The place of the first colon in the text, from 1, or else 0.
+    first_colon = "instr({text}, ':')"
+    #: Whether `{text}` matches the regular expression `{pattern}`.
+    matches: str
+
+    def is_time(self, text: str, colons: int, *, fraction: bool) -> str:
+        """Whether an expression is a time with so many colons, and with at most a `fraction` after its last figure."""
+        pattern = "[0-9]+" + ":[0-5][0-9]" * colons + ("([.][0-9]+)?" if fraction else "")
+        return self.matches.format(text=text, pattern=f"'^{pattern}$'")
 
     def kept_name(self, name: str, spare_bytes: int = 0) -> str:
         """As much of a name as the engine keeps, less some bytes."""
@@ -84,6 +93,15 @@ class Sqlite(SqlDialect):
 END"""
     failure = "json_extract('0', {message})"  # the error for a bad path quotes the path
 
+    def is_time(self, text: str, colons: int, *, fraction: bool) -> str:
+        """There are no regular expressions, so what follows the first figure is compared with a pattern."""
+        rest = f"ltrim({text}, '0123456789')"
+        figures = ":[0-5][0-9]" * colons
+        shape = f"{rest} GLOB '{figures}'"
+        if fraction:
+            shape = f"({shape} OR {rest} GLOB '{figures}.[0-9]*' AND {rest} NOT GLOB '*.*[^0-9]*')"
+        return f"{text} GLOB '[0-9]*' AND {shape}"
+
     def number(self, value: float) -> str:
         """SQLite may round a decimal the wrong way where it is nearly halfway between two floats, or extreme."""
         if value and not 1e-280 < abs(value) < 1e280:
@@ -109,6 +127,7 @@ class DuckDb(SqlDialect):
 END / 86400"""
     number_of_cell = "TRY_CAST({cell} AS DOUBLE)"
     failure = "error({message})"
+    matches = "regexp_matches({text}, {pattern})"
 
 
 class Postgres(SqlDialect):
@@ -131,6 +150,8 @@ class Postgres(SqlDialect):
 END::float8 / 86400"""
     number_of_cell = "CAST({cell} AS float8)"
     failure = "CAST({message} AS float8)"
+    first_colon = "strpos({text}, ':')"
+    matches = "{text} ~ {pattern}"
 
     def string(self, text: str) -> str:
         """`E'...'` means the same whatever `standard_conforming_strings` says."""
@@ -161,6 +182,7 @@ class Spark(SqlDialect):
 END) / 1e6 / 86400"""
     number_of_cell = "TRY_CAST({cell} AS DOUBLE)"
     failure = "raise_error({message})"
+    matches = "{text} RLIKE {pattern}"
 
     def identifier(self, name: str) -> str:
         if "${" in name:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from treegen._util.errors import OutputError, show
 from treegen.codegen.language import Emitter, Request
-from treegen.codegen.predicate import Predicate
+from treegen.codegen.predicate import Predicate, sentinels_passing
 from treegen.codegen.sql.clauses import CaseLine, CaseWriter
 from treegen.codegen.sql.dialects import DIALECTS
 from treegen.codegen.sql.inputs import CellReader, Lines
-from treegen.data.column import Column
+from treegen.data.column import Column, TimeColumn
 from treegen.data.text import column_names
 from treegen.model.tree import Tree
 from treegen.prune.simplify import without_idle_tests
@@ -45,8 +45,8 @@ class Sql(Emitter):
         #: The columns that are converted before they are tested, in a subquery named `input`.
         self.inputs = [self._input(column) for column in self.tested if self._is_converted_first(column)]
         #: That subquery is either joined to the table once, or repeated in each expression.
-        self.joins_inputs = bool(self.inputs) and self.dialect.has_lateral
-        self.nests_inputs = bool(self.inputs) and not self.dialect.has_lateral
+        self.joins_inputs = bool(self.inputs and self.table) and self.dialect.has_lateral
+        self.nests_inputs = bool(self.inputs) and not self.joins_inputs
         self.expressions = self._expressions()
 
     @property
@@ -57,6 +57,8 @@ class Sql(Emitter):
         else:
             dates = "of a date or timestamp type" if self.dialect.timestamp else "ISO text or days since 1970-01-01"
             columns = f"Numbers must be numbers, categories text, and dates {dates}."
+        if any(isinstance(column, TimeColumn) for column in self.tested):
+            columns += " A time is seconds, or like 16:41:00."
         return f"For {self.dialect.name}. {columns}"
 
     def comment(self, text: str) -> str:
@@ -79,14 +81,21 @@ class Sql(Emitter):
                 )
 
     def _is_converted_first(self, column: Column) -> bool:
-        """A whole SELECT converts every column before it tests any. So must an engine without dates, for those."""
-        return bool(self.table) or (column.kind == "date" and not self.dialect.timestamp)
+        """A whole SELECT converts every column before it tests any. An expression converts those whose type is open."""
+        if self.table or isinstance(column, TimeColumn):
+            return True
+        return column.kind == "date" and not self.dialect.timestamp
 
     def _input(self, column: Column) -> tuple[Lines, str]:
         """The lines of the expression that reads a column, and the name of its value."""
         name = self.dialect.identifier(column.name)
         reader = CellReader(self.dialect, column, f"source.{name}" if self.table else name, self.words_for_missing())
-        return reader.expression(), name
+        return reader.expression(), self._input_name(column)
+
+    def _input_name(self, column: Column) -> str:
+        """In an expression, DuckDB would take a column's own name for that of the value that is made from it."""
+        is_renamed = isinstance(column, TimeColumn) and not self.table
+        return self.dialect.identifier(f"seconds_of_{column.name}" if is_renamed else column.name)
 
     def _expressions(self) -> list[ResultColumn]:
         """The prediction, then with --proba the probability of each class."""
@@ -128,7 +137,7 @@ class Sql(Emitter):
         value = self.dialect.identifier(column.name)
         may_be_nan = False
         if self._is_converted_first(column):
-            value = f"input.{value}"
+            value = f"input.{self._input_name(column)}"
         elif column.kind == "date":
             value = self.dialect.days_of_date.format(cell=value)
         else:
@@ -137,6 +146,8 @@ class Sql(Emitter):
         if predicate.relation == "in":
             return self._membership(predicate, value)
         comparison = self._comparison(predicate, value)
+        for number in sentinels_passing(predicate, column.sentinels):
+            comparison += f" AND {value} <> {self.dialect.number(number)}"
         if may_be_nan and predicate.relation != "<=":  # engines that have NaN sort it above all numbers
             return f"{comparison} AND NOT {self.dialect.is_nan.format(cell=value)}"
         return comparison

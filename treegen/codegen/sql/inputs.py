@@ -1,4 +1,4 @@
-"""SQL that reads a cell of any type as the number, days or category that the tree tests.
+"""SQL that reads a cell of any type as the number, days, seconds or category that the tree tests.
 
 An expression is a list of lines. A line may hold a line break of the user's, which must not be indented.
 """
@@ -36,11 +36,36 @@ class CellReader:
             return self._category()
         if self.column.kind == "number":
             return self._checked(self._lines(dialect.number_of_cell), "a plain number")
+        if self.column.kind == "time":
+            return self._checked(self._seconds(), "seconds or a time like 16:41:00")
         branches = [
             (self._line(dialect.is_number), self._lines(dialect.stored_number)),
             (f"{self.text} LIKE '____-__-__%'", self._lines(dialect.days_of_text)),
         ]
         return self._checked(_case(branches), "an ISO date")
+
+    def _seconds(self) -> Lines:
+        """A number as it is, or the text of a time or an interval taken apart at its first colon."""
+        dialect = self.dialect
+        colon = self._line(dialect.first_colon)
+
+        def figure(place: str) -> str:
+            return f"CAST(substr({self.text}, {place}) AS {dialect.double})"
+
+        first = figure(f"1, {colon} - 1")
+        with_seconds = [f"3600 * {first}", f"  + 60 * {figure(f'{colon} + 1, 2')}", f"  + {figure(f'{colon} + 4')}"]
+        rest = figure(f"{colon} + 1")
+        if self.column.minutes_first:
+            one_colon = (dialect.is_time(self.text, 1, fraction=True), [f"60 * {first}", f"  + {rest}"])
+        else:
+            one_colon = (dialect.is_time(self.text, 1, fraction=False), [f"3600 * {first}", f"  + 60 * {rest}"])
+        branches = [
+            (self._line(dialect.is_number), self._lines(dialect.stored_number)),
+            (dialect.is_time(self.text, 2, fraction=True), with_seconds),
+            one_colon,
+            (f"{colon} = 0", self._lines(dialect.number_of_cell.replace("{cell}", "{text}"))),
+        ]
+        return _case(branches)
 
     def _line(self, template: str) -> str:
         return template.format(cell=self.cell, text=self.text)
