@@ -2,6 +2,8 @@
 const settings = data.form, DAY = 86400000;
 const NUMBER = new RegExp(settings.number), DIGITS = settings.digits.map((pattern) => new RegExp(pattern));
 const DATES = settings.dates.map((pattern) => new RegExp(pattern, "i"));
+const TIMES = settings.times.map((pattern) => new RegExp(pattern, "i"));
+const VARIANT_FORMS = new RegExp(settings.variantForms, "g"), BREAK_HINTS = new RegExp(settings.breakHints, "g");
 const NOTHING = { value: null, shown: "missing" };
 
 const tidy = (text) => text.normalize("NFC").replace(/^[\s\u200b]+|[\s\u200b]+$/g, "");
@@ -11,7 +13,9 @@ function understand(field, typed) {
   const text = tidy(typed);
   if (field.kind === "category") return readCategory(field, typed, text);
   if (settings.missing.includes(text) || settings.missingNumbers.includes(text)) return NOTHING;
-  return field.kind === "date" ? readDate(text) : readNumber(field, text);
+  if (/^[-+]?[\d.]+$/.test(text) && field.missingNumbers.includes(Number(text))) return NOTHING;
+  const read = { date: readDate, time: readTime, number: readNumber }[field.kind](field, text);
+  return field.sentinels.includes(read.value) ? NOTHING : read;
 }
 
 /** The one value that the readings leave, or else the `usual` one. */
@@ -53,12 +57,34 @@ function numberReadings(text) {
   return text.includes("$") && !Number.isNaN(point) ? [point] : [point, comma];
 }
 
-function readDate(text) {
+function readTime(field, typed) {
+  const text = typed.replace(VARIANT_FORMS, (form) => form.normalize("NFKC"));
+  const parts = text === "0" ? {} : TIMES.map((pattern) => pattern.exec(text)?.groups).find(Boolean);
+  if (!parts) throw new Error("is not a time like 16:41:00");
+  const figure = (digits = "0") => Number(digits.replace(",", ".")), sign = parts.sign === "-" ? -1 : 1;
+  const { half, third, part = "", bare } = parts, hasOneColon = parts.first && !(third || half || parts.days);
+  if (field.times === "h:m" && (bare || (hasOneColon && part))) throw new Error("is not hours and minutes, as in training");
+  if (!field.times && hasOneColon && !part && parts.first > 24) throw new Error("can be read two ways; write it like 0:25:30");
+  let value = sign * Object.entries(settings.unitSeconds).reduce((sum, [unit, size]) => sum + figure(parts[unit]) * size, figure(bare));
+  if (parts.first) {
+    const first = half ? (parts.first % 12) + (half.toLowerCase() === "p" ? 12 : 0) : figure(parts.first);
+    const size = hasOneColon && (field.times === "m:s" || part)
+      ? 60 * first + figure(parts.second + part)
+      : 3600 * first + 60 * figure(parts.second) + figure((third ?? "0") + part);
+    value = 86400 * figure(parts.days) + sign * size;
+  }
+  const size = Math.abs(value), clock = new Date(Math.round(1000 * (size % 3600))).toISOString().slice(14, 23);
+  return { value, shown: `${value < 0 ? "-" : ""}${Math.floor(size / 3600)}:${clock.replace(/\.?0{0,3}$/, "")}` };
+}
+
+function readDate(field, text) {
   const parts = DATES.map((pattern) => pattern.exec(text)?.groups).find(Boolean);
   let readings = parts?.day ? [days(parts, parts.year, parts.month, parts.day)] : [];
-  if (parts?.one) {
-    const { one, other, year } = parts, likeIso = parts.mark === "-" && (one + other + year).length === 6;
-    readings = [days(parts, year, other, one), days(parts, year, one, other), likeIso ? days(parts, one, other, year) : NaN];
+  if (parts?.mark) {
+    const { mark, year, one = parts.day, other = parts.month } = parts;
+    const dayFirst = days(parts, year, other, one), monthFirst = mark === "." ? dayFirst : days(parts, year, one, other);
+    const mayStartWithYear = (one + year).length === 4 && (mark === "-" || settings.shortYearFirst);
+    readings = [dayFirst, monthFirst, mayStartWithYear ? days(parts, one, other, year) : NaN];
   }
   const value = settle(readings, ["dmy", "mdy", "ymd"].indexOf(settings.dateOrder), "date", "write it like 2024-03-15");
   return { value, shown: new Date(Math.round(value * DAY)).toISOString().replace("T", " ").replace(/(\.000)?Z/, "") };
@@ -78,7 +104,8 @@ function days(time, year, month, day) {
 }
 
 /** What all spellings of a category share. Case counts in short or mixed codes. */
-function identity(text) {
+function identity(typed) {
+  const text = typed.replace(VARIANT_FORMS, (form) => form.normalize("NFKC")).replace(BREAK_HINTS, "").normalize("NFC");
   const lower = text.toLowerCase(), capitalised = (word) => word.replace(/^./u, (first) => first.toUpperCase());
   if (settings.caseSensitive || !(lower === "no" || /\p{L}{3}/u.test(text))) return text;
   return [text.toUpperCase(), capitalised(lower), lower.replace(/\p{L}+/gu, capitalised)].includes(text) ? lower : text;

@@ -24,6 +24,8 @@ const fields = data.form.fields.map((field, position) => {
     input.setAttribute("list", list.id);
   } else if (kind === "date") {
     input.placeholder = "YYYY-MM-DD hh:mm";
+  } else if (kind === "time") {
+    input.placeholder = field.times === "m:s" ? "mm:ss" : "hh:mm:ss";
   }
   return { ...field, input, understood };
 });

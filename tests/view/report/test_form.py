@@ -17,7 +17,12 @@ DATES = [
 ]  # fmt: skip
 TOWNS = [
     "Ashford", "ashford", "ASHFORD", "Ashford ", "aShford", "New Town", "new town", "mW", "MW", "2.50", "nowhere",
-    "",
+    "", "New\u00a0Town", "Ａｓｈｆｏｒｄ",
+]  # fmt: skip
+TIMES = [
+    "9:13", "09:13:20", "4:41 pm", "12 AM", "1:02.5", "30:00:00", "-0:05:00", "2 days 01:00:00", "1h 30m", "14h30",
+    "PT90M", "0", "9:60", "930", "noon", "NA", "45:30", "58.24", "1.18:15:00", "２１：３５", "13時39分",
+    "2s 500ms", "4.27am",
 ]  # fmt: skip
 TABLES = {
     "plain": ("x;y\n1;a\n9000;b\n", {}, NUMBERS),
@@ -27,6 +32,12 @@ TABLES = {
     "bare fractions": ("x;y\n0.01;a\n0.09;b\n", {}, ["7%", "0.07"]),
     "dates": ("x;y\n2024-03-01 12:30;a\n2024-04-01;b\n", {}, DATES),
     "day first": ("x;y\n01/03/2024;a\n01/04/2024;b\n", {"dates": "dmy"}, DATES),
+    "year first": ("x;y\n24/03/01;a\n24/04/01;b\n", {"dates": "ymd"}, [*DATES, "24/03/15", "24.03.15"]),
+    "year last": ("x;y\n20-03-24;a\n21-04-24;b\n", {}, [*DATES, "24-03-15", "24.03.15"]),
+    "times": ("x;y\n9:13;a\n16:41;b\n", {}, TIMES),
+    "durations": ("x;y\n0:09:13;a\n1:16:41;b\n", {}, TIMES),
+    "laps": ("x;y\n9:13.5;a\n16:41;b\n", {}, TIMES),
+    "missing number": ("x;y\n1;a\n9;b\n-200;b\n", {"missing": -200}, ["-200", "-200.0", "-201", "#DIV/0!"]),
     "towns": (
         "x;y\nAshford;a\nNew Town;a\nmW;a\n2.5;a\n" + "".join(f"town {i};b\n" for i in range(120)),
         {"category": "x"},

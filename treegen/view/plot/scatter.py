@@ -8,9 +8,10 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MultipleLocator
 
 from treegen._util.arrays import Array, Floats
-from treegen.data.column import DateColumn
+from treegen.data.column import DateColumn, TimeColumn
 from treegen.model.describe import printable
 from treegen.model.model_data import ModelData
 from treegen.model.route import predict
@@ -43,6 +44,9 @@ _FONT_SIZE = 12
 #: matplotlib shows dates only in the years 1 to 9999. These are days since 1970 just inside them.
 _FIRST_DAY = -719_000
 _LAST_DAY = 2_932_000
+#: Round distances in seconds between the ticks of an axis of times, and how many ticks fit.
+_TIME_STEPS = (1, 5, 15, 30, 60, 300, 900, 1_800, 3_600, 7_200, 10_800, 21_600, 43_200, 86_400)
+_MOST_TIME_TICKS = 6
 
 
 def draw_plane(axes: Axes, saved: ModelData, plane: Plane) -> None:
@@ -165,3 +169,8 @@ def _label(drawn: Axis, axis: PlaneAxis) -> None:
         locator = AutoDateLocator(UTC, maxticks=7)  # type: ignore[no-untyped-call]
         drawn.set_major_locator(locator)
         drawn.set_major_formatter(ConciseDateFormatter(locator, UTC))  # type: ignore[no-untyped-call]
+    elif isinstance(column, TimeColumn):
+        step = next((step for step in _TIME_STEPS if axis.edges[-1] - axis.edges[0] <= _MOST_TIME_TICKS * step), None)
+        if step:
+            drawn.set_major_locator(MultipleLocator(step))
+        drawn.set_major_formatter(lambda seconds, _: column.show(seconds))

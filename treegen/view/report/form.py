@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from treegen.data.text import MISSING_WORDS
-from treegen.io.infer import dates, numbers
+from treegen.data.text import BREAK_HINTS, MISSING_WORDS, SHEET_ERRORS, VARIANT_FORMS
+from treegen.io.infer import dates, numbers, times
 from treegen.io.infer.percent import SUSPICIOUS_RATIO, typical_size
 from treegen.model.describe import printable
 from treegen.model.tree import Tree
@@ -17,14 +17,19 @@ def form_data(tree: Tree, columns: list[int]) -> dict[str, Any]:
         "fields": [_field(tree, position) for position in columns],
         "decimal": schema.decimal,
         "dateOrder": schema.dates,
+        "shortYearFirst": schema.short_year_first,
         "caseSensitive": schema.case_sensitive,
-        "missing": schema.missing,
+        "missing": [*schema.missing, *sorted(SHEET_ERRORS)],
         "missingNumbers": sorted(MISSING_WORDS),
         "suspiciousRatio": SUSPICIOUS_RATIO,
+        "variantForms": VARIANT_FORMS.pattern,
+        "breakHints": BREAK_HINTS.pattern,
         "number": _for_javascript(numbers.FORMATTED.pattern),
         "digits": [_for_javascript(pattern.pattern) for pattern in numbers.GROUPED.values()],
         "dates": list(map(_for_javascript, dates.FORMS)),
         "months": dates.MONTH_NUMBERS,
+        "times": list(map(_for_javascript, times.FORMS)),
+        "unitSeconds": times.UNIT_SECONDS,
     }
 
 
@@ -37,6 +42,9 @@ def _field(tree: Tree, position: int) -> dict[str, Any]:
         "label": printable(column.name),
         "kind": column.kind,
         "percent": column.percent,
+        "times": column.times,
+        "missingNumbers": column.missing_numbers,
+        "sentinels": column.sentinels,
         "typical": typical_size(tree.numbers_of(position)),
         "choices": [[category, printable(category)] for category in column.categories],
         "spellings": [[text, code] for text, code in column.codes.items() if text not in listed],
