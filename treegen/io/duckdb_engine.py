@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,12 @@ _SETTINGS = {
     "temp_directory": "",
     "disabled_optimizers": "common_subexpressions,in_clause",  # on wide tables these take time far beyond linear
 }
+_shared = ContextVar["duckdb.DuckDBPyConnection | None"]("database", default=None)
+
+
+def identifier(name: str) -> str:
+    """A name in SQL."""
+    return '"' + name.replace('"', '""') + '"'
 
 
 def literal(text: str) -> str:
@@ -31,7 +38,8 @@ def connect() -> Iterator["duckdb.DuckDBPyConnection"]:
     import duckdb
 
     try:
-        with duckdb.connect(config=dict(_SETTINGS)) as database:
+        shared = _shared.get()
+        with shared.cursor() if shared else duckdb.connect(config=dict(_SETTINGS)) as database:
             yield database
     except duckdb.OutOfMemoryException:
         raise MemoryError from None
@@ -40,6 +48,20 @@ def connect() -> Iterator["duckdb.DuckDBPyConnection"]:
         if "interrupted" in str(error):
             raise KeyboardInterrupt from None
         raise
+
+
+@contextmanager
+def one_database(*, shared: bool = True) -> Iterator[None]:
+    """Let every `connect` in this block use one database, since starting one takes longer than reading a small file.
+
+    Without `shared`, each has its own again, as one that changes settings must.
+    """
+    with connect() if shared else nullcontext() as database:
+        token = _shared.set(database)
+        try:
+            yield
+        finally:
+            _shared.reset(token)
 
 
 @contextmanager

@@ -39,15 +39,16 @@ def frame_columns(data: Any) -> tuple[Sequence[object] | None, Iterable[Any]]:
         return None, data.T
     if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
         return _columns_of_rows(data)
+    # pandas comes first, since each of its columns is also an attribute.
+    if _is_pandas(data):
+        return data.columns.tolist(), (column for _, column in data.items())
     if hasattr(data, "column_names"):  # Arrow
         return data.column_names, data.columns
     if hasattr(data, "get_columns"):  # Polars
         return data.columns, data.get_columns()
-    if _is_pandas(data):
-        return data.columns.tolist(), (column for _, column in data.items())
     raise DataError(
-        f"cannot read examples from a {type(data).__name__}; pass a path, a pandas, Polars or Arrow frame, "
-        "a dictionary of columns or a list of dictionaries"
+        f"cannot read examples from a {type(data).__name__}; pass a path or a list of them, "
+        "a pandas, Polars or Arrow frame, a dictionary of columns or a list of dictionaries"
     )
 
 

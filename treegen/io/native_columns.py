@@ -18,8 +18,10 @@ _SECONDS_PER_DAY = 86_400
 _NUMBER_KINDS = "iuf"
 #: How the names of the libraries' types start, in lower case: those that declare categories,
 _CATEGORY_TYPES = ("categor", "enum", "dictionary")
-#: and those whose distinct values the library can find itself.
+#: those whose distinct values the library can find itself,
 _TEXT_TYPES = ("str", "large_string", "categor", "enum")
+#: and those that it cannot turn into a NumPy array, or only into one of bytes.
+_TYPES_WITHOUT_ARRAY = ("int128", "uint128", "extension<arrow.uuid>", "struct")
 
 
 def raw_table_of(
@@ -41,6 +43,11 @@ def raw_table_of(
     return RawTable(origin, names, cells, from_file=from_file)
 
 
+def as_categories(column: Any) -> Cells:
+    """An array that its source declares to hold categories."""
+    return column if isinstance(column, Texts) else _from_array(_as_array(column), declared=True)
+
+
 def _cells(column: Any) -> Cells:
     """One column, by the cheapest way that its type allows. Plain numbers are not copied."""
     if isinstance(column, Texts | Numbers):
@@ -58,7 +65,19 @@ def _cells(column: Any) -> Cells:
             return _from_distinct(*factorized, declared=declared)
     if type_name.startswith("dictionary") and hasattr(column, "cast"):  # Arrow
         column = column.cast(column.type.value_type)
-    return _from_array(_as_array(column), declared=declared)
+    if type_name == "time64[ns]":  # Arrow, which will not round these to Python's microseconds unasked
+        column = column.cast("time64[us]", safe=False)
+    if type_name.startswith(_TYPES_WITHOUT_ARRAY):
+        return _from_array(_as_array(_as_list(column)), declared=False)
+    array = _as_array(column)
+    # Beside a null, the libraries turn whole numbers into floats, in which large ones would merge.
+    if type_name.startswith(("int", "uint")) and array.dtype.kind == "f" and (np.abs(array) >= 2**53).any():
+        array = _as_array(_as_list(column))
+    return _from_array(array, declared=declared)
+
+
+def _as_list(column: Any) -> list[Any]:
+    return list(column.to_pylist() if hasattr(column, "to_pylist") else column.to_list())
 
 
 def _factorize_natively(column: Any) -> tuple[Ints, list[Any]] | None:
@@ -78,11 +97,12 @@ def _factorize_natively(column: Any) -> tuple[Ints, list[Any]] | None:
 
 
 def _as_array(column: Any) -> Array:
-    """A flat NumPy array, with NaN or None for a masked cell. The items of a list keep their types."""
+    """A flat NumPy array, with NaN, NaT or None for a masked cell. The items of a list keep their types."""
     if isinstance(column, list | tuple):
         column = np.fromiter(column, object, len(column))
     elif np.ma.is_masked(column):
-        column = column.filled(np.nan) if column.dtype.kind == "f" else np.array(column.tolist(), object)
+        blank = {"f": np.nan, "M": np.datetime64("NaT", "s"), "m": np.timedelta64("NaT", "s")}.get(column.dtype.kind)
+        column = np.fromiter(column.tolist(), object, len(column)) if blank is None else column.filled(blank)
     array = np.asarray(column)
     if array.ndim != 1:
         raise TypeError
@@ -93,16 +113,36 @@ def _from_array(array: Array, *, declared: bool) -> Cells:
     """Dates become days since 1970-01-01, and durations seconds."""
     second = np.timedelta64(1, "s")
     if array.dtype.kind == "M":
-        return Numbers((array - np.datetime64(0, "s")) / second / _SECONDS_PER_DAY, dates=True)
+        return Numbers((array - np.datetime64(0, "s")) / second / _SECONDS_PER_DAY, kind="date")
     if array.dtype.kind == "m":
-        return Numbers(array / second)
+        return Numbers(array / second, kind="time")
     if array.dtype.kind in _NUMBER_KINDS and not declared:
         return Numbers(array)
+    cells = array.tolist()
+    if array.dtype.kind == "O" and not declared and _are_floats(cells):
+        return Numbers(np.array(cells, np.float64))
     try:
-        codes, distinct = factorize(array.tolist())
-    except TypeError:  # lists and the like, which become the text that they would be in a CSV file
-        codes, distinct = factorize([None if cell is None else str(cell) for cell in array])
+        codes, distinct = factorize(cells)
+    except TypeError:
+        codes, distinct = factorize(list(map(_hashable, array)))
     return _from_distinct(codes, distinct, declared=declared)
+
+
+def _are_floats(cells: list[Any]) -> bool:
+    """Whether all cells are floats or None. Those seldom repeat, so finding the distinct ones would be slow."""
+    return all(map({float, type(None)}.__contains__, map(type, cells)))
+
+
+def _hashable(cell: object) -> object:
+    """Lists and the like become the text that they would be in a CSV file."""
+    if isinstance(cell, bytearray):
+        return bytes(cell)
+    return None if cell is None else str(cell)
+
+
+def _bytes_text(value: bytes) -> str:
+    """Old writers store text as bytes. Other bytes are shown with escapes, so that different ones stay different."""
+    return value.decode(errors="backslashreplace")
 
 
 def _from_distinct(codes: Ints, distinct: list[Any], *, declared: bool) -> Cells:
@@ -120,10 +160,10 @@ def _from_distinct(codes: Ints, distinct: list[Any], *, declared: bool) -> Cells
         floats = [np.nan if value is None else float(value) for value in values]
         return Numbers(np.array(floats, np.float64)[codes])
     if types and all(issubclass(each, date) for each in types):
-        days = [np.nan if value is None else _days(value) for value in values]
-        return Numbers(np.array(days)[codes], dates=True)
+        days = [np.nan if value is None else days_since_epoch(value) for value in values]
+        return Numbers(np.array(days)[codes], kind="date")
 
-    values = [value.decode() if isinstance(value, bytes) else value for value in values]
+    values = [_bytes_text(value) if isinstance(value, bytes) else value for value in values]
     texts = ["" if value is None else label_text(value) for value in values]
     originals = [value if isinstance(value, int | float) else text for value, text in zip(values, texts, strict=True)]
     return Texts(codes, texts, originals=originals, declared=is_categorical)
@@ -135,6 +175,10 @@ def _plain_value(value: Any) -> Any:
         return None
     if isinstance(value, np.datetime64):
         return value.astype("datetime64[us]").item()  # in nanoseconds, it would become a whole number
+    if isinstance(value, np.timedelta64):
+        return value.astype("timedelta64[us]").item()
+    if isinstance(value, Decimal) and value.is_finite() and abs(value) >= 2**53 and value == int(value):
+        return int(value)
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -143,7 +187,7 @@ def _is_null(value: object) -> bool:
     return value is None or type(value).__name__ == "NAType" or bool(value != value)  # noqa: PLR0124
 
 
-def _days(value: date) -> float:
+def days_since_epoch(value: date) -> float:
     """Days since 1970-01-01, in UTC if the value has a time zone."""
     if not isinstance(value, datetime):
         return (value - EPOCH.date()).days

@@ -2,13 +2,18 @@
 
 import json
 import re
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from treegen._util.errors import DataError
+from treegen.io.arrow_schema import ArrowType, arrow_types
 from treegen.io.duckdb_engine import connect, local_file
 from treegen.io.file import File
-from treegen.io.native_columns import raw_table_of
-from treegen.io.raw_table import RawTable
+from treegen.io.native_columns import as_categories, raw_table_of
+from treegen.io.raw_table import Numbers, RawTable
+from treegen.io.typed_query import fetch_columns
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -29,19 +34,54 @@ def read_parquet(file: File) -> RawTable:
 
     content = None if file.path else file.top
     try:
-        with local_file(file.path, content) as name, connect() as database:
-            columns = database.execute(f"FROM read_parquet({name}, hive_partitioning = false)").fetchnumpy()
-            index = _pandas_index(database, name)
-    except (duckdb.Error, ValueError, KeyError):
+        with local_file(file.path, content) as path, connect() as database:
+            arrays = fetch_columns(database, f"FROM read_parquet({path}, hive_partitioning = false)")
+            names = _column_names(database, path)
+            metadata = dict(database.execute(f"SELECT key, value FROM parquet_kv_metadata({path})").fetchall())
+        pandas = json.loads(metadata.get(b"pandas", "{}"))
+        types = _declared_types(metadata, pandas, names)
+        columns = [_as_declared(array, declared) for array, declared in zip(arrays, types, strict=True)]
+        is_index = [name in pandas.get("index_columns", ()) for name in names]
+    except (duckdb.Error, ValueError, KeyError, TypeError, AttributeError):
         raise DataError(f"{file.origin} is a damaged Parquet file; write it again") from None
+
     # pandas writes its index last, where it would be taken for the target.
-    names = sorted(columns, key=lambda name: name not in index)
-    headings = ["" if _UNNAMED_INDEX.fullmatch(name) else name for name in names]
-    return raw_table_of(file.origin, headings, [columns[name] for name in names], from_file=True)
+    order = sorted(range(len(names)), key=lambda position: not is_index[position])
+    headings = ["" if _UNNAMED_INDEX.fullmatch(names[position]) else names[position] for position in order]
+    raw = raw_table_of(file.origin, headings, [columns[position] for position in order], from_file=True)
+    return replace(raw, index=frozenset(range(sum(is_index))))
 
 
-def _pandas_index(database: "DuckDBPyConnection", file: str) -> list[object]:
-    """The columns that pandas recorded as its index, if it wrote the file. `file` is a SQL literal."""
-    query = f"SELECT decode(value) FROM parquet_kv_metadata({file}) WHERE key = 'pandas'"
-    entries = database.execute(query).fetchall()
-    return [name for (entry,) in entries for name in json.loads(entry)["index_columns"]]
+def _column_names(database: "DuckDBPyConnection", path: str) -> list[str]:
+    """The names as the file has them. In a query, DuckDB renames `T` if there is a `t`."""
+    _, *elements = database.execute(f"SELECT name, num_children FROM parquet_schema({path})").fetchall()
+    names = []
+    nested = 0  # the elements are in preorder, and so many of the next belong to the latest column
+    for name, children in elements:
+        if nested:
+            nested -= 1
+        else:
+            names.append(name)
+        nested += children or 0
+    return names
+
+
+def _declared_types(metadata: dict[bytes, bytes], pandas: dict[str, Any], names: list[str]) -> list[ArrowType]:
+    """What the writer recorded of each column. A program that drops columns may leave a record that no longer fits."""
+    types = arrow_types(metadata[b"ARROW:schema"]) if b"ARROW:schema" in metadata else []
+    if len(types) == len(names):
+        return types
+    categorical = {entry["name"] for entry in pandas.get("columns", ()) if entry["pandas_type"] == "categorical"}
+    return [ArrowType(is_categorical=name in categorical) for name in names]
+
+
+def _as_declared(array: Any, declared: ArrowType) -> Any:
+    if declared.is_categorical:
+        return as_categories(array)
+    if declared.ticks_per_second and array.dtype.kind == "i":
+        ticks = np.ma.filled(array.astype(np.float64), np.nan)
+        return Numbers(ticks / declared.ticks_per_second, kind="time", ticks=ticks)
+    if declared.is_int128:
+        cells = array.tolist()
+        return [None if cell is None else int.from_bytes(cell, "little", signed=declared.is_signed) for cell in cells]
+    return array

@@ -5,17 +5,18 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen._util.errors import DataError, show
-from treegen.data.location import Locator, row_number
+from treegen.data.column import COLUMN_TYPES, Kind
+from treegen.data.location import Location, Locator, row_number
 from treegen.data.notes import Note
 from treegen.data.schema import MAX_COLUMNS, MAX_ROWS
-from treegen.data.text import Label, column_names, date_text, label_text, tidy
+from treegen.data.text import Label, column_names, folded_name, label_text
 
 #: Leaving columns unread has a cost of its own, which pays off once they outnumber the wanted ones by more than this.
 _UNREAD_MARGIN = 30
@@ -41,9 +42,9 @@ class Texts:
         """The number of cells with each value."""
         return np.bincount(self.codes, minlength=len(self.values))
 
-    def head(self, rows: int) -> "Texts":
-        """The first `rows` cells, with only the values that occur in them."""
-        used, codes = np.unique(self.codes[:rows], return_inverse=True)
+    def take(self, rows: Array) -> "Texts":
+        """The cells of these rows, with only the values that occur in them."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
         values = [self.values[code] for code in used]
         originals = [self.originals[code] for code in used] if self.originals else self.originals
         return Texts(codes, values, originals, self.declared)
@@ -62,20 +63,22 @@ class Texts:
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """Cells that the source holds as numbers or, with `dates`, as days since 1970-01-01. NaN is an empty cell.
+    """Cells that the source holds as numbers, dates or durations, with the values of that `kind` of column.
 
-    With `percent`, each stands for so many percent.
+    NaN is an empty cell. With `percent`, each stands for so many percent. `ticks` are the figures in which a file
+    stores its durations.
     """
 
     values: Array
-    dates: bool = False
+    kind: Kind = "number"
     percent: bool = False
+    ticks: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def head(self, rows: int) -> "Numbers":
-        return replace(self, values=self.values[:rows])
+    def take(self, rows: Array) -> "Numbers":
+        return replace(self, values=self.values[rows], ticks=None if self.ticks is None else self.ticks[rows])
 
     def floats(self) -> Floats:
         return self.values.astype(np.float64, copy=False)
@@ -90,9 +93,9 @@ class Numbers:
         """The cells as they would be written in a file."""
         distinct = np.unique(self.values)
         originals = distinct.tolist()
-        spell = date_text if self.dates else label_text
+        spell = label_text if self.kind == "number" else COLUMN_TYPES[self.kind]("").show
         values = ["" if math.isnan(value) else spell(value) for value in originals]
-        return Texts(np.searchsorted(distinct, self.values), values, None if self.dates else originals)
+        return Texts(np.searchsorted(distinct, self.values), values, originals if self.kind == "number" else None)
 
 
 #: One column of a source. The two classes have the same methods for what does not depend on the type.
@@ -123,6 +126,14 @@ class Hints(NamedTuple):
     verbatim: Callable[[list[str], list[list[str]]], Iterable[int]] = lambda names, sample: ()
     #: The decimal mark that training met, for a file that shows none.
     decimal: str | None = None
+    #: The words that meant a missing value in training.
+    missing: Collection[str] = ()
+    #: Whether a cell is a category or a class of the model. A row that has one is an example.
+    is_known_value: Callable[[str], bool] = lambda cell: False
+    #: The name of the target, if the user or the model gives one.
+    target: str | None = None
+    #: The header of the first of several files. A row just like it is the header of this one.
+    first_header: Sequence[str] = ()
     #: The only columns that are needed, or None for all.
     wanted: Collection[str] | None = None
 
@@ -130,8 +141,10 @@ class Hints(NamedTuple):
         """The columns to leave unread, if that is most of a wide table. The first column is always read."""
         if not self.wanted or len(names) <= 2 * len(self.wanted) + _UNREAD_MARGIN:
             return frozenset()
-        folded = {tidy(name).casefold() for name in self.wanted}
-        return frozenset(position for position, name in enumerate(names) if position and name.casefold() not in folded)
+        folded = set(map(folded_name, self.wanted))
+        return frozenset(
+            position for position, name in enumerate(names) if position and folded_name(name) not in folded
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +167,8 @@ class RawTable:
     from_file: bool = True
     #: Whether the values that a program holds are all text, numbers too, as `csv.DictReader` gives them.
     untyped: bool = False
+    #: The positions of the columns that the source declares to be the index of a pandas frame.
+    index: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
         check_size(self.origin, len(self), len(self.cells))
@@ -166,9 +181,18 @@ class RawTable:
         """A distinct name for each column, made up where the header has none."""
         return column_names(self.headings or [""] * len(self.cells))
 
+    def take(self, rows: Ints) -> "RawTable":
+        """These rows, which keep their places in the source."""
+        cells = [column.take(rows) for column in self.cells]
+        return replace(self, cells=cells, locate=partial(_locate_among, self.locate, rows))
+
     def error(self, row: int, column: int, problem: str) -> DataError:
         """An error that says which cell has the `problem`."""
         return DataError(f"{self.origin}, {self.locate(row)}, column {show(self.names[column])}: {problem}")
+
+
+def _locate_among(locate: Locator, rows: Ints, row: int) -> Location:
+    return locate(int(rows[row]))
 
 
 def check_size(origin: str, rows: int, columns: int) -> None:
