@@ -14,8 +14,9 @@ from treegen.io.infer.numbers import evident_marks
 from treegen.io.raw_table import Hints
 from treegen.options import Parsing
 
-#: DuckDB would read 1_2 as twelve. The pattern starts with the rare character, which makes the search fast.
-JOINED_DIGITS = "_(?<=[0-9]_)[0-9]"
+#: Text that DuckDB would take for a number: 1_2 for twelve, +-1 for minus one, and nan(1). Each pattern starts with
+#: a character that is rare in tables, and the key is that character, which is found far faster.
+LAX_NUMBERS = {"_": "_(?<=[0-9]_)[0-9]", "+": r"\+-", "(": r"\((?<=[nN][aA][nN]\()"}
 
 #: The first so many cells of each column are searched for a decimal mark.
 _MARK_CELLS = 50
@@ -38,8 +39,10 @@ class ScanPlan:
     numeric: frozenset[int]
     #: Those of `numeric` that also have words for missing values, such as `NA`.
     with_missing_words: frozenset[int]
-    #: Whether the text has `JOINED_DIGITS`, so that every cell must be checked before it is converted.
-    has_joined_digits: bool
+    #: Those of `numeric` in which a mark, if one turns up, may separate thousands. They are then read again as text.
+    whole_so_far: frozenset[int]
+    #: Whether the text has `LAX_NUMBERS`, so that every cell must be checked before it is converted.
+    has_lax_numbers: bool
     #: Columns that are passed over.
     unwanted: frozenset[int]
     #: The values of text columns that seem to have few. DuckDB numbers those, which saves an object for each cell.
@@ -69,7 +72,8 @@ def plan_scan(text: str, size: int, layout: CsvLayout, parsing: Parsing, hints: 
         decimal=decimal,
         numeric=numeric,
         with_missing_words=with_missing_words,
-        has_joined_digits=_has_joined_digits(text, layout.body_start),
+        whole_so_far=frozenset() if evident_decimal else _whole_so_far(layout, numeric),
+        has_lax_numbers=_has_lax_numbers(text, layout.body_start),
         unwanted=unwanted,
         usual_values=_usual_values(layout.sample, numeric | unwanted) if is_long else {},
     )
@@ -96,8 +100,22 @@ def _are_plain_numbers(cells: list[str], decimal: str, *, mark_is_evident: bool)
     return all(cell in MISSING_WORDS or PLAIN[decimal].fullmatch(cell) for cell in cells)
 
 
-def _has_joined_digits(text: str, start: int) -> bool:
-    return text.find("_", start) >= 0 and bool(re.compile(JOINED_DIGITS).search(text, start))
+def _whole_so_far(layout: CsvLayout, numeric: frozenset[int]) -> frozenset[int]:
+    """The columns whose first cells have a bare whole number. Between commas, a point never separates thousands."""
+    if layout.delimiter == ",":
+        return frozenset()
+    return frozenset(
+        position
+        for position in numeric
+        if not any(layout.sample[position]) or any(cell.lstrip("+-").isdigit() for cell in layout.sample[position])
+    )
+
+
+def _has_lax_numbers(text: str, start: int) -> bool:
+    return any(
+        text.find(first, start) >= 0 and re.compile(pattern).search(text, start)
+        for first, pattern in LAX_NUMBERS.items()
+    )
 
 
 def _usual_values(sample: list[list[str]], excluded: Collection[int]) -> dict[int, list[str]]:

@@ -5,7 +5,7 @@ In the queries, the column at position 3 is `c3`.
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
@@ -23,20 +23,26 @@ if TYPE_CHECKING:
 _NO_COLUMNS: frozenset[int] = frozenset()
 
 
-def scan(plan: ScanPlan, file: str, delimiter: str, *, skip_lines: int) -> list[Cells]:
+def scan(plan: ScanPlan, file: str, delimiter: str, *, skip_lines: int, line_feeds: bool = False) -> list[Cells]:
     """The columns of `file`, which is a SQL literal. Text that is not regular raises `duckdb.Error`.
+
+    `line_feeds` says that lines end in those. Otherwise DuckDB takes the first line end that it sees, even in quotes.
 
     One pass is enough if the numeric columns hold what their first cells suggest. Otherwise a pass finds those that
     do, and another reads the rest as text.
     """
-    import duckdb
-
     with connect() as database:
-        scanner = _Scanner(database, plan, file, delimiter, skip_lines)
-        if not (plan.has_joined_digits and plan.numeric):
-            with suppress(duckdb.ConversionException):
-                return scanner.fetch(parsed=plan.numeric - plan.with_missing_words, cast=plan.with_missing_words)
-        return scanner.fetch(parsed=_NO_COLUMNS, cast=scanner.confirm_numeric())
+        scanner = _Scanner(database, plan, file, delimiter, skip_lines, line_feeds)
+        columns = scanner.fetch_as_planned()
+        doubtful = frozenset(column for column in plan.whole_so_far if _may_have_thousands(columns[column]))
+        if doubtful:
+            columns = replace(scanner, plan=replace(plan, numeric=plan.numeric - doubtful)).fetch_as_planned()
+        return columns
+
+
+def _may_have_thousands(cells: Cells) -> bool:
+    """Whether a mark has turned up in the numbers. `1.000` alone leaves no trace, but it does beside `1.200`."""
+    return isinstance(cells, Numbers) and bool((cells.values > np.floor(cells.values)).any())
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,18 @@ class _Scanner:
     file: str
     delimiter: str
     skip_lines: int
+    line_feeds: bool
+
+    def fetch_as_planned(self) -> list[Cells]:
+        """Every column: as numbers if the plan expects them and every cell is one, and otherwise as text."""
+        import duckdb
+
+        plan = self.plan
+        if not (plan.has_lax_numbers and plan.numeric):
+            with suppress(duckdb.ConversionException):
+                cast = plan.numeric & plan.with_missing_words
+                return self.fetch(parsed=plan.numeric - cast, cast=cast)
+        return self.fetch(parsed=_NO_COLUMNS, cast=self.confirm_numeric())
 
     def fetch(self, parsed: frozenset[int], cast: frozenset[int]) -> list[Cells]:
         """Every column. Those `parsed` are read as numbers, which is fastest; those `cast` are first read as text."""
@@ -78,12 +96,13 @@ class _Scanner:
         types = ", ".join(
             f"c{column}: 'DOUBLE'" if column in parsed else f"c{column}: 'VARCHAR'" for column in range(self.plan.width)
         )
+        new_line = r", new_line = '\n'" if self.line_feeds else ""
         mark = "." if self.plan.decimal == "point" else ","
         return (
             f"read_csv({self.file}, auto_detect = false, header = false, skip = {self.skip_lines}, "
             f"columns = {{{types}}}, delim = {literal(self.delimiter)}, quote = '\"', escape = '\"', comment = '', "
             f"strict_mode = true, decimal_separator = '{mark}', max_line_size = {MAX_LINE_BYTES}, "
-            f"buffer_size = {2 * MAX_LINE_BYTES}, compression = 'none', hive_partitioning = false)"
+            f"buffer_size = {2 * MAX_LINE_BYTES}, compression = 'none', hive_partitioning = false{new_line})"
         )
 
     def _as_number(self, column: int) -> str:

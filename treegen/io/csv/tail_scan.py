@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from treegen.io.csv.plan import JOINED_DIGITS
+from treegen.io.csv.plan import LAX_NUMBERS
 
 #: Read at a time: few calls, and little memory.
 _BLOCK_BYTES = 1 << 20
@@ -15,20 +15,22 @@ class TailScan(NamedTuple):
 
     path: Path
     size: int
-    has_joined_digits: bool
+    has_lax_numbers: bool
     last_lines: str
 
     @classmethod
     def of(cls, path: Path, start: int) -> "TailScan | None":
         """Scan from byte `start`, which begins a line. None says that the file is not text."""
-        has_joined_digits = False
+        has_lax_numbers = False
         last_block = b""
         with path.open("rb") as file:
             file.seek(start)
             while block := file.read(_BLOCK_BYTES) + file.readline():
                 if b"\0" in block:
                     return None
-                if not has_joined_digits and b"_" in block:
-                    has_joined_digits = bool(re.search(JOINED_DIGITS.encode(), block))
+                has_lax_numbers = has_lax_numbers or any(
+                    first.encode() in block and re.search(pattern.encode(), block)
+                    for first, pattern in LAX_NUMBERS.items()
+                )
                 last_block = block
-            return cls(path, file.tell(), has_joined_digits, last_block.decode("latin-1"))
+            return cls(path, file.tell(), has_lax_numbers, last_block.decode("latin-1"))

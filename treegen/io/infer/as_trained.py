@@ -1,20 +1,29 @@
 """Reads the columns of new rows as training read them. Nothing is inferred: the schema gives every kind and role."""
 
+from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Protocol, cast
 
 import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.errors import DataError, listing, show, suggestion
-from treegen.data.column import COLUMN_TYPES, MISSING, CategoryColumn, Column, DateColumn, NumberColumn
+from treegen.data.column import COLUMN_TYPES, MISSING, CategoryColumn, Column, NumberColumn, TimeColumn
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.schema import MAX_CLASSES, Schema
 from treegen.data.text import MISSING_WORDS, as_number, identity, plain_decimal, tidy
+from treegen.io.infer import times
 from treegen.io.infer.kinds import ColumnReader
-from treegen.io.infer.notes import BareNumbersReadAsPercent, CategoriesRespelled, UnknownCategories, UnknownClasses
+from treegen.io.infer.notes import (
+    BareNumbersReadAsPercent,
+    CategoriesRespelled,
+    DurationsReadAsStored,
+    UnknownCategories,
+    UnknownClasses,
+)
 from treegen.io.infer.percent import could_be_fractions, on_scale
-from treegen.io.infer.target import Target, refuse_huge
+from treegen.io.infer.target import EXACT_INTEGERS_END, Target, refuse_huge
 from treegen.io.raw_table import Numbers, RawTable, Texts
 
 
@@ -98,42 +107,54 @@ class SchemaReader:
         """The target of each row. Classes that the schema lacks are added after its own."""
         position = self.matcher.require(self.schema.target, "the target")
         column = target_column(self.schema)
+        self.reader.markers.add(position, self.schema.target_missing_numbers)
         if not column.is_ordered:
             return self._classes(column, position)
-        values = self._numbers(column, None, position)
+        cells = self.raw.cells[position]
+        if isinstance(cells, Texts) and times.has_times(cells.values):
+            values = self.reader.days_or_seconds(position, TimeColumn(column.name, times=self.schema.target_times))
+        else:
+            values = self._numbers(column, None, position)
         refuse_huge(self.raw, position, values)
         return Target(column, (), values)
 
     def _input(self, index: int, *, keep_dtype: bool) -> Array:
         column = self.schema.columns[index]
         position = self.matcher.require(column.name, "an input of the model")
-        match column:
-            case CategoryColumn():
-                return self._categories(column, self.raw.cells[position].texts())
-            case DateColumn():
-                return self.reader.days(position)
-            case _:
-                return self._numbers(column, index, position, keep_dtype=keep_dtype)
+        self.reader.markers.add(position, column.missing_numbers)
+        if not column.is_ordered:
+            return self._categories(column, position)
+        if isinstance(column, NumberColumn):
+            return self._numbers(column, index, position, keep_dtype=keep_dtype)
+        return self.reader.days_or_seconds(position, column)
 
     def _numbers(self, column: Column, index: int | None, position: int, *, keep_dtype: bool = False) -> Array:
         """The input at `index` or, for None, the target, with percentages on the scale of training."""
         cells = self.raw.cells[position]
-        if column.percent is None and isinstance(cells, Numbers) and not (cells.dates or cells.percent):
-            return cells.values if keep_dtype else cells.floats()
+        column = replace(column, missing_numbers=self.reader.markers.numbers(position))
+        if isinstance(cells, Numbers) and cells.ticks is not None and index is not None:
+            self.reader.notes.append(DurationsReadAsStored(self.raw.names[position]))
+            return column.masked(cells.ticks)
+        if column.percent is None and isinstance(cells, Numbers) and cells.kind != "date" and not cells.percent:
+            return column.masked(cells.values if keep_dtype else cells.floats())
 
-        values = self.reader.numbers_as_written(position)
+        were_whole = column.bits is not None and not column.scale
+        values = column.masked(self.reader.numbers_as_written(position, may_be_thousands=were_whole))
         known = self.trained.numbers_of(index)
         requested = self.reader.parsing.percent
         # Doubt about the scale is an error in a file. Values in memory are taken as generated code takes them.
         is_assumed = column.percent == "as-written" and not requested and not self.raw.from_file
         if is_assumed and could_be_fractions(values[~cells.percentages()], known):
             self.reader.notes.append(BareNumbersReadAsPercent(self.raw.names[position]))
-        return on_scale(self.raw, position, values, scale=column.percent, requested=requested, known=known)
+        return column.masked(
+            on_scale(self.raw, position, values, scale=column.percent, requested=requested, known=known)
+        )
 
-    def _categories(self, column: Column, texts: Texts) -> Ints:
+    def _categories(self, column: Column, position: int) -> Ints:
         """Values in memory match exactly, as they do in generated code. A file's text is cleaned up as in training."""
+        texts = self.raw.cells[position].texts()
         codes = _exact_codes(column, texts)
-        missing = {"", *self.reader.missing}
+        missing = {"", *self.reader.missing_texts(position, texts)}
         unknown = [i for i in np.flatnonzero(codes == MISSING).tolist() if tidy(texts.values[i]) not in missing]
 
         if unknown and self.raw.from_file:
@@ -153,7 +174,15 @@ class SchemaReader:
         """The code of each value, overlooking the differences that training does, and that between 2.50 and 2.5."""
         codes = {plain_decimal(spelling): code for spelling, code in column.codes.items()}
         codes |= {self._identity(spelling): code for spelling, code in column.codes.items()}
-        return [codes.get(self._identity(value), codes.get(plain_decimal(tidy(value)), MISSING)) for value in values]
+        # A model may have categories that differ only in a no-break space. Then the one with the same spaces is meant.
+        in_own_form = {(self._identity(text), tidy(text).lower()): code for text, code in column.codes.items()}
+
+        def code_of(value: str) -> int:
+            key = self._identity(value)
+            loosest = codes.get(key, codes.get(plain_decimal(tidy(value)), MISSING))
+            return in_own_form.get((key, tidy(value).lower()), loosest)
+
+        return list(map(code_of, values))
 
     def _identity(self, text: str) -> str:
         """What all spellings of a category or class share. In memory, each has only one."""
@@ -165,9 +194,9 @@ class SchemaReader:
         names = self.schema.class_names
         exact_codes = {name: code for code, name in enumerate(names)}
         loose_codes: dict[str | float, int] = {self._identity(name): code for name, code in exact_codes.items()}
-        missing = {"", *self.reader.missing}
+        missing = {"", *self.reader.missing_texts(position, texts)}
         if not np.isnan([as_number(name) for name in names]).any():
-            loose_codes |= {as_number(name): code for name, code in exact_codes.items()}
+            loose_codes.update(_codes_by_value(names).items())
             missing |= MISSING_WORDS
 
         new_classes: list[str] = []
@@ -196,6 +225,13 @@ class SchemaReader:
             problem = f"{show(new_classes[0])} is not a class of the model, which has {listing(names)}"
             raise self.raw.error(row, position, f"{problem}; use those labels")
         self.reader.notes.append(UnknownClasses(tuple(new_classes)))
+
+
+def _codes_by_value(names: list[str]) -> dict[float, int]:
+    """The classes that their value alone tells apart, so that `1` finds `01` unless there is also `001`."""
+    values = list(map(as_number, names))
+    counts = Counter(values)
+    return {value: code for code, value in enumerate(values) if counts[value] == 1 and abs(value) < EXACT_INTEGERS_END}
 
 
 def _exact_codes(column: Column, texts: Texts) -> Ints:

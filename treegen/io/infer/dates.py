@@ -18,19 +18,20 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
-#: The ways to write a date. Only the one with `one` and `other` leaves the order open. The HTML report uses them too.
+#: The ways to write a date. Those with a `mark` leave the order open. The HTML report uses them too.
 FORMS = [
     _WEEKDAY + form + _TIME
     for form in (
         r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
         r"(?P<one>\d\d?)(?P<mark>[-/])(?P<other>\d\d?)(?P=mark)" + _YEAR,
-        r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4}|(?<=\d\d\.\d\d\.)\d\d)",  # but 1.2.10 is a version
+        r"(?P<day>\d\d?)(?P<mark>\.)(?P<month>\d\d?)\.(?P<year>\d{4}|(?<=\d\d\.\d\d\.)\d\d)",  # 1.2.10 is a version
         _DAY + r"[- /]?" + _MONTH_NAME + r",?[- /]?" + _YEAR,
         _MONTH_NAME + r"[- ]" + _DAY + r",?[- ]" + _YEAR,
     )
 ]
 #: Rules out most other text at less cost than trying every form.
 _STARTS_LIKE_DATE = re.compile(r"\d{1,4}\D.{4}|[a-zA-Z]{3,9}\b.{1,12}\d")
+_SHORT_DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(?!\d)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
 
 _SECONDS_PER_DAY = 86_400
@@ -60,18 +61,25 @@ def readings(text: str) -> tuple[float, float, float]:
 
 def _readings_of(parts: dict[str, str]) -> tuple[float, float, float]:
     """The three readings of the groups that one of the `FORMS` matched."""
-    if "one" not in parts:
+    if "mark" not in parts:
         days = _days(parts, year=parts["year"], month=parts["month"], day=parts["day"])
         return days, days, days
-    first = parts["one"]
-    second = parts["other"]
+    first = parts.get("one") or parts["day"]
+    second = parts.get("other") or parts["month"]
     third = parts["year"]
     day_first = _days(parts, year=third, month=second, day=first)
-    month_first = _days(parts, year=third, month=first, day=second)
-    year_first = math.nan
-    if parts["mark"] == "-" and len(first + second + third) == len("yymmdd"):  # as in 24-01-02
+    # Between dots, the month never comes first.
+    month_first = day_first if parts["mark"] == "." else _days(parts, year=third, month=first, day=second)
+    if len(first) == 2 and len(third) == 2:
         year_first = _days(parts, year=first, month=second, day=third)
+    else:
+        year_first = day_first if parts["mark"] == "." else math.nan
     return day_first, month_first, year_first
+
+
+def has_short_year(text: str) -> bool:
+    """Whether a date is three figures, of which none has four digits."""
+    return bool(_SHORT_DATE.match(text))
 
 
 def is_iso(text: str) -> bool:

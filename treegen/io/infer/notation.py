@@ -1,11 +1,12 @@
-"""Parses a column of text as numbers or dates, and chooses one format for all its cells.
+"""Parses a column of text as numbers, dates or times, and chooses one format for all its cells.
 
-`1.234` and `01/02/2024` each have several readings. Every distinct value is parsed once in every format, and the
-column as a whole then settles which format holds.
+`1.234`, `01/02/2024` and `12:34` each have several readings. Every distinct value is parsed once in every format,
+and the column as a whole then settles which format holds.
 """
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from treegen._util.arrays import Bools, Floats
 from treegen._util.errors import DataError, show
 from treegen.data.column import Kind
 from treegen.data.text import tidy
-from treegen.io.infer import dates, numbers
+from treegen.io.infer import dates, numbers, times
 from treegen.io.raw_table import RawTable, Texts
 from treegen.options import Parsing
 
@@ -52,6 +53,7 @@ class Notation:
 
 NUMBERS = Notation(kind="number", option="decimal", formats=("point", "comma"), readings=numbers.readings)
 DATES = Notation(kind="date", option="dates", formats=("dmy", "mdy", "ymd"), readings=dates.readings)
+TIMES = Notation(kind="time", option="times", formats=("h:m", "m:s"), readings=times.readings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,10 @@ class ParsedColumn:
         words = np.isnan(readings).all(axis=1) & present
         return cls(raw=raw, position=position, texts=texts, notation=notation, readings=readings, words=words)
 
+    @property
+    def name(self) -> str:
+        return self.raw.names[self.position]
+
     def values(self, format_name: str) -> Floats:
         """The value of each cell in this format. Words are NaN."""
         return self.readings[:, self.notation.formats.index(format_name)][self.texts.codes]
@@ -96,45 +102,50 @@ class ParsedColumn:
             f"{word} is not a {self.notation.kind}; correct it or delete its row, give --missing {word}, or {remedy}",
         )
 
-    def choose_format(self, requested: str | None, default_dates: str | None) -> str:
-        """The format that was `requested`, else the one that the values need, else a default. Doubt is an error."""
-        option = self.notation.option
+    def possible_formats(self, requested: str | None) -> list[str]:
+        """The format that was `requested`, or else all that fit every cell. If none does, that is an error."""
         formats = self.notation.formats
-        unparsed = np.isnan(self.readings)
-        fits = ~unparsed | unparsed.all(axis=1, keepdims=True)
-
         if requested:
-            misfits = ~fits[:, formats.index(requested)]
+            misfits = self.misfits(requested)
             if misfits.any():
-                raise self._error(misfits, f"does not fit --{option} {requested}; correct it, or leave out the option")
-            return requested
+                problem = f"does not fit --{self.notation.option} {requested}; correct it, or leave out the option"
+                raise self.error(misfits, problem)
+            return [requested]
 
+        fits = ~np.stack(list(map(self.misfits, formats)), axis=1)
         possible = [name for name, fit in zip(formats, fits.T, strict=True) if fit.all()]
         if not possible:
             fits_longest = fits[self.texts.codes].argmin(axis=0).argmax()
             problem = "is not written the way the cells above it are; use one way in a column"
-            raise self._error(~fits[:, fits_longest], problem)
+            raise self.error(~fits[:, fits_longest], problem)
+        return possible
 
-        candidates = self.readings[:, [formats.index(name) for name in possible]]
-        ambiguous = candidates.max(axis=1) > candidates.min(axis=1)
+    def misfits(self, format_name: str) -> Bools:
+        """The distinct values that fit only other formats."""
+        return np.asarray(self.readable & np.isnan(self.readings[:, self.notation.formats.index(format_name)]))
+
+    def ambiguous(self, formats: list[str]) -> Bools:
+        """The distinct values that these formats read differently."""
+        candidates = self.readings[:, [self.notation.formats.index(name) for name in formats]]
+        return np.asarray(candidates.max(axis=1) > candidates.min(axis=1))
+
+    def settle(self, possible: list[str], default: str | None) -> str:
+        """One of the `possible` formats: any if they agree, and else the `default`. Without one, doubt is an error."""
+        ambiguous = self.ambiguous(possible)
         if not ambiguous.any():
             return possible[0]
-        default = default_dates if self.notation is DATES else self._default_decimal(ambiguous)
         if default is None or default not in possible:
-            raise self._error(ambiguous, f"can be read two ways; give --{option} {' or '.join(possible)}")
+            raise self.error(ambiguous, f"can be read two ways; give --{self.notation.option} {' or '.join(possible)}")
         return default
 
-    def _default_decimal(self, ambiguous: Bools) -> str | None:
-        """The decimal mark of the rest of the file, or of training, where it is safe to apply to these values."""
-        mark = self.raw.decimal
-        delimiter = self.raw.source_facts.get("delimiter", "comma")
-        if any("," in self.texts.values[code] for code in np.flatnonzero(ambiguous)):
-            return mark
-        if mark == "comma" and delimiter == "comma":
-            return None  # between commas, `1.234` is never taken for a thousand unasked
-        if not mark and delimiter != "semicolon":  # semicolons are usual where the mark is a comma
-            return "point"
-        return mark
+    def marked(self, marks: Bools) -> list[str]:
+        """The tidy text of the distinct values that are marked."""
+        return [tidy(self.texts.values[code]) for code in np.flatnonzero(marks)]
+
+    @cached_property
+    def readable(self) -> Bools:
+        """The distinct values that fit some format."""
+        return np.asarray(~np.isnan(self.readings).all(axis=1))
 
     def _first_row(self, marked: Bools) -> int:
         """The first row that holds one of the `marked` distinct values."""
@@ -143,6 +154,7 @@ class ParsedColumn:
     def _quoted(self, row: int) -> str:
         return show(tidy(self.texts.values[self.texts.codes[row]]))
 
-    def _error(self, marked: Bools, problem: str) -> DataError:
+    def error(self, marked: Bools, problem: str) -> DataError:
+        """An error at the first cell that holds a `marked` value. The `problem` follows that value."""
         row = self._first_row(marked)
         return self.raw.error(row, self.position, f"{self._quoted(row)} {problem}")

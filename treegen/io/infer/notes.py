@@ -22,6 +22,15 @@ class TotalsDropped(Note):
 
 
 @dataclass(frozen=True)
+class SubtotalsDropped(Note):
+    rows: int
+    first: Location
+
+    def __str__(self) -> str:
+        return f"took {counted(self.rows, 'row')}, first on {self.first}, for totals (--skip 0 keeps every line)"
+
+
+@dataclass(frozen=True)
 class EmptyRowsDropped(Note):
     rows: int
 
@@ -75,6 +84,33 @@ class PointGroupsThousands(Note):
 
 
 @dataclass(frozen=True)
+class YearComesLast(Note):
+    column: str
+    example: str
+
+    def __str__(self) -> str:
+        return f"{show(self.column)}: took the year in {show(self.example)} to come last (--dates ymd puts it first)"
+
+
+@dataclass(frozen=True)
+class HoursComeFirst(Note):
+    column: str
+    example: str
+
+    def __str__(self) -> str:
+        return f"{show(self.column)}: read {show(self.example)} as hours and minutes (--times m:s reads it otherwise)"
+
+
+@dataclass(frozen=True)
+class CurrenciesMixed(Note):
+    column: str
+    currencies: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{show(self.column)}: took the figures as they stand, although they are in {listing(self.currencies)}"
+
+
+@dataclass(frozen=True)
 class NumbersHaveUnit(Note):
     column: str
     unit: str
@@ -87,9 +123,11 @@ class NumbersHaveUnit(Note):
 class IdentifierLeftOut(Note):
     column: str
     reason: LeftOut
+    repeats: bool
 
     def __str__(self) -> str:
-        return f"left out {show(self.column)}, {self.reason} (--keep uses it)"
+        group = f"; since it repeats, --group {show(self.column)} keeps its rows together when scoring"
+        return f"left out {show(self.column)}, {self.reason} (--keep uses it){group if self.repeats else ''}"
 
 
 @dataclass(frozen=True)
@@ -131,6 +169,14 @@ class RowsWeighted(Note):
 
     def __str__(self) -> str:
         return f"rows are weighted by {show(self.column)}"
+
+
+@dataclass(frozen=True)
+class DurationsReadAsStored(Note):
+    column: str
+
+    def __str__(self) -> str:
+        return f"{show(self.column)}: the model has plain numbers here, so its durations count in the file's own unit"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from treegen.data.text import MISSING_WORDS, PLAIN
 
 _CURRENCY = r"(?:(?:US|R|A|C|HK|NZ)?\$|[€£¥₹₩₽₺₪₫฿¢元￥]|zł|kr\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
+_CURRENCY_SIGN = re.compile(_CURRENCY)
+#: Other ways to write a currency that has a sign.
+_CURRENCY_SIGNS = {"US$": "$", "USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "￥": "¥", "INR": "₹", "kr.": "kr"}
 #: A number with its sign, currency, percent sign or accounting brackets. The HTML report's form uses it too.
 FORMATTED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?)\s?(?:{_CURRENCY}\s*)?(?P<late>[-+(]?)"
@@ -70,6 +73,25 @@ def _value(grouping: re.Pattern[str], digits: str, power: str, is_negative: bool
         whole = re.sub(r"\D", "", whole)
     value = float(f"0{whole}.{parts['part'] or ''}{power}")
     return -value if is_negative else value
+
+
+def currency_of(text: str) -> str | None:
+    """The currency that a number names, as its sign where it has a usual one."""
+    found = _CURRENCY_SIGN.search(text)
+    return found and _CURRENCY_SIGNS.get(found[0], found[0])
+
+
+def has_trailing_minus(text: str) -> bool:
+    """Whether a number is like `2-`: negative in a ledger, but also a grade or an open range. `5,-` is a price."""
+    return text.endswith("-") and text[-2:-1].isdigit()
+
+
+def look_grouped(cells: list[str]) -> bool:
+    """Whether numbers are like `900` beside `1.200`, as no program would print 900 and 1.2."""
+    dotted = [cell for cell in cells if "." in cell]
+    bare = [cell for cell in cells if "." not in cell]
+    ends_in_zero = any(re.search(r"\.\d\d0", cell) for cell in dotted)
+    return ends_in_zero and bool(bare) and not any(re.search(r"\d{4}", cell) for cell in bare)
 
 
 def evident_marks(column: Iterable[str]) -> set[str]:

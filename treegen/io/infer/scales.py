@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from treegen._util.errors import DataError, ModelError, OptionError, show
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.fixed_point import integer_bits, to_steps
@@ -39,6 +41,11 @@ def _with_scale(origin: str, source: SourceColumn, scale: int | None) -> SourceC
     if not column.is_ordered or source.left_out is LeftOut.TARGET:
         return source
     values = to_steps(source.values, scale) / scale if scale else source.values
+    if scale and np.isin(values, column.sentinels).any():
+        raise DataError(
+            f"{origin}: at a scale of {scale}, a value of {show(column.name)} rounds to a number that means missing; "
+            "give a larger --scale"
+        )
     column = replace(column, scale=scale, bits=integer_bits(values, scale))
     return SourceColumn(column, values, source.left_out)
 

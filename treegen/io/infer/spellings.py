@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen._util.arrays import Ints
 from treegen.data.column import MISSING
-from treegen.data.text import identity, tidy
+from treegen.data.text import identity, plain_form, tidy
 from treegen.io.raw_table import Texts
 
 
@@ -30,8 +30,7 @@ def merged_vocabulary(texts: Texts, missing: Collection[str], *, case_sensitive:
     for key, value, count in zip(keys, texts.values, texts.counts.tolist(), strict=True):
         if key is not None and count:
             counts_by_key[key][tidy(value)] += count
-    # Ties go to the later text, so that the order of the rows does not matter.
-    name_of = {key: max(counts, key=lambda text: (counts[text], text)) for key, counts in counts_by_key.items()}
+    name_of = {key: _best_spelling(counts) for key, counts in counts_by_key.items()}
 
     spellings = {
         value.strip(): name_of[key]
@@ -42,6 +41,13 @@ def merged_vocabulary(texts: Texts, missing: Collection[str], *, case_sensitive:
     position_of = {name: position for position, name in enumerate(names)}
     positions = np.array([position_of[name_of[key]] if key in name_of else MISSING for key in keys], np.int64)
     return Vocabulary(names, dict(sorted(spellings.items())), positions)
+
+
+def _best_spelling(counts: Counter[str]) -> str:
+    """The commonest that can be typed plainly. Ties go to the later text, so that the order of rows does not matter."""
+    if len(counts) == 1:
+        return next(iter(counts))
+    return max(counts, key=lambda text: (plain_form(text) == text, counts[text], text))
 
 
 def exact_vocabulary(texts: Texts, missing: Collection[str]) -> Vocabulary:
