@@ -4,8 +4,8 @@ from treegen._util.arrays import Array
 from treegen._util.errors import DataError
 from treegen.data.column import Column
 from treegen.data.read_report import LeftOut, SourceColumn
+from treegen.io.infer.identifiers import identifies_rows, identifies_rows_by_position
 from treegen.io.infer.kinds import ColumnReader
-from treegen.io.infer.leakage import identifies_rows
 from treegen.io.infer.roles import Roles
 from treegen.io.infer.target import Target
 from treegen.io.raw_table import RawTable
@@ -28,7 +28,7 @@ def _read_column(reader: ColumnReader, roles: Roles, target: Target, position: i
             raise
         column, values = reader.as_categories(position)  # a fault in a column that is not used stops nothing
     values = target.labelled(values)
-    return SourceColumn(column, values, left_out or _left_out_by_content(reader.raw, position, column, values))
+    return SourceColumn(column, values, left_out or _left_out_by_content(reader.raw, target, position, column, values))
 
 
 def _typed_values(reader: ColumnReader, roles: Roles, position: int) -> tuple[Column, Array]:
@@ -40,7 +40,7 @@ def _typed_values(reader: ColumnReader, roles: Roles, position: int) -> tuple[Co
     return reader.infer(position)
 
 
-def _left_out_by_content(raw: RawTable, position: int, column: Column, values: Array) -> LeftOut | None:
+def _left_out_by_content(raw: RawTable, target: Target, position: int, column: Column, values: Array) -> LeftOut | None:
     """Why a column should not be an input although no option leaves it out, if there is a reason."""
     heading = raw.headings[position] if raw.headings else None
     if heading == "" and position == 0 and raw.source_facts.get("row_names"):
@@ -48,4 +48,9 @@ def _left_out_by_content(raw: RawTable, position: int, column: Column, values: A
     is_unnamed = heading is None or not heading.strip()
     if is_unnamed and raw.from_file and raw.cells[position].empty().all():
         return LeftOut.EMPTY
-    return identifies_rows(column, values, heading)
+    reason = identifies_rows(column, values, heading)
+    if reason is None and position in raw.index:
+        return LeftOut.INDEX
+    if reason is None and position == 0 and raw.from_file:
+        return identifies_rows_by_position(raw, column, values, target.source_column.values)
+    return reason

@@ -1,78 +1,21 @@
-"""Data leakage: columns that would make a tree look better than it is.
+"""Data leakage: finds a column that gives the target away. It is pointed out, and stays an input."""
 
-An identifier lets a tree memorise the rows, and is left out. A column that gives the target away is only pointed out.
-"""
-
-import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from treegen._util.arrays import Array, Floats
-from treegen.data.column import Column, DateColumn
+from treegen._util.arrays import Array
+from treegen.data.column import Column
 from treegen.data.notes import Note
-from treegen.data.read_report import LeftOut
 from treegen.data.table import Table
 from treegen.io.infer.notes import TargetLeak
 
-#: The words of a heading in any style: `user_id`, `userID`, `User Id`.
-_HEADING_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-#: Words of a heading that suggest a row counter.
-_COUNTER_WORDS = {"id", "idx", "index", "row", "rowid", "rownum", "rownames", "unnamed"}
-#: Words that make a heading that of an identifier, whatever else it says.
-_ID_WORDS = {
-    f"{thing}id" for thing in ("", "u", "user", "customer", "client", "patient", "order", "item", "record", "object")
-}
-#: Words that add nothing to a counter word, as in `row number`.
-_FILLER_WORDS = {"no", "nr", "num", "number", "name", "names"}
-
-#: With fewer categories, text that seldom repeats may only mean that the table is small.
-_MIN_IDENTIFIER_CATEGORIES = 30
-#: Any two different values are unique and in order.
-_MIN_IDENTIFIER_ROWS = 3
 #: On fewer rows, a column may settle the target by accident.
 _MIN_LEAK_ROWS = 20
 #: The same holds with fewer rows than this for each class, or for each category of the column.
 _MIN_ROWS_PER_VALUE = 5
 #: About so many rows are tried first, which clears nearly every column without sorting all of it.
 _SAMPLE_ROWS = 200
-
-
-def identifies_rows(column: Column, values: Array, heading: str | None) -> LeftOut | None:
-    """Why a tree could memorise the rows by this column, or None if it could not."""
-    if not column.is_ordered:
-        distinct = len(column.categories)
-        seldom_repeats = distinct >= _MIN_IDENTIFIER_CATEGORIES and 2 * distinct > len(values)
-        return LeftOut.UNIQUE_TEXT if seldom_repeats else None
-    if len(values) < _MIN_IDENTIFIER_ROWS:
-        return None
-    if isinstance(column, DateColumn):
-        return LeftOut.TIMESTAMP if _is_strictly_monotonic(values) else None
-    if heading is not None and _is_numeric_identifier(heading, values):
-        return LeftOut.UNIQUE_INTEGERS
-    return None
-
-
-def _is_strictly_monotonic(values: Floats) -> bool:
-    steps = np.diff(values)
-    return bool((steps > 0).all() or (steps < 0).all())
-
-
-def _is_numeric_identifier(heading: str, values: Floats) -> bool:
-    """Whether the values are unique whole numbers, under a heading that is blank or suggests an identifier."""
-    words = {word.lower() for word in _HEADING_WORD.findall(heading)}
-    if heading.strip() and not words & (_COUNTER_WORDS | _ID_WORDS):
-        return False
-    if not _are_unique_integers(values):
-        return False
-    if words & _ID_WORDS or words <= _COUNTER_WORDS | _FILLER_WORDS:
-        return True
-    # `row number` counts rows, but `uv index` measures something unless its values do just that.
-    return bool((np.diff(values) == 1).all())
-
-
-def _are_unique_integers(values: Floats) -> bool:
-    return bool((values == np.floor(values)).all() and (np.diff(np.sort(values)) > 0).all())
 
 
 def leak_notes(table: Table) -> Iterator[Note]:

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from treegen.data.column import Column
 from treegen.data.notes import Note
 from treegen.data.read_report import LeftOut, SourceColumn
@@ -15,6 +17,8 @@ _MEASUREMENT = re.compile(r"[-+]?[0-9][0-9.,]* ?(?P<unit>[^\d\s.,][^\d\s]{0,7})"
 _FEW_CATEGORIES = 10
 #: So many categories with the same unit are evidence enough.
 _SAMPLE_SIZE = 200
+#: An identifier with a larger share of distinct values repeats too seldom to matter.
+_MOST_DISTINCT_SHARE = 0.9
 
 
 def column_notes(source_columns: Iterable[SourceColumn]) -> Iterator[Note]:
@@ -28,7 +32,13 @@ def column_notes(source_columns: Iterable[SourceColumn]) -> Iterator[Note]:
         if source.left_out is None or source.left_out is LeftOut.TARGET:
             yield from _spelling_notes(column)
         elif source.is_identifier:
-            yield IdentifierLeftOut(column.name, source.left_out)
+            yield IdentifierLeftOut(column.name, source.left_out, source.left_out.names_entities and _repeats(source))
+
+
+def _repeats(source: SourceColumn) -> bool:
+    """Whether enough values occur again for their rows to flatter a held-out score."""
+    known = source.values[~source.column.is_missing(source.values)]
+    return len(np.unique(known)) < _MOST_DISTINCT_SHARE * len(known)
 
 
 def _common_unit(column: Column) -> str | None:
