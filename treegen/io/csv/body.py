@@ -109,7 +109,7 @@ class CsvBody:
         csv.writer(repaired, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(row.cells for row in self._rows())
         try:
             with local_file(None, repaired.getvalue().encode()) as file:
-                return scan(plan, file, ",", skip_lines=0)
+                return scan(plan, file, ",", skip_lines=0, line_feeds=True)
         except duckdb.Error as error:
             raise DataError(f"{self.origin} cannot be parsed: {str(error).splitlines()[0]}") from None
 

@@ -23,6 +23,9 @@ _BY_NAME = {name: delimiter for delimiter, name in _DELIMITERS.items()} | {"\\t"
 #: Excel's way for a file to name its delimiter, on a line of its own.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)')
 
+_ALIGNED_NUMBERS = re.compile(r"(?:^|\s)[-+]?[0-9.]+  +[-+]?[0-9.]+(?:\s|$)")
+_QUOTED = re.compile(r'"[^"]*"')
+
 #: Every candidate parses these lines, so they are fewer than those that the layout is found from.
 _TRIAL_LINES = 60
 #: A delimiter that gives this share of the rows one width is taken. The rest may be titles and faults.
@@ -79,6 +82,8 @@ def _likeliest_delimiter(origin: str, text: str, start: int, detector: HeaderDet
     best = max(shares, key=shares.__getitem__, default=",")
     best_share = shares.get(best, 0)
 
+    if best == "\t" and space_share >= best_share and _has_aligned_numbers(top, start):
+        return " "
     # Between spaces, a comma may be a decimal mark.
     could_be_decimal_mark = best == "," and space_share > best_share
     if best_share >= _CONVINCING_SHARE and not could_be_decimal_mark:
@@ -88,9 +93,15 @@ def _likeliest_delimiter(origin: str, text: str, start: int, detector: HeaderDet
     return best if best_share else ","
 
 
+def _has_aligned_numbers(top: str, start: int) -> bool:
+    """Whether most lines have numbers with only a run of spaces between them, which are then cells of their own."""
+    lines = [line for line in top[start:].splitlines() if line.strip()]
+    return 2 * sum(bool(_ALIGNED_NUMBERS.search(_QUOTED.sub("", line))) for line in lines) > len(lines)
+
+
 def _has_comma_header(origin: str, top: str, start: int, detector: HeaderDetector) -> bool:
     """Whether, split at commas, the first row is several names without spaces, or one name that is expected."""
     rows = first_rows(origin, top, ",", start)
     if rows and len(rows[0].cells) > 1:
         return not any(" " in cell.strip() for cell in rows[0].cells)
-    return detector.is_one_known_column(rows)
+    return bool(rows) and detector.is_one_known_column(rows)

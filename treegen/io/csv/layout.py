@@ -1,7 +1,7 @@
 """Finds where the table is in a text of known dialect: the titles above it, its header, and its width."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from treegen._util.errors import DataError
 from treegen.io.csv.dialect import CsvDialect
@@ -21,12 +21,18 @@ class CsvLayout:
     title_lines: list[int]
     #: One for each column that is used, or None without a header.
     headings: list[str] | None
+    #: The lines under the header that describe the columns further, and were passed over.
+    subheader_lines: list[int]
+    #: Whether the header was taken for one although one of its names is also a value in its column.
+    has_name_like_label: bool
     #: Whether each row starts with a name for which the header has no cell, as R writes them.
     row_names: bool
     #: The offset in the text of the first row of data.
     body_start: int
     #: The number of cells in a row.
     width: int
+    #: The first rows of data.
+    first_rows: Sequence[CsvRecord]
     #: The first rows, stripped, column by column. Columns at the end with no heading and no value are left off.
     sample: list[list[str]]
 
@@ -38,6 +44,13 @@ class CsvLayout:
     def used_width(self) -> int:
         """The number of columns that the table keeps."""
         return len(self.sample)
+
+    def ending_at(self, end: int) -> "CsvLayout":
+        """The layout of the text up to this offset."""
+        rows = [row for row in self.first_rows if row.end <= end]
+        sample = _sample_columns(rows, self.width, self.headings)
+        headings = self.headings and self.headings[: len(sample)]
+        return replace(self, headings=headings, first_rows=rows, sample=sample)
 
 
 def find_layout(origin: str, text: str, dialect: CsvDialect, parsing: Parsing, detector: HeaderDetector) -> CsvLayout:
@@ -51,28 +64,42 @@ def find_layout(origin: str, text: str, dialect: CsvDialect, parsing: Parsing, d
     titles = 0
     if parsing.skip is None and width > 1:
         titles = detector.count_titles(rows, width, may_have_header=parsing.header is not False)
-    first = rows[titles]
-    below = rows[titles + 1 :]
+    first, *below = rows[titles:]
+    subheaders = [] if parsing.keeps_every_line else below[: detector.count_subheaders(below)]
+    if subheaders and parsing.skip is None and detector.is_title_of_logger(first, subheaders[0]):
+        titles += 1
+        first, *below = rows[titles:]
+        subheaders = subheaders[1:]
 
-    has_header = detector.has_header(first, below, width) if parsing.header is None else parsing.header
+    has_header = parsing.header
+    if has_header is None:
+        has_header = detector.has_header(first, below[len(subheaders) :], width)
+    is_doubtful = False
     if has_header:
-        row_names = _has_row_names(first, below, width)
-        headings = ["", *first.cells] if row_names else _fitted_headings(first, below, width)
+        is_open = parsing.header is None and not detector.has_known_name(first)
+        is_doubtful = is_open and detector.has_name_like_label(first, below)
+        examples = below[len(subheaders) :]
+        row_names = _has_row_names(first, examples, width)
+        headings = ["", *first.cells] if row_names else _fitted_headings(first, examples, width)
         width = len(headings)
-        body_start = first.end
-        sample = _sample_columns(below, width, headings)
+        body_start = [first, *subheaders][-1].end
     else:
+        subheaders = []
+        examples = [first, *below]
         row_names = False
         headings = None
         body_start = after_lines(text, first.line - 1)
-        sample = _sample_columns([first, *below], width, headings)
+    sample = _sample_columns(examples, width, headings)
     return CsvLayout(
         dialect=dialect,
         title_lines=[row.line for row in rows[:titles]],
         headings=None if headings is None else headings[: len(sample)],
+        subheader_lines=[row.line for row in subheaders],
+        has_name_like_label=is_doubtful,
         row_names=row_names,
         body_start=body_start,
         width=width,
+        first_rows=examples,
         sample=sample,
     )
 
@@ -104,7 +131,7 @@ def _sample_columns(rows: Sequence[CsvRecord], width: int, headings: list[str] |
     else:
         columns = [[] for _ in range(width)]
     while len(columns) > 1:
-        heading = headings[len(columns) - 1] if headings else ""
+        heading = headings[len(columns) - 1] if headings and len(columns) <= len(headings) else ""
         if heading.strip() or any(columns[-1]):
             break
         columns.pop()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from treegen._util.errors import counted
+from treegen._util.errors import counted, show
 from treegen.data.notes import Note
 
 
@@ -14,8 +14,54 @@ class TitleSkipped(Note):
     last: int
 
     def __str__(self) -> str:
-        lines = f"line {self.first}" if self.first == self.last else f"lines {self.first} to {self.last}"
-        return f"took {lines} for a title, not for data (--skip 0 keeps every line)"
+        return f"took {_lines(self.first, self.last)} for a title, not for data (--skip 0 keeps every line)"
+
+
+@dataclass(frozen=True)
+class SubheaderSkipped(Note):
+    """The lines from `first` to `last` hold units or questions."""
+
+    first: int
+    last: int
+
+    def __str__(self) -> str:
+        return f"took {_lines(self.first, self.last)} for more of the header, not for data (--skip 0 keeps every line)"
+
+
+@dataclass(frozen=True)
+class FooterSkipped(Note):
+    """The last lines, of which `cell` is the start, are notes."""
+
+    cell: str
+
+    def __str__(self) -> str:
+        return f"took the end, from {show(self.cell)}, for notes, not for data (--skip 0 keeps every line)"
+
+
+@dataclass(frozen=True)
+class HeaderHasLabel(Note):
+    """The first row was taken for the header, although it could be an example."""
+
+    def __str__(self) -> str:
+        return "took the first row for the header, though a name in it is also a value (--no-header makes it data)"
+
+
+@dataclass(frozen=True)
+class TimePrefixRemoved(Note):
+    """Lines start with the time at which a terminal received them, such as `example`."""
+
+    example: str
+
+    def __str__(self) -> str:
+        return f"passed over the terminal's time at the start of each line, such as {show(self.example)}"
+
+
+@dataclass(frozen=True)
+class BracketsRemoved(Note):
+    """Lines are lists or tuples as Python prints them."""
+
+    def __str__(self) -> str:
+        return "read each line as a printed list"
 
 
 @dataclass(frozen=True)
@@ -34,3 +80,7 @@ class EmptyRowsAtEnd(Note):
 
     def __str__(self) -> str:
         return f"passed over {counted(self.rows, 'empty row')} at the end"
+
+
+def _lines(first: int, last: int) -> str:
+    return f"line {first}" if first == last else f"lines {first} to {last}"

@@ -14,10 +14,19 @@ from treegen.data.notes import Note
 from treegen.data.schema import MAX_ROWS
 from treegen.data.text import tidy
 from treegen.io.csv.body import CsvBody
+from treegen.io.csv.captures import without_capture_marks
 from treegen.io.csv.dialect import find_dialect
+from treegen.io.csv.footer import find_footer
 from treegen.io.csv.header import HeaderDetector
 from treegen.io.csv.layout import CsvLayout, find_layout
-from treegen.io.csv.notes import EmptyRowsAtEnd, NoHeaderFound, TitleSkipped
+from treegen.io.csv.notes import (
+    EmptyRowsAtEnd,
+    FooterSkipped,
+    HeaderHasLabel,
+    NoHeaderFound,
+    SubheaderSkipped,
+    TitleSkipped,
+)
 from treegen.io.csv.plan import ScanPlan, plan_scan
 from treegen.io.csv.tail_scan import TailScan
 from treegen.io.raw_table import Cells, Hints, RawTable, Texts, Unread
@@ -31,37 +40,48 @@ _BYTES_PER_CELL = 8
 
 def read_delimited(origin: str, text: str, path: Path | None, parsing: Parsing, hints: Hints) -> RawTable:
     """The cells of a whole text. `path` is given if that file holds `text` in UTF-8, which saves making a copy."""
-    layout = _read_top(origin, text, parsing, hints)
+    text, notes = without_capture_marks(text)
+    detector = HeaderDetector(hints, parsing.missing)
+    layout = _read_top(origin, text, parsing, detector)
     _check_estimated_size(origin, text, len(text), layout)
+    footer = None if parsing.keeps_every_line else find_footer(origin, text, layout, detector)
+    if footer:
+        text = text[: footer.start]
+        layout = layout.ending_at(footer.start)
+        notes.append(FooterSkipped(footer.cell))
     plan = plan_scan(text, len(text), layout, parsing, hints)
     body = CsvBody(origin, text, layout)
-    cells = body.parse(path, plan)
-    return _raw_table(body, plan, cells, body.locate, parsing)
+    cells = body.parse(None if notes else path, plan)
+    raw = _raw_table(body, plan, cells, body.locate, parsing)
+    return replace(raw, notes=[*raw.notes, *notes])
 
 
 def read_from_disk(origin: str, top: str, tail: TailScan, parsing: Parsing, hints: Hints) -> RawTable | None:
     """The same for a file of which only the `top` is in memory, or None unless it can be parsed just as it is saved."""
+    detector = HeaderDetector(hints, parsing.missing)
     try:
-        layout = _read_top(origin, top, parsing, hints)
+        layout = _read_top(origin, top, parsing, detector)
     except DataError:
         return None
-    if not layout.sample[0] or layout.body_start >= len(top):
+    _, capture_notes = without_capture_marks(top)
+    if capture_notes or not layout.sample[0] or layout.body_start >= len(top):
         return None
     _check_estimated_size(origin, top, tail.size, layout)
     plan = plan_scan(top, tail.size, layout, parsing, hints)
-    if tail.has_joined_digits:
-        plan = replace(plan, has_joined_digits=True)
+    if tail.has_lax_numbers:
+        plan = replace(plan, has_lax_numbers=True)
     # The two ends of the file show whether there is anything around the rows.
     body = CsvBody(origin, top + tail.last_lines, layout)
-    cells = body.parse_regular(tail.path, plan) if body.is_whole_file else None
+    if not body.is_whole_file or find_footer(origin, body.text, layout, detector):
+        return None
+    cells = body.parse_regular(tail.path, plan)
     if cells is None:
         return None
     return _raw_table(body, plan, cells, partial(_locate_on_disk, origin, tail.path, layout), parsing)
 
 
-def _read_top(origin: str, text: str, parsing: Parsing, hints: Hints) -> CsvLayout:
+def _read_top(origin: str, text: str, parsing: Parsing, detector: HeaderDetector) -> CsvLayout:
     """Find the dialect and then the header, both from the first rows."""
-    detector = HeaderDetector(hints.names, parsing.missing)
     dialect = find_dialect(origin, text, parsing, detector)
     return find_layout(origin, text, dialect, parsing, detector)
 
@@ -115,6 +135,10 @@ def _notes(body: CsvBody, parsing: Parsing) -> list[Note]:
     notes: list[Note] = []
     if layout.title_lines:
         notes.append(TitleSkipped(first=layout.title_lines[0], last=layout.title_lines[-1]))
+    if layout.subheader_lines:
+        notes.append(SubheaderSkipped(first=layout.subheader_lines[0], last=layout.subheader_lines[-1]))
+    if layout.has_name_like_label:
+        notes.append(HeaderHasLabel())
     if layout.headings is None and parsing.header is None:
         notes.append(NoHeaderFound())
     if body.empty_rows_at_end:

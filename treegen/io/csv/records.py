@@ -9,6 +9,7 @@ from treegen.data.schema import MAX_LINE_BYTES
 from treegen.io.csv import parser as long_csv
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_QUOTED_OR_TAB = re.compile(r'("[^"]*")|\t')
 
 _OPEN_QUOTE = 'a quote is not closed where its cell ends; close it, and double each " inside a quoted cell'
 _TOO_LONG = f"a row is longer than the limit of {MAX_LINE_BYTES:,} bytes; shorten it, or close an open quote"
@@ -31,7 +32,7 @@ class CsvRecord(NamedTuple):
 
 
 def records(origin: str, text: str, delimiter: str, start: int = 0, *, strict: bool = True) -> Iterator[CsvRecord]:
-    """The records from offset `start`. Spaces beside a delimiter are padding, and a run of spaces is one delimiter.
+    """The records from offset `start`. Spaces beside a delimiter are padding, and a run of blanks is one delimiter.
 
     A row beyond the limit on length is an error. With `strict`, so is a misplaced quote.
     """
@@ -84,6 +85,8 @@ class _LineFeed:
             if len(line) > MAX_LINE_BYTES:
                 raise _LineTooLongError
             self.end = found.end()
+            if by_spaces and "\t" in line:
+                line = _QUOTED_OR_TAB.sub(lambda each: each[1] or " ", line)
             yield padding.sub("", line) if by_spaces or '" ' in line else line
 
 
