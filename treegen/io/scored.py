@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from itertools import chain
 from types import SimpleNamespace
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from treegen._util.errors import OptionError, OutputError, require
 from treegen.data.text import as_number, column_names, number_text
+from treegen.io.infer import times
 from treegen.io.infer.numbers import readings
 from treegen.io.raw_table import RawTable, Texts
 
@@ -21,7 +22,19 @@ from treegen.io.raw_table import RawTable, Texts
 AddedColumns = list[tuple[str, Texts]]
 
 #: Suffixes that promise a format that is not written.
-_UNSUPPORTED_SUFFIXES = (".xls", ".ods", ".parquet", ".json", ".gz", ".arff")
+_UNSUPPORTED_SUFFIXES = (
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".json",
+    ".jsonl",
+    ".gz",
+    ".arff",
+    ".libsvm",
+    ".sqlite",
+    ".db",
+    ".duckdb",
+)
 #: A source with these facts is already written as `scored_table` would write it, apart from its quotes.
 _PLAIN_CSV = {"format": "text", "encoding": "utf-8", "delimiter": "comma", "header": True, "title_rows": 0}
 
@@ -36,7 +49,19 @@ _XLSX_MOST_CHARACTERS = 32_767
 _XLSX_DIGITS = 15
 #: A fixed time of creation makes the same table give the same bytes.
 _XLSX_CREATED = datetime(2000, 1, 1)
-_DATE_STYLES: dict[type, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+_DATE_STYLES: dict[type, str] = {
+    date: "yyyy-mm-dd",
+    datetime: "yyyy-mm-dd hh:mm:ss",
+    time: "hh:mm:ss",
+    timedelta: "[h]:mm:ss",
+}
+
+
+class _AllDigits(float):
+    """XlsxWriter formats a number with 16 digits, and some floats need 17 to be read back as they were."""
+
+    def __format__(self, specification: str) -> str:
+        return number_text(self).upper()
 
 
 def scored_table(path: str, raw: RawTable, added: AddedColumns) -> bytes:
@@ -145,6 +170,10 @@ def _workbook_cell(text: str) -> object:
     if re.fullmatch(r"(19|2\d)\d\d-\d\d-\d\d(T[\d:.]+)?", text):
         with suppress(ValueError):
             return datetime.fromisoformat(text) if "T" in text else date.fromisoformat(text)
+    if re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d", text):
+        return time.fromisoformat(text)
+    if re.fullmatch(r"(-?\d+ days?, )?\d\d?:[0-5]\d:[0-5]\d", text):  # as Python prints a duration
+        return timedelta(seconds=times.readings(text)[0])
     return _number_or_text(text)
 
 
@@ -163,7 +192,9 @@ def _workbook(path: str, headings: list[str], columns: list[Texts], convert: Cal
         sheet.freeze_panes(1, 0)
         for row, cells in enumerate([headings, *rows]):
             for column, cell in enumerate(cells):
-                if not isinstance(cell, str):
+                if isinstance(cell, float):
+                    sheet.write_number(row, column, _AllDigits(cell))
+                elif not isinstance(cell, str):
                     sheet.write(row, column, cell, styles.get(type(cell)))
                 elif cell:
                     sheet.write_string(row, column, cell)  # `write` would make a formula of =A1
