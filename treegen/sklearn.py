@@ -15,7 +15,7 @@ from treegen.data.classes import class_weights, weighted
 from treegen.data.table import Table
 from treegen.data.text import Label, column_names, label_text
 from treegen.io.frames import frame_columns
-from treegen.io.infer.leakage import identifies_rows
+from treegen.io.infer.identifiers import identifies_rows
 from treegen.io.infer.target import refuse_many
 from treegen.options import Learning
 
@@ -93,6 +93,7 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
         *names, target = column_names([*headings, target if isinstance(target, str) else "y"])
         table = read(
             dict(zip(names, columns, strict=True)) | {target: np.zeros(len(labels))},
+            target=target,
             task="regress",
             keep=names,
             literal=True,

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 def customers(addresses):
     age = np.arange(300) % 61
-    emails = [f"person{row % addresses}@example.org" for row in range(300)]
+    emails = [f"person{row % addresses}@intranet" for row in range(300)]
     return {"age": age, "email": emails, "y": np.where(age > 30, "old", "young")}
 
 

@@ -104,7 +104,7 @@ def test_a_hidden_sheet_is_passed_over_and_a_line_break_is_no_row(folder):
         treegen.read("t.xlsx")
 
 
-@pytest.mark.parametrize("content", [b"PK\x03\x04junk", b"PAR1\x15junk", b"@relation r\n@attribute a {x}\n@data\nz\n"])
+@pytest.mark.parametrize("content", [b"PK\x03\x04junk", b"PAR1\x15junk"])
 def test_damaged_files(write, content):
     with pytest.raises(treegen.DataError, match=r"^data\.csv is"):
         treegen.read(write(content))

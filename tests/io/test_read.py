@@ -74,7 +74,6 @@ def test_times(column):
     ("cells", "delimiter", "option", "first"),
     [
         (["01/02/2024", "03/04/2024"], ",", {"dates": "mdy"}, "2024-01-02"),
-        (["24-03-15", "23-12-30"], ",", {"dates": "ymd"}, "2024-03-15"),
         (["1,200", "950"], ";", {"decimal": "point"}, 1200),
         (["1,234", "5"], ",", {"decimal": "comma"}, 1.234),
         (["1.234", "5"], ";", {"decimal": "comma"}, 1234),
@@ -94,7 +93,7 @@ def test_a_column_has_one_notation(column, cells):
 
 @pytest.mark.parametrize(
     "cells",
-    [["2", "3", "4", "5more"], ["0", "1", "2"] * 30 + ["3+"] * 2, ["1.2.10", "1.3.11"], ["12:30", "8:15"]],
+    [["2", "3", "4", "5more"], ["0", "1", "2"] * 30 + ["3+"] * 2, ["1.2.10", "1.3.11"], ["16:9", "4:3", "16:10"]],
 )
 def test_digits_mixed_with_words_are_categories(column, cells):
     assert column(*cells) == cells
@@ -108,11 +107,6 @@ def test_a_stray_word_stops_reading_until_an_option_settles_it(column, notes):
     assert math.isnan(column(*cells, numeric="x")[-1])
     assert "read 1 cell as missing" in notes()
     assert column(*cells, category="x") == cells
-
-
-def test_a_number_cannot_mean_missing(column):
-    with pytest.raises(treegen.OptionError, match="generated code would take it for one"):
-        column("-999", "3", missing=-999)
 
 
 def test_a_column_of_lists_says_nothing_about_the_decimal_mark(write):

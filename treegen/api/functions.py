@@ -32,7 +32,7 @@ from treegen.view.text.trace import trace_text
 
 
 def read(data: Any, **options: Any) -> Table:
-    """Read labelled examples from a path, a pandas, Polars or Arrow frame, `{name: values}` or a list of dictionaries.
+    """Read labelled examples from a path or a list of them, a frame, `{name: values}` or a list of dictionaries.
 
     The keywords are the reading options of the command line, such as `target="play"` or `ignore=["id"]`.
     """
@@ -94,7 +94,7 @@ def _check_for_rule_cells(table: Table, reading: Reading) -> None:
 
 
 def _validation_table(data: Any, training: Table, reading: Reading) -> Table:
-    parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None)  # these say where one file's table is
+    parsing = replace(reading.narrowed(Parsing), skip=None, sheet=None, table=None)  # they are for one file
     table, notes = read_examples(data, training, range(len(training.values)), parsing)
     announce(f"validation rows: {note}" for note in notes)
     return table

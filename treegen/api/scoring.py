@@ -8,9 +8,9 @@ from treegen._util.arrays import Array, Ints
 from treegen.api.model import Model, inputs_for
 from treegen.api.outputs import check_proba
 from treegen.data.text import number_text
-from treegen.io.conform import Inputs, expected_names
+from treegen.io.conform import Inputs, hints_for_cells
 from treegen.io.file import File, loaded
-from treegen.io.raw_table import Hints, Texts
+from treegen.io.raw_table import Texts
 from treegen.io.scored import csv_lines, scored_table, with_answers_appended
 from treegen.io.source import open_source
 from treegen.model.route import route
@@ -41,7 +41,7 @@ def scored_file(model: Model, data: Any, parsing: Parsing, path: str, *, proba: 
         content = with_answers_appended(path, data.content(), inputs.raw, columns)
         if content:
             return content
-    every_column = Hints(expected_names(model.tree.schema), lambda names, sample: range(len(names)))
+    every_column = hints_for_cells(model.tree.schema, model.tree.tested.tolist())
     return scored_table(path, open_source(data, parsing, every_column), columns)
 
 

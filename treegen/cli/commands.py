@@ -12,6 +12,8 @@ from treegen.cli.parameters import (
     TYPED_ARGUMENTS,
     Command,
     Option,
+    data_argument,
+    files_read,
     json_option,
     only,
     options,
@@ -36,8 +38,8 @@ def examples(*lines: str) -> str:
 def cli() -> None:
     """Compile a table of labelled examples to a standalone if/else program.
 
-    DATA is CSV or the like, a workbook, Parquet or ARFF; - is standard input. Results go to stdout, and the summary to
-    stderr.
+    DATA is CSV or the like, a workbook, Parquet, JSON, ARFF, LIBSVM, SQLite or DuckDB: one file, several, a folder, or
+    - for standard input. Results go to stdout, and the summary to stderr.
     """
 
 
@@ -49,12 +51,13 @@ cli.command_class = Command
         "build golf.csv --emit c",
         "build golf.csv -o golf.c -o golf.h -o golf.json",
         "build sensors.csv -O --max-leaves 32 -o fault.c",
+        "build gestures/ --label-from-name -o gestures.h",
         "build golf.csv --criterion entropy --multiway --trace",
         "build shipping.csv --dont-care - --shortest --emit c",
         "build churn.xlsx --target Churn --prune f1 --cv 5 -o churn.py",
     )
 )
-@click.argument("data")
+@data_argument
 @output_options
 @options(Learning, "Learning")
 @click.option(
@@ -74,7 +77,7 @@ cli.command_class = Command
 @options(RuleOptions, "Rules")
 @options(Reading, "Reading")
 @quiet_option
-def build(data: str, validation: str | None, trace: bool, quiet: bool, **values: Any) -> None:
+def build(data: tuple[str, ...], validation: str | None, trace: bool, quiet: bool, **values: Any) -> None:
     """Learn a tree from the examples in DATA and emit it.
 
     By default the tree is exact: it reproduces every example that no other contradicts. With -O it is small, and made
@@ -83,7 +86,7 @@ def build(data: str, validation: str | None, trace: bool, quiet: bool, **values:
     from treegen.api.functions import table_for
 
     with session(quiet) as run:
-        destination = Destination.plan(values, [data, validation])
+        destination = Destination.plan(values, files_read(*data, validation))
         learning = Learning(**only(Learning, values))
         reading = Reading(**only(Reading, values))
         table = table_for(data, reading, RuleOptions(**only(RuleOptions, values)))
@@ -127,7 +130,7 @@ def compile_model(model: str, scale: tuple[str, ...], quiet: bool, **values: Any
 
 @cli.command(epilog=examples("predict golf.json new.csv", "predict golf.json new.xlsx -o scored.xlsx"))
 @click.argument("model")
-@click.argument("data")
+@data_argument
 @click.option("--proba", is_flag=True, help="Add the probability of each class.")
 @click.option(
     "-o",
@@ -138,7 +141,7 @@ def compile_model(model: str, scale: tuple[str, ...], quiet: bool, **values: Any
 )
 @quiet_option
 @options(Parsing, "Reading")
-def predict(model: str, data: str, proba: bool, path: str | None, quiet: bool, **values: Any) -> None:
+def predict(model: str, data: tuple[str, ...], proba: bool, path: str | None, quiet: bool, **values: Any) -> None:
     """Print MODEL's answer for each row of DATA.
 
     There is one answer a line and no header. Columns are matched by name.
@@ -146,7 +149,7 @@ def predict(model: str, data: str, proba: bool, path: str | None, quiet: bool, *
     from treegen.api.scoring import answer_lines, scored_file
 
     with session(quiet) as run:
-        refuse_overlap([path] if path else [], [model, data])
+        refuse_overlap([path] if path else [], files_read(model, *data))
         loaded = treegen.load(model)
         parsing = Parsing(**values)
         if path == "-":
@@ -162,16 +165,16 @@ def predict(model: str, data: str, proba: bool, path: str | None, quiet: bool, *
 
 @cli.command(epilog=examples("evaluate golf.json test.csv", "evaluate golf.json test.csv --json"))
 @click.argument("model")
-@click.argument("data")
+@data_argument
 @json_option
 @quiet_option
 @options(Parsing, "Reading")
-def evaluate(model: str, data: str, as_json: bool, quiet: bool, **values: Any) -> None:
+def evaluate(model: str, data: tuple[str, ...], as_json: bool, quiet: bool, **values: Any) -> None:
     """Score MODEL on the labelled rows of DATA."""
     from treegen.view.text.scores import evaluation_text
 
     with session(quiet) as run:
-        refuse_overlap([], [model, data])
+        refuse_overlap([], files_read(model, *data))
         result = treegen.load(model).evaluate(data, **values)
         run.result(json_text(result) if as_json else evaluation_text(result))
 
@@ -183,12 +186,12 @@ def evaluate(model: str, data: str, as_json: bool, quiet: bool, **values: Any) -
     )
 )
 @click.argument("model")
-@click.argument("data")
+@data_argument
 @options(Repruning, "Pruning")
 @output_options
 @options(Parsing, "Reading")
 @quiet_option
-def prune(model: str, data: str, quiet: bool, **values: Any) -> None:
+def prune(model: str, data: tuple[str, ...], quiet: bool, **values: Any) -> None:
     """Prune MODEL against the validation rows in DATA.
 
     Of all ways to replace tests by leaves, this finds the one with the best score and then the fewest leaves.
@@ -196,7 +199,7 @@ def prune(model: str, data: str, quiet: bool, **values: Any) -> None:
     from treegen.cli.summary import prune_summary
 
     with session(quiet) as run:
-        destination = Destination.plan(values, [model, data])
+        destination = Destination.plan(values, files_read(model, *data))
         pruned = treegen.load(model).prune(data, **only(Repruning, values), **only(Parsing, values))
         destination.deliver(pruned, run)
         run.say(prune_summary(pruned))
@@ -218,14 +221,14 @@ def best_f1(file: str, quiet: bool) -> None:
 
 @cli.command(epilog=examples("explain golf.json golf.csv --row 3"))
 @click.argument("model")
-@click.argument("data")
+@data_argument
 @click.option("--row", type=int, required=True, metavar="N", help="The row of DATA, from 1.")
 @quiet_option
 @options(Parsing, "Reading")
-def explain(model: str, data: str, row: int, quiet: bool, **values: Any) -> None:
+def explain(model: str, data: tuple[str, ...], row: int, quiet: bool, **values: Any) -> None:
     """Show a row's path through MODEL, test by test."""
     with session(quiet) as run:
-        refuse_overlap([], [model, data])
+        refuse_overlap([], files_read(model, *data))
         run.result(treegen.load(model).explain(data, row, **values))
 
 
@@ -233,19 +236,19 @@ def explain(model: str, data: str, row: int, quiet: bool, **values: Any) -> None
     epilog=examples("plot iris.json iris.csv -o iris.png", "plot iris.json iris.csv --x sepal_length -o iris.svg")
 )
 @click.argument("model")
-@click.argument("data")
+@data_argument
 @click.option("-o", "--output", "path", required=True, metavar="PATH", help="The picture, as .png or .svg.")
 @click.option("--x", metavar="COLUMN", help="The column across.  [default: the most important]")
 @click.option("--y", metavar="COLUMN", help="The column up.  [default: the next most important]")
 @quiet_option
 @options(Parsing, "Reading")
-def plot(model: str, data: str, path: str, quiet: bool, **values: Any) -> None:
+def plot(model: str, data: tuple[str, ...], path: str, quiet: bool, **values: Any) -> None:
     """Draw the rows of DATA over MODEL's decision regions, beside the tree.
 
     For the regions, every other column is held fixed on the branch that most training rows took.
     """
     with session(quiet) as run:
-        refuse_overlap([path], [model, data])
+        refuse_overlap([path], files_read(model, *data))
         refuse_replacing_model(path)
         kind = path.rpartition(".")[2].lower()
         if kind not in ("png", "svg"):
@@ -258,11 +261,11 @@ def plot(model: str, data: str, path: str, quiet: bool, **values: Any) -> None:
 
 
 @cli.command(epilog=examples("inspect sales.csv", "inspect sales.xlsx --sheet 2024 --target sold --json"))
-@click.argument("data")
+@data_argument
 @json_option
 @quiet_option
 @options(Reading, "Reading")
-def inspect(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
+def inspect(data: tuple[str, ...], as_json: bool, quiet: bool, **values: Any) -> None:
     """Show how DATA is read: its dialect, and each column's kind and use."""
     from treegen.io.read import read_table
     from treegen.view.text.inspection import inspection, inspection_text
@@ -275,34 +278,34 @@ def inspect(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
 
 @cli.command(epilog=examples("verify golf.json --emit c", "verify golf.json golf.csv --emit sql --dialect duckdb"))
 @click.argument("model")
-@click.argument("data", required=False)
+@click.argument("data", nargs=-1)
 @click.option(
     "--emit", required=True, type=click.Choice(languages()), metavar="LANG", help=f"One of {', '.join(languages())}."
 )
 @options(Emitting, "Options", without=("main", "draw_depth"))
 @quiet_option
 @options(Parsing, "Reading")
-def verify(model: str, data: str | None, emit: str, quiet: bool, **values: Any) -> None:
+def verify(model: str, data: tuple[str, ...], emit: str, quiet: bool, **values: Any) -> None:
     """Compile and run MODEL's code, and compare its answers with the model's.
 
     The inputs are derived from the tree: every leaf, both sides of every threshold, and missing and unknown values.
     DATA adds its rows. The exit status is 0 only if all agree. CC, CFLAGS and the like choose the toolchain.
     """
     with session(quiet) as run:
-        refuse_overlap([], [model, data])
-        verdict = treegen.load(model).verify(emit, data, **values)
+        refuse_overlap([], files_read(model, *data))
+        verdict = treegen.load(model).verify(emit, data or None, **values)
         run.result(f"{verdict}\n")
     if not verdict:
         raise click.exceptions.Exit(1)
 
 
 @cli.command(epilog=examples("heights golf.csv --runs 1000"))
-@click.argument("data")
+@data_argument
 @options(RandomTrees, "Options")
 @json_option
 @quiet_option
 @options(Reading, "Reading")
-def heights(data: str, as_json: bool, quiet: bool, **values: Any) -> None:
+def heights(data: tuple[str, ...], as_json: bool, quiet: bool, **values: Any) -> None:
     """Compare the least-confusion tree's height with random trees'."""
     from treegen.view.text.scores import heights_text
 

@@ -148,6 +148,7 @@ def output_options(command: F) -> F:
     return emit(output(options(Emitting, "Output")(check(command))))
 
 
+data_argument = click.argument("data", nargs=-1, required=True)
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print no summary, notes or progress.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -155,3 +156,10 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 def only(group: type[Options], values: dict[str, Any]) -> dict[str, Any]:
     """The values of the options that `group` declares."""
     return {each.name: values[each.name] for each in fields(group)}
+
+
+def files_read(*arguments: str | None) -> list[str | None]:
+    """The files that these arguments stand for, which no output may replace."""
+    from treegen.io.file_set import named_files
+
+    return named_files(arguments)

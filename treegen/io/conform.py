@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen._util.arrays import Array
 from treegen._util.errors import DataError, show
-from treegen.data.column import MISSING, Column, DateColumn, NumberColumn
+from treegen.data.column import MISSING, Column, NumberColumn
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.notes import Note
 from treegen.data.schema import Schema
@@ -66,7 +66,7 @@ def read_inputs(
     if isinstance(data, Table) and _is_read_alike(data.schema, schema, needed):
         return Inputs(schema, data.values, len(data))
     raw = _open(data, schema, needed, parsing, as_typed=as_typed)
-    reader = _column_reader(raw, schema, parsing)
+    reader = ColumnReader(raw, parsing, trained=schema)
     schema_reader = SchemaReader(reader, trained)
     values = schema_reader.inputs(needed, keep_dtype=True)
     notes = [*raw.notes, *reader.notes]
@@ -78,8 +78,8 @@ def read_examples(data: Any, trained: Trained, needed: Collection[int], parsing:
     schema = trained.schema
     if isinstance(data, Table) and _is_read_alike(data.schema, schema, needed):
         return data, []
-    raw = without_totals(_open(data, schema, needed, parsing))
-    reader = _column_reader(raw, schema, parsing)
+    raw = without_totals(_open(data, schema, needed, parsing), parsing)
+    reader = ColumnReader(raw, parsing, trained=schema)
     schema_reader = SchemaReader(reader, trained)
     values = schema_reader.inputs(needed)
     target = schema_reader.target()
@@ -99,7 +99,13 @@ def read_examples(data: Any, trained: Trained, needed: Collection[int], parsing:
     return table, [*raw.notes, *unlabelled_notes(raw, target.known), *reader.notes]
 
 
-def expected_names(schema: Schema) -> list[str]:
+def hints_for_cells(schema: Schema, needed: Collection[int]) -> Hints:
+    """The hints that give the rows of `read_inputs`, with every column and all of them as they were typed."""
+    hints = _hints(schema, needed, as_typed=True)
+    return hints._replace(verbatim=lambda names, sample: range(len(names)), wanted=None)
+
+
+def _expected_names(schema: Schema) -> list[str]:
     """The names that the header of a file for this model may hold. A number would as well fit a row of data."""
     names = [schema.target, *(column.name for column in schema.columns)]
     return [name for name in names if math.isnan(as_number(name))]
@@ -110,12 +116,6 @@ def _is_read_alike(own: Schema, wanted: Schema, needed: Collection[int]) -> bool
     if len(own.columns) != len(wanted.columns) or replace(own, columns=()) != replace(wanted, columns=()):
         return False
     return all(own.columns[position] == wanted.columns[position] for position in needed)
-
-
-def _column_reader(raw: RawTable, schema: Schema, parsing: Parsing) -> ColumnReader:
-    """A reader that knows the words for missing, and the order of dates, that training had."""
-    parsing = replace(parsing, missing=(*parsing.missing, *schema.missing))
-    return ColumnReader(raw, parsing, default_dates=schema.dates)
 
 
 def _open(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing, *, as_typed: bool = False) -> RawTable:
@@ -137,8 +137,20 @@ def _hints(schema: Schema, needed: Collection[int], *, as_typed: bool) -> Hints:
         positions = map(ColumnFinder("", names).named, text_names)
         return [position for position in positions if position is not None]
 
+    def is_known_value(cell: str) -> bool:
+        return cell.strip() in schema.class_names or any(cell.strip() in column.codes for column in categorical)
+
+    categorical = [schema.columns[position] for position in needed if not schema.columns[position].is_ordered]
     wanted = [*(schema.columns[position].name for position in needed), schema.target, schema.weight or ""]
-    return Hints(expected_names(schema), text_columns, decimal=schema.decimal, wanted=wanted)
+    return Hints(
+        names=_expected_names(schema),
+        verbatim=text_columns,
+        decimal=schema.decimal,
+        missing=schema.missing,
+        is_known_value=is_known_value,
+        target=schema.target,
+        wanted=wanted,
+    )
 
 
 def _as_raw_table(table: Table) -> RawTable:
@@ -158,5 +170,5 @@ def _as_raw_table(table: Table) -> RawTable:
 
 def _as_cells(column: Column, values: Array) -> Cells:
     if column.is_ordered:
-        return Numbers(values, dates=isinstance(column, DateColumn), percent=column.percent == "as-written")
+        return Numbers(values, kind=column.kind, percent=column.percent == "as-written")
     return Texts(values.astype(np.int64) + 1, ["", *map(label_text, column.categories)])  # MISSING becomes code 0

@@ -14,6 +14,7 @@ from typing import Any
 
 from treegen._util.errors import DataError, legible
 from treegen._util.memory import require_memory
+from treegen.io.file_set import FileSet, stem_of
 
 #: A file of more bytes is not held in memory unless it must be, since DuckDB can parse it from the disk.
 _LARGE_BYTES = 16_000_000
@@ -21,6 +22,9 @@ _LARGE_BYTES = 16_000_000
 _TOP_BYTES = 1_000_000
 #: Lines read beyond those bytes, so that the top ends with a whole line and has a few rows however long they are.
 _TOP_LINES = 14
+
+#: The `origin` of what comes from there.
+STANDARD_INPUT = "standard input"
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _MEMORY_REMEDY = "use fewer rows or columns"
@@ -50,8 +54,11 @@ class File:
 
 
 def loaded(data: Any) -> Any:
-    """A `File` in place of a path; anything else as it is."""
-    return load_file(data) if isinstance(data, str | os.PathLike) else data
+    """A `File` in place of a path, and a `FileSet` in place of a folder or several paths; anything else as it is."""
+    names = data if isinstance(data, list | tuple) else [data]
+    if not names or not all(isinstance(name, str | os.PathLike) for name in names):
+        return data
+    return FileSet.of(names) if len(names) > 1 or os.path.isdir(names[0]) else load_file(names[0])
 
 
 def load_file(name: str | os.PathLike[str]) -> File:
@@ -75,15 +82,14 @@ def reporting_read_errors(origin: str) -> Iterator[None]:
 def _from_standard_input() -> File:
     if sys.stdin is None:
         raise DataError("cannot read standard input, which is closed; name a file")
-    origin = "standard input"
-    with reporting_read_errors(origin):
-        return File(origin, stem="model", top=_read_to_end(origin, sys.stdin.buffer), path=None)
+    with reporting_read_errors(STANDARD_INPUT):
+        return File(STANDARD_INPUT, stem="model", top=_read_to_end(STANDARD_INPUT, sys.stdin.buffer), path=None)
 
 
 def _from_disk(name: str | os.PathLike[str]) -> File:
     path = Path(name)
     origin = legible(os.fspath(name))
-    stem = legible(Path(path.name.removesuffix(".gz")).stem)
+    stem = stem_of(path)
     with reporting_read_errors(origin), path.open("rb") as stream:
         if not path.is_file():  # a pipe or a device, which cannot be read again
             return File(origin, stem, _read_to_end(origin, stream), path=None)

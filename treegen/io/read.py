@@ -14,6 +14,7 @@ from treegen.data.schema import Schema
 from treegen.data.table import Table
 from treegen.data.text import as_number, tidy
 from treegen.io.file import File, loaded
+from treegen.io.file_set import FileSet
 from treegen.io.infer.example_columns import read_example_columns
 from treegen.io.infer.kinds import ColumnReader
 from treegen.io.infer.leakage import leak_notes
@@ -28,7 +29,14 @@ from treegen.io.infer.rule_cells import (
 )
 from treegen.io.infer.rule_columns import read_rule_columns
 from treegen.io.infer.scales import parse_scales, with_scales
-from treegen.io.infer.target import Target, looks_measured, read_target, read_weights, unlabelled_notes
+from treegen.io.infer.target import (
+    Target,
+    looks_measured,
+    read_target,
+    read_weights,
+    refuse_unlikely_default,
+    unlabelled_notes,
+)
 from treegen.io.infer.totals import without_totals
 from treegen.io.raw_table import Hints, RawTable
 from treegen.io.source import open_source
@@ -58,6 +66,8 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
         columns = read_rule_columns(reader, roles, target, wildcards)
     else:
         columns = read_example_columns(reader, roles, target)
+        if reading.target is None:
+            refuse_unlikely_default(raw, roles.target, target)
     scales = parse_scales(ColumnFinder(raw.origin, raw.names), reading.scale)
     columns = with_scales(raw.origin, columns, scales)
 
@@ -69,7 +79,7 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     notes = [*raw.notes, *unlabelled_notes(raw, target.known), *reader.notes, *column_notes(columns)]
     report = ReadReport(
         origin=raw.origin,
-        stem=source.stem if isinstance(source, File) else ReadReport.stem,
+        stem=source.stem if isinstance(source, File | FileSet) else ReadReport.stem,
         source_facts=raw.source_facts,
         source_columns=tuple(columns),
         notes=(*notes, *leak_notes(table)),
@@ -83,8 +93,8 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
 
 def _read_rows(source: Any, reading: Reading, *, rules: bool) -> RawTable:
     """The cells of a source without its rows of totals. There is at least one row, and there are two columns."""
-    origin = source.origin if isinstance(source, File) else ""
-    raw = without_totals(open_source(source, reading, _hints(origin, reading, rules=rules)))
+    origin = source.origin if isinstance(source, File | FileSet) else ""
+    raw = without_totals(open_source(source, reading, _hints(origin, reading, rules=rules)), reading)
     if not len(raw):
         raise DataError(f"{raw.origin} has no rows of examples; add some under the header")
     if len(raw.cells) < 2:
@@ -115,7 +125,7 @@ def _hints(origin: str, reading: Reading, *, rules: bool) -> Hints:
         return positions
 
     header_names = [name for given in named_columns(reading).values() for name in given if not name.isdecimal()]
-    return Hints(header_names, text_columns)
+    return Hints(header_names, text_columns, target=reading.target)
 
 
 def _check_wildcards(raw: RawTable, roles: Roles, explained: Collection[str], *, rules: bool) -> None:
@@ -158,11 +168,13 @@ def _assemble(
         weights = target.labelled(read_weights(reader, roles.weight, target.known))
     groups = None
     if roles.group is not None:
+        reader.markers.exempt(roles.group)
         _, codes = reader.as_categories(roles.group)
         groups = target.labelled(codes).astype(np.int64)
 
     # In later files, a word that meant any value in the rules means a missing one.
     wildcard_words = {word for word in map(tidy, reading.dont_care) if word and np.isnan(as_number(word))}
+    date_order = reading.dates or (min(reader.date_orders) if len(reader.date_orders) == 1 else None)
     schema = Schema(
         columns=tuple(source.column for source in inputs),
         target=raw.names[roles.target],
@@ -171,9 +183,12 @@ def _assemble(
         case_sensitive=reading.case_sensitive,
         missing=tuple(sorted(reader.missing | wildcard_words)),
         decimal="comma" if reader.point_groups_thousands else reading.decimal,
-        dates=reading.dates,
+        dates=date_order,
+        short_year_first=date_order == "ymd",
         target_scale=target_scale,
         target_percent=target.column.percent,
+        target_times=target.column.times,
+        target_missing_numbers=reader.markers.numbers(roles.target),
     )
     return Table(
         schema=schema,
