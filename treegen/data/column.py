@@ -12,10 +12,15 @@ import numpy as np
 from treegen._util.arrays import Array, Bools, Ints
 from treegen.data.text import as_number, date_text, number_text, time_text
 
-Kind = Literal["number", "category", "date", "time"]
+Kind = Literal["number", "category", "date", "time", "code"]
 
 #: The code of a category cell that is empty or unknown.
 MISSING = -1
+
+#: The category of a `CodeColumn` that a missing value has, where that is not treated as an unknown number is, and the
+#: number that generated code has for it.
+NAN_CATEGORY = "NaN"
+NAN_NUMBER = -1
 
 _LARGEST_FLOAT32 = 3.4e38
 
@@ -30,7 +35,8 @@ class Column(ABC):
     the size of an integer that holds every example. Where training met percent signs, `percent` says how it read them:
     `as-written` or as a `fraction`. Where it met times like `12:34`, `times` is `h:m` or `m:s`.
 
-    A cell that is one of the `missing_numbers` is missing.
+    A cell that is one of the `missing_numbers` is missing. Where an imported model takes the numbers next to such a
+    one for the same, `missing_range` has the lowest and the highest of them.
     """
 
     name: str
@@ -41,6 +47,7 @@ class Column(ABC):
     percent: str | None = None
     times: str | None = None
     missing_numbers: tuple[float, ...] = ()
+    missing_range: tuple[float, float] | None = None
 
     #: The name of the kind, in saved models and messages.
     kind: ClassVar[Kind]
@@ -62,6 +69,20 @@ class Column(ABC):
     @abstractmethod
     def show(self, value: float) -> str:
         """A value as a person would write it."""
+
+    def show_bound(self, threshold: float) -> tuple[str, bool]:
+        """A threshold as a person would write it, and whether that value passes the test."""
+        return self.show(threshold), True
+
+    @property
+    def input_kind(self) -> Kind:
+        """The kind of value that callers give."""
+        return self.kind
+
+    @property
+    def takes_text(self) -> bool:
+        """Whether callers give the name of a category, and not a number."""
+        return self.input_kind == "category"
 
     @property
     def unit(self) -> str:
@@ -88,6 +109,9 @@ class Column(ABC):
         if not self.sentinels:
             return values
         floats = values.astype(np.float64, copy=False)
+        if self.missing_range:
+            low, high = self.missing_range
+            return np.where((floats >= low) & (floats <= high), np.nan, floats)
         return np.where(np.isin(floats, self.sentinels), np.nan, floats)
 
     def threshold_note(self, threshold: float) -> str:
@@ -95,9 +119,14 @@ class Column(ABC):
         return ""
 
     @cached_property
+    def positions(self) -> Mapping[str, int]:
+        """The code of each category."""
+        return {category: code for code, category in enumerate(self.categories)}
+
+    @cached_property
     def codes(self) -> Mapping[str, int]:
         """The code of every known spelling. `true` is also `True`, which is what data frames make of it."""
-        codes = {category: code for code, category in enumerate(self.categories)}
+        codes = dict(self.positions)
         truths = {text.title(): code for text, code in codes.items() if text.lower() in ("true", "false")}
         return truths | codes | {spelling: codes[category] for spelling, category in self.spellings.items()}
 
@@ -112,7 +141,7 @@ class Column(ABC):
 class CategoryColumn(Column):
     """Its values are positions in `categories`, or `MISSING`."""
 
-    kind = "category"
+    kind: ClassVar[Kind] = "category"
     is_ordered = False
     missing = MISSING
 
@@ -125,6 +154,48 @@ class CategoryColumn(Column):
 
     def show(self, value: float) -> str:
         return "missing" if value == MISSING else category_text(self.categories[int(value)])
+
+
+@dataclass(frozen=True)
+class CodeColumn(CategoryColumn):
+    """Categories that callers give as whole numbers, as LightGBM and XGBoost take them. A fraction is dropped.
+
+    The `categories` are the numbers that some test lists, rising, and perhaps `NAN_CATEGORY` after them. Any other
+    number is unknown. With `float32`, a number is first rounded to 32 bits, and all below 0 are unknown.
+    """
+
+    float32: bool = False
+
+    kind = "code"
+
+    @property
+    def input_kind(self) -> Kind:
+        return "number"
+
+    @property
+    def unit(self) -> str:
+        return "category numbers, NaN if missing"
+
+    @property
+    def end(self) -> int:
+        """The numbers of all categories are below this."""
+        return 2**24 if self.float32 else 2**31 - 1
+
+    @cached_property
+    def numbers(self) -> tuple[int, ...]:
+        """The number of each category, with `NAN_NUMBER` for NaN."""
+        return tuple(NAN_NUMBER if category == NAN_CATEGORY else int(category) for category in self.categories)
+
+    def encoded(self, values: Array) -> Ints:
+        """The values of the column for the numbers that a caller gave."""
+        with np.errstate(over="ignore"):
+            given = values.astype(np.float32 if self.float32 else np.float64).astype(np.float64)
+        is_valid = given >= 0 if self.float32 else given > -1
+        whole = np.where(is_valid, np.trunc(given), np.where(np.isnan(given), NAN_NUMBER, np.nan))
+        order = np.argsort(self.numbers)
+        rising = np.append(np.array(self.numbers, np.float64)[order], np.nan)
+        places = np.searchsorted(rising, whole)
+        return np.where(rising[places] == whole, np.append(order, MISSING)[places], MISSING)
 
 
 class OrderedColumn(Column):
@@ -192,7 +263,7 @@ class TimeColumn(OrderedColumn):
 
 
 COLUMN_TYPES: Mapping[str, type[NumberColumn | CategoryColumn | DateColumn | TimeColumn]] = {
-    each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn, TimeColumn)
+    each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn, TimeColumn, CodeColumn)
 }
 
 

@@ -1,5 +1,6 @@
 """What the columns of a table are, apart from the values in them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +23,10 @@ class Schema:
     The rest is what later files must be read with: the `weight` column, the user's own words for `missing`, and
     the `decimal` mark and order of `dates` to assume where a file leaves them open. The order `ymd` applies to
     `24/03/15` and `24.03.15` only with `short_year_first`.
+
+    Of an imported model, `target_is_unnamed` says that its source had no name for the target,
+    `spaces_are_underscores` that the source wrote `_` for each space in the name of a column, and `arrays_hold_codes`
+    that it takes a category in an array of numbers by its position.
     """
 
     columns: tuple[Column, ...]
@@ -37,10 +42,18 @@ class Schema:
     target_percent: str | None = None
     target_times: str | None = None
     target_missing_numbers: tuple[float, ...] = ()
+    target_is_unnamed: bool = False
+    spaces_are_underscores: bool = False
+    arrays_hold_codes: bool = False
 
     @cached_property
     def task(self) -> Task:
         return Classification(self.classes) if self.classes else Regression()
+
+    @cached_property
+    def positions(self) -> Mapping[str, int]:
+        """The position of each column, by its name."""
+        return {column.name: position for position, column in enumerate(self.columns)}
 
     @property
     def regression(self) -> bool:

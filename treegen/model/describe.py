@@ -26,9 +26,11 @@ _MOST_DIGITS = 17
 #: A mean shows so many digits of its difference from its parent's.
 _DIGITS_OF_DIFFERENCE = 3
 
-Relation = Literal["<=", ">", "is"]
+Relation = Literal["<=", ">", "<", ">=", "is"]
 #: What a branch asks of its column, as a relation and its operand: `("<=", "35")`, `("is", "rain or sunny")`.
 Outcome = tuple[Relation, str]
+#: Those of the two children of a threshold test, by whether the number that is shown goes to the first.
+_RELATIONS: dict[bool, tuple[Relation, Relation]] = {True: ("<=", ">"), False: ("<", ">=")}
 
 
 def printable(text: str) -> str:
@@ -47,7 +49,9 @@ def weight_text(weight: float) -> str:
 
 def count_texts(tree: Tree, class_names: Sequence[str]) -> list[str]:
     """For each node, the training rows that reached it: `3 yes, 1 no` or, without classes, `4 examples`."""
-    if class_names:
+    if not tree.has_counts:
+        return [""] * len(tree)
+    if tree.counts.shape[1] == len(class_names):
         return _class_count_texts(tree, class_names)
     return ["1 example" if weight == 1 else f"{weight_text(weight)} examples" for weight in tree.weight.tolist()]
 
@@ -96,15 +100,17 @@ def outcomes(tree: Tree, nodes: Ints) -> list[Outcome]:
     parents = tree.parent[nodes]
     positions = tree.column[parents].tolist()
     thresholds = tree.threshold[parents].tolist()
-    threshold_texts: dict[int, str] = {}  # by parent, so that each is formatted once for both children
+    bounds: dict[int, tuple[str, bool]] = {}  # by parent, so that each is formatted once for both children
     found: list[Outcome] = []
     for node, parent, position, threshold in zip(nodes.tolist(), parents.tolist(), positions, thresholds, strict=True):
         column = tree.schema.columns[position]
         is_first = node == parent + 1
         if threshold < math.inf:
-            if parent not in threshold_texts:
-                threshold_texts[parent] = column.show(threshold)
-            found.append(("<=" if is_first else ">", threshold_texts[parent]))
+            if parent not in bounds:
+                bounds[parent] = column.show_bound(threshold)
+            text, passes = bounds[parent]
+            first, second = _RELATIONS[passes]
+            found.append((first if is_first else second, text))
         elif threshold == math.inf:
             found.append(("is", "known" if is_first else "missing"))
         else:
@@ -117,7 +123,7 @@ def _categories_text(tree: Tree, node: int, column: Column) -> str:
     if codes := tree.members.get(node):
         return alternatives(column, codes, _MOST_CATEGORIES)
     listed = sum(len(tree.members.get(sibling, ())) for sibling in tree.children[tree.parent[node]])
-    return "missing or unknown" if listed == len(column.categories) else "anything else"
+    return "missing or unknown" if listed == len(column.categories) and column.takes_text else "anything else"
 
 
 def alternatives(column: Column, codes: Sequence[int], most: int) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats
+from treegen.data.column import CodeColumn
 from treegen.data.fixed_point import halfway_above, to_steps
 from treegen.data.table import Table
 from treegen.model.route import route
@@ -22,6 +23,26 @@ def float32_floor(values: Array) -> Floats:
     nearest = as_float32(values)
     with np.errstate(over="ignore"):
         return np.where(nearest > values, np.nextafter(nearest.astype(np.float32), np.float32(-np.inf)), nearest)
+
+
+def highest_before_rounding(limits: Floats) -> Floats:
+    """For each limit, the highest number that is not above it once it is rounded to a 32-bit float."""
+    passing = float32_floor(limits)
+    with np.errstate(over="ignore"):
+        halfway = (passing + np.nextafter(passing.astype(np.float32), np.float32(np.inf))) / 2
+    return np.where(as_float32(halfway) == passing, halfway, np.nextafter(halfway, -np.inf))
+
+
+def lowest_before_rounding(limits: Floats) -> Floats:
+    """For each limit, the lowest number that is not below it once it is rounded to a 32-bit float."""
+    return -highest_before_rounding(-limits)
+
+
+def lowest_of_codes(column: CodeColumn, numbers: Floats) -> Floats:
+    """For each whole number from 0 up, the lowest input that the column reads as that."""
+    if column.float32:
+        return lowest_before_rounding(numbers)
+    return np.where(numbers == 0, np.nextafter(-1.0, 0), numbers)
 
 
 def crossed_as_floats(low: Floats, thresholds: Floats, high: Floats) -> Bools:

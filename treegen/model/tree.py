@@ -34,7 +34,7 @@ class Tree:
 
     A node's `value` is what it predicts: a row of class shares, or of one number. The `decision` turns that into its
     `output`. Its `counts` are statistics, which no answer depends on: the training weight of each class or, for
-    regression, of all rows.
+    regression, of all rows. Where the source of an imported tree has none, `counts` has no columns.
     """
 
     schema: Schema
@@ -75,6 +75,15 @@ class Tree:
     def with_class_counts(self, counts: Floats) -> Self:
         """The tree with other counts, their shares as its value, and the commonest class as its answer."""
         return replace(self, counts=counts, value=class_shares(counts), decision=LargestShare())
+
+    @property
+    def has_counts(self) -> bool:
+        return self.counts.size > 0
+
+    @property
+    def trees(self) -> tuple["Tree", ...]:
+        """A tree is an ensemble of one."""
+        return (self,)
 
     @cached_property
     def is_leaf(self) -> Bools:

@@ -10,25 +10,20 @@ from treegen._util.errors import ModelError
 from treegen.data.classes import positive_class
 from treegen.data.column import NumberColumn
 from treegen.data.schema import Schema
-from treegen.data.text import Label, column_names
+from treegen.data.text import column_names
 from treegen.model.decision import class_shares
+from treegen.model.importers.assemble import plain_labels
 from treegen.model.model_data import ModelData, whole_where_close
 from treegen.model.mutable_tree import MutableTree
-from treegen.model.rounding import as_float32, float32_floor
+from treegen.model.rounding import highest_before_rounding
 from treegen.model.tree import LEAF
 
 
 def import_tree(estimator: Any, target: str) -> ModelData:
     """A fitted `DecisionTreeClassifier` or `DecisionTreeRegressor`, with the same answer for every input."""
-    if not hasattr(estimator, "tree_"):
-        raise ModelError(
-            f"{type(estimator).__name__} is not a fitted scikit-learn tree; fit a single decision tree first"
-        )
     if estimator.n_outputs_ != 1:
         raise ModelError(f"this tree has {estimator.n_outputs_} outputs, and a Model has one; fit a tree for each")
-    if getattr(estimator, "categorical_features", None) is not None and np.any(
-        getattr(estimator, "is_categorical_", True)
-    ):
+    if has_categorical_splits(estimator):
         raise ModelError("this tree has categorical splits, which cannot be converted; use treegen.build on its data")
     source = estimator.tree_
     if hasattr(estimator, "classes_") and _has_clipped_shares(source):
@@ -59,7 +54,7 @@ def import_tree(estimator: Any, target: str) -> ModelData:
         schema=schema,
         children=[pair if pair[0] >= 0 else () for pair in zip(left.tolist(), right.tolist(), strict=True)],
         column=np.where(is_inner, source.feature, LEAF).astype(np.int64),
-        threshold=np.where(is_inner, _before_rounding(source.threshold), np.nan),
+        threshold=np.where(is_inner, highest_before_rounding(source.threshold), np.nan),
         fallback=fallback,
         members={},
         needs_double=np.zeros(len(left), np.bool_),
@@ -70,12 +65,19 @@ def import_tree(estimator: Any, target: str) -> ModelData:
     return replace(saved, positive=positive_class(schema, None, saved.examples[0]))
 
 
+def has_categorical_splits(estimator: Any) -> bool:
+    is_declared = getattr(estimator, "categorical_features", None) is not None
+    return is_declared and bool(np.any(getattr(estimator, "is_categorical_", True)))
+
+
+def feature_names(estimator: Any) -> list[str]:
+    unnamed = (f"x{i}" for i in range(estimator.n_features_in_))
+    return list(map(str, getattr(estimator, "feature_names_in_", unnamed)))
+
+
 def _schema(estimator: Any, target: str) -> Schema:
-    unnamed = (f"x{i}" for i in range(estimator.tree_.n_features))
-    *names, target = column_names([*getattr(estimator, "feature_names_in_", unnamed), target])
-    labels = np.asarray(getattr(estimator, "classes_", [])).tolist()
-    classes = tuple(label if isinstance(label, Label) else str(label) for label in labels)
-    return Schema(tuple(map(NumberColumn, names)), target, classes)
+    *names, target = column_names([*feature_names(estimator), target])
+    return Schema(tuple(map(NumberColumn, names)), target, plain_labels(getattr(estimator, "classes_", [])))
 
 
 def _class_counts(source: Any) -> Floats:
@@ -95,10 +97,3 @@ def _class_weights(counts: Floats, rows: Floats) -> tuple[float, ...] | None:
     inverse, _, rank, _ = np.linalg.lstsq(counts, rows)
     settled = rank == counts.shape[1] and (inverse > 0).all() and np.allclose(counts @ inverse, rows, rtol=1e-9)
     return tuple(float(f"{1 / each:.12g}") for each in inverse) if settled else None
-
-
-def _before_rounding(thresholds: Floats) -> Floats:
-    """scikit-learn compares inputs as 32-bit floats. This is the highest input that still passes each threshold."""
-    passing = float32_floor(thresholds)
-    halfway = (passing + np.nextafter(passing.astype(np.float32), np.float32(np.inf))) / 2
-    return np.where(as_float32(halfway) == passing, halfway, np.nextafter(halfway, -np.inf))
