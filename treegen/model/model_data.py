@@ -1,4 +1,4 @@
-"""A tree with all else that a saved model holds."""
+"""A tree or an ensemble, with all else that a saved model holds."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from treegen._util.arrays import Floats
+from treegen.model.ensemble import Predictor, single_tree
 from treegen.model.record import Record
 from treegen.model.tree import Tree
 
@@ -14,11 +15,16 @@ from treegen.model.tree import Tree
 class ModelData:
     """All that a model file holds. `positive` is the position of the class whose F1 counts."""
 
-    tree: Tree
+    predictor: Predictor
     name: str
     positive: int | None = None
     class_weights: tuple[float, ...] | None = None
     record: Record = field(default_factory=Record)
+
+    @property
+    def tree(self) -> Tree:
+        """The one tree. What would call for it refuses an ensemble first, by its own name."""
+        return single_tree(self.predictor, "this")
 
     @cached_property
     def examples(self) -> Floats:

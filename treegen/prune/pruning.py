@@ -56,7 +56,7 @@ def prune(
         leaves_before=tree.n_leaves,
         leaves_after=pruned.n_leaves,
     )
-    return replace(saved, tree=pruned, record=record), pruning
+    return replace(saved, predictor=pruned, record=record), pruning
 
 
 def _size_curve(goal: PruningGoal, totals: Array, cut: Bools, pruned: Tree) -> Curve:
