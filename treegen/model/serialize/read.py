@@ -1,21 +1,26 @@
 """Reads a saved model, and checks all of it in linear time. Nothing in the file is ever executed."""
 
 import json
+import re
 import sys
 from typing import Any
 
 from treegen._util.errors import ModelError, show
 from treegen._util.memory import uncollected
-from treegen.data.column import COLUMN_TYPES, Column
+from treegen.data.column import COLUMN_TYPES, NAN_CATEGORY, CodeColumn, Column
 from treegen.data.schema import MAX_CLASSES, Schema
 from treegen.data.task import Classification, Regression
 from treegen.data.text import Label, label_text
+from treegen.model.ensemble import Predictor
 from treegen.model.model_data import ModelData
-from treegen.model.serialize.checks import Damage, are_counts, are_labels, get, need, text
+from treegen.model.serialize.checks import Damage, are_counts, are_labels, finite, get, need, text
+from treegen.model.serialize.read_ensemble import read_ensemble
 from treegen.model.serialize.read_nodes import read_nodes
 from treegen.model.serialize.read_record import read_record
-from treegen.model.serialize.write import FORMAT_VERSIONS
+from treegen.model.serialize.write import ENSEMBLE_FORMAT, FORMAT_VERSIONS
 from treegen.model.shape import ShapeError
+
+_HOW_TO_MAKE = "make one with: treegen build DATA -o model.json, or treegen import FILE -o model.json"
 
 
 @uncollected()
@@ -24,13 +29,11 @@ def from_json(origin: str, content: bytes) -> ModelData:
         document = json.loads(content)
     except json.JSONDecodeError as error:
         place = f"{origin}, line {error.lineno}, column {error.colno}"
-        raise ModelError(
-            f"{place}: this is not a saved model ({error.msg}); make one with: treegen build DATA -o model.json"
-        ) from None
+        raise ModelError(f"{place}: this is not a saved model ({error.msg}); {_HOW_TO_MAKE}") from None
     except (ValueError, RecursionError):
         document = None
     if not isinstance(document, dict) or "format_version" not in document:
-        raise ModelError(f"{origin} is not a saved model; make one with: treegen build DATA -o model.json")
+        raise ModelError(f"{origin} is not a saved model; {_HOW_TO_MAKE}")
     version = document["format_version"]
     if type(version) is not int or version not in FORMAT_VERSIONS:
         raise ModelError(
@@ -52,8 +55,15 @@ def _model_data(document: dict[str, Any]) -> ModelData:
         weights is None or are_counts(weights, len(schema.classes)),
         '"class_weights" must have a number for each class',
     )
+    predictor: Predictor
+    if document["format_version"] == ENSEMBLE_FORMAT:
+        predictor = read_ensemble(schema, document)
+    else:
+        is_imported = any(column.missing_range or isinstance(column, CodeColumn) for column in schema.columns)
+        need(not is_imported, 'only an ensemble may have a "missing_range", or a column of the kind "code"')
+        predictor = read_nodes(schema, get(document, "nodes", list, "the model"))
     return ModelData(
-        tree=read_nodes(schema, get(document, "nodes", list, "the model")),
+        predictor=predictor,
         name=get(document, "name", str, "the model"),
         positive=schema.classes.index(target["positive"]) if has_positive else None,
         class_weights=weights and tuple(map(float, weights)),
@@ -81,6 +91,9 @@ def _schema(document: dict[str, Any], target: dict[str, Any]) -> Schema:
         target_scale=None if classes else _scale(target, "the target"),
         target_percent=None if classes else _percent(target, "the target"),
         target_missing_numbers=_missing_numbers(target, "the target"),
+        target_is_unnamed=get(target, "unnamed", bool, "the target", False),
+        spaces_are_underscores=get(reading, "spaces_are_underscores", bool, '"reading"', False),
+        arrays_hold_codes=get(reading, "arrays_hold_codes", bool, '"reading"', False),
     )
     known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
     need(known_ways, '"reading" has an unknown decimal mark or date order')
@@ -114,6 +127,7 @@ def _column(entry: Any, where: str) -> Column:
             percent=_percent(entry, where),
             times=_times(entry, where),
             missing_numbers=_missing_numbers(entry, where),
+            missing_range=_missing_range(entry, where),
         )
     categories = tuple(text(category, where) for category in get(entry, "categories", list, where))
     known = set(categories)
@@ -122,10 +136,20 @@ def _column(entry: Any, where: str) -> Column:
         len(known) == len(categories) and "" not in known,
         f"the categories of {where} must be distinct and not empty",
     )
+    if kind == CodeColumn.kind:
+        return _code_column(CodeColumn(name, categories, float32=get(entry, "float32", bool, where, False)), where)
     for spelling, category in spellings.items():
         fits = text(spelling, where) and spelling not in known and text(category, where) in known
         need(fits, f"the spelling {show(spelling)} of {where} must lead to another text that is a category")
     return COLUMN_TYPES[kind](name, categories, spellings, missing_numbers=_missing_numbers(entry, where))
+
+
+def _code_column(column: CodeColumn, where: str) -> CodeColumn:
+    numbers = column.categories[:-1] if column.categories[-1:] == (NAN_CATEGORY,) else column.categories
+    are_numbers = all(re.fullmatch("0|[1-9][0-9]{0,9}", each) and int(each) < column.end for each in numbers)
+    is_rising = are_numbers and sorted(numbers, key=int) == list(numbers)
+    need(is_rising, f"the categories of {where} must be rising whole numbers, and perhaps NaN after them")
+    return column
 
 
 def _scale(entry: Any, where: str) -> int | None:
@@ -151,3 +175,13 @@ def _missing_numbers(entry: Any, where: str) -> tuple[float, ...]:
     are_finite = all(type(number) in (int, float) and abs(number) <= sys.float_info.max for number in numbers)
     need(are_finite, f'"missing_numbers" of {where} must be finite numbers')
     return tuple(map(float, numbers))
+
+
+def _missing_range(entry: Any, where: str) -> tuple[float, float] | None:
+    ends = get(entry, "missing_range", list, where, None)
+    if ends is None:
+        return None
+    numbers = _missing_numbers(entry, where)
+    fits = len(ends) == 2 and all(map(finite, ends)) and len(numbers) == 1 and ends[0] <= numbers[0] <= ends[1]
+    need(fits, f'"missing_range" of {where} must be two numbers, with its one missing number between them')
+    return float(ends[0]), float(ends[1])

@@ -1,6 +1,6 @@
 """Reads and checks the nodes of a saved model, a key at a time, which is several times faster than a node at a time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from treegen._util.arrays import Array, Floats
 from treegen._util.errors import show
 from treegen.data.schema import Schema
-from treegen.model.decision import value_and_decision
+from treegen.model.decision import Decision, Identity, value_and_decision
 from treegen.model.serialize.checks import LARGEST_COUNT, Damage, finite, get, need
 from treegen.model.shape import check_shape, preorder
 from treegen.model.tree import LEAF, Tree, require_room
@@ -19,8 +19,11 @@ from treegen.model.tree import LEAF, Tree, require_room
 _KEYS_OF_A_TEST = frozenset(["column", "children", "threshold", "categories", "missing"])
 
 
-def read_nodes(schema: Schema, entries: list[Any]) -> Tree:
-    """The tree of the nodes, which may be in any order."""
+def read_nodes(schema: Schema, entries: list[Any], leaf_width: int | None = None) -> Tree:
+    """The tree of the nodes, which may be in any order.
+
+    One of an ensemble has `leaf_width` numbers in each output. With just one, it may have no counts.
+    """
     _check_ids(entries)
     children = _values(entries, "children", list, [])
     check_shape(children)
@@ -32,7 +35,7 @@ def read_nodes(schema: Schema, entries: list[Any]) -> Tree:
 
     names = _values(tests, "column", str)
     missing_children = _values(tests, "missing", int)
-    column_of_name = {column.name: position for position, column in enumerate(schema.columns)}
+    column_of_name = schema.positions
     is_known = map(column_of_name.__contains__, names)
     _require(tests, is_known, lambda node: f"tests the unknown column {show(node['column'])}")
     is_child = map(list.__contains__, _values(tests, "children", list), missing_children)
@@ -42,19 +45,23 @@ def read_nodes(schema: Schema, entries: list[Any]) -> Tree:
     fallback = np.zeros(len(nodes), np.bool_)
     fallback[position_of_id[missing_children]] = True
 
-    is_ordered = np.array([each.is_ordered for each in schema.columns])[column[inner]]
+    is_ordered = np.array([schema.columns[position].is_ordered for position in column[inner].tolist()], np.bool_)
     threshold = np.full(len(nodes), np.nan)
     threshold[inner[is_ordered]] = _thresholds([nodes[position] for position in inner[is_ordered].tolist()])
-    codes = [{category: code for code, category in enumerate(each.categories)} for each in schema.columns]
     members = []
     for position in inner[~is_ordered].tolist():
-        members += _members(nodes[position], codes[column[position]])
+        members += _members(nodes[position], schema.columns[column[position]].positions)
     member_node = np.repeat(position_of_id[[child for child, _ in members]], [len(own) for _, own in members])
     member_code = np.fromiter(chain.from_iterable(own for _, own in members), np.int64)
     ranked = np.lexsort((member_code, member_node))
 
-    counts = _counts(nodes, schema.task.width)
-    value, decision = value_and_decision(schema.task, counts, _outputs(nodes, schema))
+    lacks_counts = leaf_width == 1 and not any("counts" in node for node in nodes)
+    counts = np.zeros((len(nodes), 0)) if lacks_counts else _counts(nodes, schema.task.width)
+    decision: Decision = Identity()
+    if leaf_width is not None and leaf_width > 1:
+        value = _vectors(nodes, leaf_width)
+    else:
+        value, decision = value_and_decision(schema.task, counts, _outputs(nodes, schema))
     return Tree(
         schema=schema,
         depths=np.array(depths, np.int64),
@@ -140,6 +147,17 @@ def _outputs(nodes: list[Any], schema: Schema) -> Array:
     return np.array(list(map(positions.__getitem__, given)), np.int64)
 
 
+def _vectors(nodes: list[Any], width: int) -> Floats:
+    def require(conditions: Iterable[object]) -> None:
+        _require(nodes, conditions, lambda node: f"has an output that must be a list of {width} numbers")
+
+    given = [node.get("output") for node in nodes]
+    require(type(own) is list and len(own) == width for own in given)
+    vectors = _as_floats(list(chain.from_iterable(given))).reshape(-1, width)
+    require((np.count_nonzero(np.isnan(vectors), axis=1) == 0).tolist())
+    return vectors
+
+
 def _thresholds(tests: list[Any]) -> Floats:
     """JSON has no infinity, so that is written as text."""
     is_two_way = (len(node["children"]) == 2 for node in tests)
@@ -155,7 +173,7 @@ def _thresholds(tests: list[Any]) -> Floats:
     return thresholds
 
 
-def _members(node: dict[str, Any], codes: dict[str, int]) -> list[tuple[int, list[int]]]:
+def _members(node: dict[str, Any], codes: Mapping[str, int]) -> list[tuple[int, list[int]]]:
     """Each child of a category test, with the codes that lead to it."""
     children = node["children"]
     lists = node.get("categories")

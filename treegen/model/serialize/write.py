@@ -2,21 +2,23 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from treegen._util.arrays import Floats
-from treegen.data.column import Column, TimeColumn
+from treegen.data.column import CodeColumn, Column, TimeColumn
 from treegen.data.schema import Schema
+from treegen.model.ensemble import Ensemble
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 
 #: The formats that this release reads. Format 2 has counts by class position, without the zeros. Format 3 adds
-#: columns of times, and numbers that mean missing.
-FORMAT_VERSIONS = (1, 2, 3)
+#: columns of times, and numbers that mean missing. Format 4 holds an ensemble.
+FORMAT_VERSIONS = (1, 2, 3, 4)
+ENSEMBLE_FORMAT = 4
 #: A model with at most so many classes gains little from format 2, and is saved in format 1.
 _MOST_LISTED_CLASSES = 24
 
@@ -24,7 +26,8 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def to_json(saved: ModelData) -> str:
-    schema = saved.tree.schema
+    predictor = saved.predictor
+    schema = predictor.schema
     target: dict[str, Any] = {"name": schema.target, "task": schema.task.name}
     target |= _present(
         classes=schema.classes or None,
@@ -34,6 +37,7 @@ def to_json(saved: ModelData) -> str:
         percent=schema.target_percent,
         times=schema.target_times,
         missing_numbers=schema.target_missing_numbers or None,
+        unnamed=schema.target_is_unnamed or None,
     )
     reading = _present(
         weight=schema.weight,
@@ -42,20 +46,47 @@ def to_json(saved: ModelData) -> str:
         short_year_first=schema.short_year_first or None,
         case_sensitive=schema.case_sensitive or None,
         missing=schema.missing or None,
+        spaces_are_underscores=schema.spaces_are_underscores or None,
+        arrays_hold_codes=schema.arrays_hold_codes or None,
     )
     head = _present(
-        format_version=_oldest_format(schema),
+        format_version=ENSEMBLE_FORMAT if isinstance(predictor, Ensemble) else _oldest_format(schema),
         name=saved.name,
         target=target,
         reading=reading or None,
+        ensemble=_ensemble(predictor) if isinstance(predictor, Ensemble) else None,
     )
     parts = [f'  "{key}": {_encode(value)}' for key, value in head.items()]
-    for key, lines in (("columns", map(_column, schema.columns)), ("nodes", _nodes(saved.tree))):
-        parts.append(f'  "{key}": [\n    ' + ",\n    ".join(lines) + "\n  ]")
+    parts.append(f'  "columns": {_lines(map(_column, schema.columns), "  ")}')
+    names = [_encode(column.name) for column in schema.columns]
+    if isinstance(predictor, Ensemble):
+        trees = (
+            f'{{"score": {first}, "nodes": {_lines(_nodes(tree, names), "    ")}}}'
+            for tree, first in zip(predictor.trees, predictor.first_score, strict=True)
+        )
+        parts.append(f'  "trees": {_lines(trees, "  ")}')
+    else:
+        parts.append(f'  "nodes": {_lines(_nodes(predictor, names), "  ")}')
     if record := saved.record.plain():
         entries = (f'    "{key}": {_encode(value)}' for key, value in record.items())
         parts.append('  "record": {\n' + ",\n".join(entries) + "\n  }")
     return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def _lines(items: Iterable[str], indent: str) -> str:
+    """A list with an item a line."""
+    return f"[\n{indent}  " + f",\n{indent}  ".join(items) + f"\n{indent}]"
+
+
+def _ensemble(ensemble: Ensemble) -> dict[str, Any]:
+    return {
+        "source": ensemble.source,
+        "base": ensemble.base,
+        "divisor": ensemble.divisor,
+        "link": ensemble.link.name,
+        "slope": ensemble.link.slope,
+        "importances": ensemble.importances,
+    }
 
 
 def _oldest_format(schema: Schema) -> int:
@@ -83,6 +114,8 @@ def _column(column: Column) -> str:
             percent=column.percent,
             times=column.times,
             missing_numbers=column.missing_numbers or None,
+            missing_range=column.missing_range,
+            float32=(isinstance(column, CodeColumn) and column.float32) or None,
         )
     )
 
@@ -102,22 +135,24 @@ def _counts(counts: Floats) -> Sequence[object]:
     return ["{" + ", ".join(pairs[start:end]) + "}" for start, end in pairwise(edges)]
 
 
-def _nodes(tree: Tree) -> Iterator[str]:
-    """A line for each node. Writing it by hand is faster than encoding a dictionary."""
-    names = [_encode(column.name) for column in tree.schema.columns]
+def _nodes(tree: Tree, names: list[str]) -> Iterator[str]:
+    """A line for each node, given the columns' `names` as JSON. Writing it by hand is faster than encoding objects."""
+    has_vectors = tree.schema.regression and tree.value.shape[1] > 1
+    has_counts = tree.has_counts
     labels = list(map(_encode, tree.schema.classes))
     fallback = tree.fallback.tolist()
     needs_double = tree.needs_double.tolist()
     rows = zip(
         _counts(tree.counts),
-        tree.output.tolist(),
+        (tree.value if has_vectors else tree.output).tolist(),
         tree.column.tolist(),
         tree.threshold.tolist(),
         tree.children,
         strict=True,
     )
     for node, (count, output, column, threshold, children) in enumerate(rows):
-        line = f'{{"id": {node}, "counts": {count}, "output": {labels[output] if labels else output}'
+        counts = f', "counts": {count}' if has_counts else ""
+        line = f'{{"id": {node}{counts}, "output": {labels[output] if labels else output}'
         if column != LEAF:
             test = _test(tree, column, threshold, children)
             missing = next(child for child in children if fallback[child])

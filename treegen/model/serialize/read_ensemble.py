@@ -1,0 +1,75 @@
+"""Reads and checks the trees of a saved ensemble, and how they add up."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treegen.data.column import CodeColumn
+from treegen.data.schema import Schema
+from treegen.model.ensemble import Ensemble, has_bounded_scores
+from treegen.model.link import LINK_NAMES, Link
+from treegen.model.serialize.checks import Damage, are_counts, finite, get, need
+from treegen.model.serialize.read_nodes import read_nodes
+from treegen.model.shape import ShapeError
+from treegen.model.tree import Tree
+
+_WHERE = '"ensemble"'
+
+
+def read_ensemble(schema: Schema, document: dict[str, Any]) -> Ensemble:
+    head = get(document, "ensemble", dict, "the model")
+    base = get(head, "base", list, _WHERE)
+    n_classes = len(schema.classes)
+    fits_classes = n_classes in (0, 2) if len(base) == 1 else len(base) == n_classes > 1
+    need(fits_classes and all(map(finite, base)), '"base" must have one number, or one for each class')
+    divisor = get(head, "divisor", int, _WHERE)
+    importances = get(head, "importances", list, _WHERE)
+    need(are_counts(importances, len(schema.columns)), '"importances" must have a share for each column')
+
+    roundings = {column.float32 for column in schema.columns if isinstance(column, CodeColumn)}
+    need(len(roundings) <= 1, 'the columns of the kind "code" must agree in "float32"')
+    need({column.kind for column in schema.columns}.isdisjoint(("date", "time")), "an ensemble has no dates or times")
+
+    entries = get(document, "trees", list, "the model")
+    need(entries, "it has no trees")
+    need(1 <= divisor <= len(entries), '"divisor" must be from 1 to the number of trees')
+    leaf_width = len(base) if _has_vectors(entries[0]) else 1
+    tree_schema = replace(schema, classes=())
+    first_score = [get(entry, "score", int, f"tree {number}") for number, entry in enumerate(entries, 1)]
+    need(all(0 <= first <= len(base) - leaf_width for first in first_score), "a tree adds to a score that is not there")
+    ensemble = Ensemble(
+        schema=schema,
+        trees=tuple(_tree(tree_schema, entry, number, leaf_width) for number, entry in enumerate(entries, 1)),
+        first_score=tuple(first_score),
+        base=tuple(map(float, base)),
+        divisor=divisor,
+        link=_link(head, len(base), schema),
+        source=get(head, "source", str, _WHERE),
+        importances=tuple(map(float, importances)),
+    )
+    need(has_bounded_scores(ensemble), "its leaves are too large to add up")
+    return ensemble
+
+
+def _has_vectors(entry: Any) -> bool:
+    nodes = get(entry, "nodes", list, "tree 1")
+    return bool(nodes) and type(nodes[0]) is dict and type(nodes[0].get("output")) is list
+
+
+def _tree(schema: Schema, entry: Any, number: int, leaf_width: int) -> Tree:
+    try:
+        tree = read_nodes(schema, get(entry, "nodes", list, "it"), leaf_width)
+        need(len(tree) == 2 * np.count_nonzero(tree.is_leaf) - 1, "each test must have two children")
+    except (Damage, ShapeError) as damage:
+        raise Damage(f"in tree {number}, {damage}") from None
+    return tree
+
+
+def _link(head: dict[str, Any], n_scores: int, schema: Schema) -> Link:
+    name = get(head, "link", str, _WHERE)
+    suits = {"softmax": n_scores > 1, "exp": schema.regression}.get(name, name in LINK_NAMES)
+    need(suits, '"link" must be identity, logistic, softmax for several scores, or exp for a number')
+    slope: Any = head.get("slope")
+    need(finite(slope) and slope > 0, '"slope" must be a number above 0')
+    return Link(name, float(slope))
