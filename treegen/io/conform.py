@@ -15,7 +15,7 @@ from treegen.data.notes import Note
 from treegen.data.schema import Schema
 from treegen.data.table import Table
 from treegen.data.text import as_number, label_text, tidy
-from treegen.io.infer.as_trained import ColumnMatcher, SchemaReader, Trained, target_column
+from treegen.io.infer.as_trained import ColumnMatcher, SchemaReader, Trained, names_as_trained, target_column
 from treegen.io.infer.kinds import ColumnReader
 from treegen.io.infer.notes import RowsWeighted
 from treegen.io.infer.target import read_weights, unlabelled_notes
@@ -122,25 +122,43 @@ def _open(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing, 
     """The cells of a source. A matrix of the right width has the schema's columns, in order."""
     if isinstance(data, Table):
         return _as_raw_table(data)
-    if isinstance(data, np.ndarray) and data.shape[1:] == (len(schema.columns),):
-        data = {column.name: values for column, values in zip(schema.columns, data.T, strict=True)}
+    if _is_unnamed_frame(data, schema):
+        data = {column.name: data[position] for position, column in enumerate(schema.columns)}
+    elif isinstance(data, np.ndarray) and data.shape[1:] == (len(schema.columns),):
+        holds_codes = schema.arrays_hold_codes and data.dtype.kind in "iuf"
+        data = {
+            column.name: _named(column, values) if holds_codes and column.takes_text else values
+            for column, values in zip(schema.columns, data.T, strict=True)
+        }
     return open_source(data, parsing, _hints(schema, needed, as_typed=as_typed))
+
+
+def _is_unnamed_frame(data: Any, schema: Schema) -> bool:
+    """Whether it is what pandas makes of a matrix of the right width, and the model has other names than those."""
+    labels = getattr(data, "columns", None) if hasattr(data, "iloc") else None
+    return labels is not None and "0" not in schema.positions and list(labels) == list(range(len(schema.columns)))
+
+
+def _named(column: Column, codes: Array) -> Texts:
+    """Positions among a column's categories as their names. Any other number is missing."""
+    is_code = (codes > -1) & (codes < len(column.categories))
+    return Texts(np.where(is_code, codes, -1).astype(np.int64) + 1, ["", *column.categories])
 
 
 def _hints(schema: Schema, needed: Collection[int], *, as_typed: bool) -> Hints:
     """What the schema tells the parser of a file: the columns to read, and those of them that must stay text."""
-    text_names = [column.name for column in schema.columns if as_typed or not column.is_ordered]
+    text_names = [column.name for column in schema.columns if as_typed or column.takes_text]
     if schema.classes:
         text_names.append(schema.target)
 
     def text_columns(names: list[str], sample: list[list[str]]) -> list[int]:
-        positions = map(ColumnFinder("", names).named, text_names)
+        positions = map(ColumnFinder("", names_as_trained(names, schema)).named, text_names)
         return [position for position in positions if position is not None]
 
     def is_known_value(cell: str) -> bool:
         return cell.strip() in schema.class_names or any(cell.strip() in column.codes for column in categorical)
 
-    categorical = [schema.columns[position] for position in needed if not schema.columns[position].is_ordered]
+    categorical = [schema.columns[position] for position in needed if schema.columns[position].takes_text]
     wanted = [*(schema.columns[position].name for position in needed), schema.target, schema.weight or ""]
     return Hints(
         names=_expected_names(schema),
@@ -149,7 +167,7 @@ def _hints(schema: Schema, needed: Collection[int], *, as_typed: bool) -> Hints:
         missing=schema.missing,
         is_known_value=is_known_value,
         target=schema.target,
-        wanted=wanted,
+        wanted=None if schema.target_is_unnamed or schema.spaces_are_underscores else wanted,
     )
 
 

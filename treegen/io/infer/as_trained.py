@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.errors import DataError, listing, show, suggestion
-from treegen.data.column import COLUMN_TYPES, MISSING, CategoryColumn, Column, NumberColumn, TimeColumn
+from treegen.data.column import COLUMN_TYPES, MISSING, CategoryColumn, CodeColumn, Column, NumberColumn, TimeColumn
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.schema import MAX_CLASSES, Schema
 from treegen.data.text import MISSING_WORDS, as_number, identity, plain_decimal, tidy
@@ -19,6 +19,7 @@ from treegen.io.infer.notes import (
     BareNumbersReadAsPercent,
     CategoriesRespelled,
     DurationsReadAsStored,
+    OtherColumnIsTarget,
     UnknownCategories,
     UnknownClasses,
 )
@@ -44,12 +45,20 @@ def target_column(schema: Schema) -> Column:
     return NumberColumn(schema.target, percent=schema.target_percent)
 
 
+def names_as_trained(names: list[str], schema: Schema) -> list[str]:
+    """The names of a source's columns as the library that made the model would have written them."""
+    if not schema.spaces_are_underscores:
+        return names
+    return [name if name == schema.target else name.replace(" ", "_") for name in names]
+
+
 class ColumnMatcher:
     """Finds the columns of a schema among those of a raw table, by name."""
 
     def __init__(self, raw: RawTable, schema: Schema) -> None:
         self._raw = raw
-        self._finder = ColumnFinder(raw.origin, raw.names)
+        self._names = names_as_trained(raw.names, schema)
+        self._finder = ColumnFinder(raw.origin, self._names)
         self._schema_names = {schema.target, *(column.name for column in schema.columns)}
 
     def find(self, name: str) -> int | None:
@@ -57,7 +66,7 @@ class ColumnMatcher:
         position = self._finder.named(name)
         if position is None:
             return None
-        found = self._raw.names[position]
+        found = self._names[position]
         if found != name and found in self._schema_names:
             return None
         return position
@@ -69,10 +78,15 @@ class ColumnMatcher:
             raise DataError(f"{self._raw.origin} has no column {show(name)}, {purpose}; {self._remedy(name)}")
         return position
 
+    def only_other(self) -> int | None:
+        """The position of the one column that is not the schema's, if there is just one."""
+        others = set(range(len(self._names))).difference(map(self.find, self._schema_names))
+        return others.pop() if len(others) == 1 else None
+
     def _remedy(self, name: str) -> str:
         if self._raw.headings is None:
             return "add a header with the names that the model was trained on, or give --header if there is one"
-        unmatched = [other for other in self._raw.names if other not in self._schema_names]
+        unmatched = [other for other in self._names if other not in self._schema_names]
         if not unmatched:
             return "add it"
         return suggestion(name, unmatched, otherwise="add it, or rename one of")
@@ -105,7 +119,7 @@ class SchemaReader:
 
     def target(self) -> Target:
         """The target of each row. Classes that the schema lacks are added after its own."""
-        position = self.matcher.require(self.schema.target, "the target")
+        position = self._target_position()
         column = target_column(self.schema)
         self.reader.markers.add(position, self.schema.target_missing_numbers)
         if not column.is_ordered:
@@ -118,15 +132,40 @@ class SchemaReader:
         refuse_huge(self.raw, position, values)
         return Target(column, (), values)
 
+    def _target_position(self) -> int:
+        schema = self.schema
+        if not schema.target_is_unnamed or self.matcher.find(schema.target) is not None:
+            return self.matcher.require(schema.target, "the target")
+        position = self.matcher.only_other()
+        if position is None:
+            raise DataError(
+                f"{self.raw.origin} has no column {show(schema.target)}, and the model's source has no name for its "
+                "target; import it with --target NAME"
+            )
+        self.reader.notes.append(OtherColumnIsTarget(self.raw.names[position]))
+        return position
+
     def _input(self, index: int, *, keep_dtype: bool) -> Array:
         column = self.schema.columns[index]
         position = self.matcher.require(column.name, "an input of the model")
         self.reader.markers.add(position, column.missing_numbers)
+        if isinstance(column, CodeColumn):
+            self._refuse_names_for_codes(position)
+            return column.encoded(self._numbers(NumberColumn(column.name), index, position))
         if not column.is_ordered:
             return self._categories(column, position)
         if isinstance(column, NumberColumn):
             return self._numbers(column, index, position, keep_dtype=keep_dtype)
         return self.reader.days_or_seconds(position, column)
+
+    def _refuse_names_for_codes(self, position: int) -> None:
+        """The libraries would take a categorical's codes. Its values are other numbers, if they are numbers at all."""
+        cells = self.raw.cells[position]
+        if isinstance(cells, Texts) and cells.declared and _truths(cells) is None:
+            raise DataError(
+                f"{self.raw.origin}, column {show(self.raw.names[position])}: this is a categorical, but the model "
+                "has no names for its categories; give the numbers that it was trained on, such as .cat.codes"
+            )
 
     def _numbers(self, column: Column, index: int | None, position: int, *, keep_dtype: bool = False) -> Array:
         """The input at `index` or, for None, the target, with percentages on the scale of training."""
@@ -135,6 +174,8 @@ class SchemaReader:
         if isinstance(cells, Numbers) and cells.ticks is not None and index is not None:
             self.reader.notes.append(DurationsReadAsStored(self.raw.names[position]))
             return column.masked(cells.ticks)
+        if isinstance(cells, Texts) and (truths := _truths(cells)) is not None:
+            return column.masked(truths)
         if column.percent is None and isinstance(cells, Numbers) and cells.kind != "date" and not cells.percent:
             return column.masked(cells.values if keep_dtype else cells.floats())
 
@@ -223,8 +264,17 @@ class SchemaReader:
         if not any_known or len(new_classes) > MAX_CLASSES:
             row = int(np.argmax(labels == len(names)))
             problem = f"{show(new_classes[0])} is not a class of the model, which has {listing(names)}"
-            raise self.raw.error(row, position, f"{problem}; use those labels")
+            other_way = ", or import it with --classes" if self.schema.target_is_unnamed else ""
+            raise self.raw.error(row, position, f"{problem}; use those labels{other_way}")
         self.reader.notes.append(UnknownClasses(tuple(new_classes)))
+
+
+def _truths(cells: Texts) -> Floats | None:
+    """A column of booleans as 1 and 0, which is how other libraries train on it. None for any other column."""
+    numbers = {"true": 1.0, "false": 0.0, "": np.nan}
+    if not all(value.strip().lower() in numbers for value in cells.values):
+        return None
+    return np.array([numbers[value.strip().lower()] for value in cells.values])[cells.codes]
 
 
 def _codes_by_value(names: list[str]) -> dict[float, int]:

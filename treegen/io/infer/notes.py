@@ -221,3 +221,13 @@ class UnknownClasses(Note):
 
     def __str__(self) -> str:
         return f"training never saw the class {listing(self.classes)}, so such rows count as wrong"
+
+
+@dataclass(frozen=True)
+class OtherColumnIsTarget(Note):
+    """An imported model has no name for its target."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return f"took {show(self.name)}, the one column that is no input, for the target"
