@@ -8,6 +8,7 @@ from treegen.codegen.textual import Textual, quoted, utf16_escape
 
 #: Names that the generated class uses, and so cannot have itself.
 _USED_NAMES = re.compile(r"Input|Predict(Proba)?|Classes|System|((Proba)?Part|InSet)\d+")
+_USED_BY_ENSEMBLES = re.compile(r"Scores|Labels|Highest|Add|Code|AddTrees\d+|Tree\d+(Part\d+)?")
 
 
 class CSharp(Textual):
@@ -32,12 +33,18 @@ class CSharp(Textual):
     )
     known = "!double.IsNaN({})"
     in_set = "InSet{}({})"
+    code = "Code({})"
+    exp = "System.Math.Exp({})"
     array = "new[] {{ {} }}"
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         name = pascal(request.name)
-        self.name = f"{name}Model" if _USED_NAMES.fullmatch(name) else name
+        is_used = _USED_NAMES.fullmatch(name) or (self.ensemble and _USED_BY_ENSEMBLES.fullmatch(name))
+        self.name = f"{name}Model" if is_used else name
+
+    def helper_name(self, words: str) -> str:
+        return pascal(words)
 
     def function_name(self, proba: bool, part: int) -> str:
         if proba:

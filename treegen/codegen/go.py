@@ -2,7 +2,7 @@
 
 from treegen.codegen.language import Request, Toolchain
 from treegen.codegen.lower import FunctionShape
-from treegen.codegen.names import identifier, pascal
+from treegen.codegen.names import camel, identifier, pascal
 from treegen.codegen.textual import InputField, Textual, quoted
 
 _NO_PACKAGE_NAMES = """
@@ -28,6 +28,7 @@ class Go(Textual):
     known = "!math.IsNaN({})"
     in_set = "inSet{}({})"
     array = "[]float64{{{}}}"
+    exp = "math.Exp({})"
     case_joint = ", "
 
     def __init__(self, request: Request) -> None:
@@ -35,6 +36,10 @@ class Go(Textual):
         name = identifier(request.name).replace("_", "")
         self.name = f"{name}model" if name in _NO_PACKAGE_NAMES.split() else name
         self.aligned_fields = _aligned(self.fields)
+        self.imports_math = self.program.tests_known or self.calls_exp or bool(self.program.code_column)
+
+    def helper_name(self, words: str) -> str:
+        return camel(words)
 
     def function_name(self, proba: bool, part: int) -> str:
         if proba:

@@ -9,6 +9,7 @@ from treegen._util.errors import OutputError, show
 from treegen.codegen.language import Request, Toolchain
 from treegen.codegen.layout import SourceFunction
 from treegen.codegen.names import camel, pascal
+from treegen.codegen.sums import SumFunction
 from treegen.codegen.textual import Textual, quoted, utf16_escape
 
 _KEYWORDS = """
@@ -19,6 +20,9 @@ _KEYWORDS = """
 """
 #: Names that the generated class uses, and so cannot have itself.
 _USED_NAMES = re.compile(r"Input|String|Double|Long|System|((Proba)?Part|Set)\d+")
+_USED_BY_ENSEMBLES = re.compile(r"Math|AddTrees\d+|Tree\d+(Part\d+)?")
+#: The outer class has three constants for each nested one.
+_MOST_FUNCTIONS = 20_000
 #: The constructor of the input sets each field, and a method has at most 64 KB of code.
 _MOST_COLUMNS = 8_000
 #: The bytes of a string constant in a class file.
@@ -43,6 +47,7 @@ class Java(Textual):
     differs = "!{1}.equals({0})"
     known = "!Double.isNaN({})"
     in_set = "Set{}.has({})"
+    exp = "Math.exp({})"
     array = "new double[] {{{}}}"
 
     def __init__(self, request: Request) -> None:
@@ -50,14 +55,20 @@ class Java(Textual):
         if len(self.fields) > _MOST_COLUMNS:
             raise OutputError(f"a Java class has room for {_MOST_COLUMNS:,} inputs; leave columns out with --only")
         name = pascal(request.name)
-        self.name = f"{name}Model" if _USED_NAMES.fullmatch(name) else name
+        is_used = _USED_NAMES.fullmatch(name) or (self.ensemble and _USED_BY_ENSEMBLES.fullmatch(name))
+        self.name = f"{name}Model" if is_used else name
+        if sum(len(routine.functions) for routine in self.program.trees) > _MOST_FUNCTIONS:
+            raise OutputError(f"a Java class has room for {_MOST_FUNCTIONS:,} trees and parts of them; train fewer")
+
+    def helper_name(self, words: str) -> str:
+        return f"{pascal(words)}.run"
 
     def function_name(self, proba: bool, part: int) -> str:
         if proba:
             return f"ProbaPart{part}.run" if part else "predictProba"
         return f"Part{part}.run" if part else "predict"
 
-    def class_of(self, part: SourceFunction) -> str:
+    def class_of(self, part: SourceFunction | SumFunction) -> str:
         """The nested class that holds a function other than an entry."""
         return part.name.removesuffix(".run")
 

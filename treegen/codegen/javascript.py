@@ -3,11 +3,18 @@
 import json
 
 from treegen.codegen.language import Request, Toolchain, accepted_values
+from treegen.codegen.names import camel
 from treegen.codegen.textual import Textual, quoted, utf16_escape
 from treegen.data.text import Label, label_text
 
-#: The generated function that reads each kind of column.
-_READERS = {"number": "number", "date": "days", "time": "seconds", "category": "category"}
+#: How the generated code reads each kind of column.
+_READERS = {
+    "number": "number(row, {})",
+    "date": "days(row, {})",
+    "time": "seconds(row, {})",
+    "category": "category(row, {})",
+    "code": "code(number(row, {}))",
+}
 
 
 class JavaScript(Textual):
@@ -19,6 +26,9 @@ class JavaScript(Textual):
     field_name = str
     equals = "{0} === {1}"
     differs = "{0} !== {1}"
+    equals_number = equals
+    differs_number = differs
+    exp = "Math.exp({})"
     known = "!Number.isNaN({})"
     in_set = "inSet{}({})"
     array = "[{}]"
@@ -42,13 +52,16 @@ class JavaScript(Textual):
             for position, number, category in self.respelled_numbers()
         ]
 
+    def helper_name(self, words: str) -> str:
+        return camel(words)
+
     def function_name(self, proba: bool, part: int) -> str:
         if proba:
             return f"probaPart{part}" if part else "predictProba"
         return f"part{part}" if part else "predict"
 
     def value(self, column: int) -> str:
-        return f"{_READERS[self.schema.columns[column].kind]}(row, {self.keys[column]})"
+        return _READERS[self.schema.columns[column].kind].format(self.keys[column])
 
     def is_not(self, column: int, number: float) -> str:
         return self.differs.format(self.value(column), repr(number))

@@ -1,21 +1,31 @@
 """What all languages share: spelling the steps of a `Program` as lines for a template."""
 
 import functools
+import re
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, cast
 
+from treegen._util.errors import counted
 from treegen.codegen.layout import Line, SourceFunction, environment
 from treegen.codegen.lower import MOST_LEVELS, FunctionShape, Op, Step
-from treegen.codegen.predicate import Condition, Operator, Predicate, predicates_in, sentinels_passing
-from treegen.codegen.program import Routine, lower_program
-from treegen.data.column import Column, Kind
+from treegen.codegen.predicate import (
+    Condition,
+    Operator,
+    Predicate,
+    beside_missing_range,
+    predicates_in,
+    sentinels_passing,
+)
+from treegen.codegen.program import Program, Routine, lower_ensemble, lower_program
+from treegen.codegen.sums import SumFunction, Sums, code_condition, sum_functions
+from treegen.data.column import CodeColumn, Column, Kind
 from treegen.data.text import MISSING_WORDS, number_text
 from treegen.model.describe import count_texts, printable
-from treegen.model.tree import Tree
+from treegen.model.ensemble import Ensemble, Predictor
 
 #: A condition always gets this width. Deep in a tree every line is long, and breaking more of them would not help.
 _LEAST_WIDTH = 60
@@ -27,7 +37,7 @@ _KEYWORD_WIDTHS: Mapping[Op, int] = {"if": len("if  {"), "elif": len("} else if 
 class Request:
     """What to generate. `header` is the path by which C source includes its declarations, if they are apart."""
 
-    tree: Tree
+    predictor: Predictor
     name: str
     main: bool = False
     proba: bool = False
@@ -87,18 +97,19 @@ class Emitter(ABC):
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.schema = request.tree.schema
+        self.schema = request.predictor.schema
+        self.ensemble = request.predictor if isinstance(request.predictor, Ensemble) else None
         self._spellings_by_code = functools.cache(
-            lambda column: _spellings_by_code(request.tree.schema.columns[column])
+            lambda column: _spellings_by_code(request.predictor.schema.columns[column])
         )
 
     def render(self) -> str:
         """The source text."""
         return self.fill(self.template)
 
-    def fill(self, template: str) -> str:
+    def fill(self, template: str, **more: object) -> str:
         """The text of any template of this language."""
-        return environment().get_template(template).render(self.template_variables())
+        return environment().get_template(template).render(self.template_variables() | more)
 
     def template_variables(self) -> dict[str, object]:
         """A template's macros form reference cycles. Weak references keep the lines of a large tree out of those."""
@@ -107,6 +118,18 @@ class Emitter(ABC):
     def comment(self, text: str) -> str:
         """A user's text, made unable to end a comment."""
         return printable(text)
+
+    @property
+    def origin(self) -> str:
+        """What the opening comment says that the answers come from."""
+        if self.ensemble is None:
+            return "a decision tree"
+        return f"{counted(len(self.ensemble.trees), 'tree')} of {re.sub(r'[^-A-Za-z0-9 ]', '', self.ensemble.source)}"
+
+    @property
+    def has_counts(self) -> bool:
+        """Whether there are examples to count in the comments."""
+        return any(tree.has_counts for tree in self.request.predictor.trees)
 
     def words_for_missing(self) -> list[str]:
         """The words, in upper case, that stand for a missing number."""
@@ -137,22 +160,34 @@ class Language(Emitter):
     operators: ClassVar[Mapping[Operator, str]] = {"and": "&&", "or": "||"}
     #: Of a line, from the indentation of a function's body.
     line_width: ClassVar[int] = 96
+    #: The exponential function, with `{}` for its argument.
+    exp: ClassVar[str]
 
     #: The expression that a function returns for each class.
     labels: list[str]
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self.program = lower_program(
-            request.tree,
-            proba=request.proba,
-            answer_shape=self.function_shape(proba=False),
-            proba_shape=self.function_shape(proba=True),
-        )
+        self.program = self._lower()
         #: The tested columns whose thresholds get a comment. That depends on the column alone, so any value will do.
         self._annotated = {column for column in self.program.tested if self.schema.columns[column].threshold_note(0)}
 
+    def _lower(self) -> Program:
+        predictor = self.request.predictor
+        if isinstance(predictor, Ensemble):
+            return lower_ensemble(predictor, self.function_shape(proba=predictor.leaf_width > 1))
+        return lower_program(
+            predictor,
+            proba=self.request.proba,
+            answer_shape=self.function_shape(proba=False),
+            proba_shape=self.function_shape(proba=True),
+        )
+
     # What a subclass spells.
+
+    @abstractmethod
+    def helper_name(self, words: str) -> str:
+        """The name of a private function of an ensemble, from words such as `tree_3_part_1`."""
 
     @abstractmethod
     def function_name(self, proba: bool, part: int) -> str:
@@ -177,6 +212,13 @@ class Language(Emitter):
     @abstractmethod
     def probabilities(self, row: int) -> str:
         """An expression for a row of `shares`."""
+
+    def category_literals(self, predicate: Predicate, string: Callable[[str], str]) -> list[str]:
+        """Each value that passes a category test: the numbers of a column of codes, or else every spelling."""
+        column = self.schema.columns[predicate.column]
+        if isinstance(column, CodeColumn):
+            return [str(column.numbers[code]) for code in predicate.codes]
+        return list(map(string, self.spellings(predicate)))
 
     def sentinels(self, column: Column) -> Sequence[float]:
         """Those of a column's values for missing that its input can have."""
@@ -204,7 +246,7 @@ class Language(Emitter):
     # What templates read.
 
     def template_variables(self) -> dict[str, object]:
-        return super().template_variables() | {"program": weakref.proxy(self.program)}
+        return super().template_variables() | {"program": weakref.proxy(self.program), "sums": self.sums}
 
     @cached_property
     def shares(self) -> list[list[str]]:
@@ -213,15 +255,43 @@ class Language(Emitter):
 
     @cached_property
     def answer_functions(self) -> list[SourceFunction]:
-        """The functions that give the prediction, the entry first."""
-        return self._functions(self.program.answers, self.answer, proba=False)
+        """The functions that give a single tree's prediction, the entry first."""
+        return self._public_functions(self.program.answers, self.answer, proba=False)
 
     @cached_property
     def proba_functions(self) -> list[SourceFunction]:
-        """The functions that give a row of `shares`, the entry first; none without --proba."""
-        if self.program.probabilities is None:
-            return []
-        return self._functions(self.program.probabilities, self.probabilities, proba=True)
+        """The functions that give a single tree's row of `shares`, the entry first; none without --proba."""
+        return self._public_functions(self.program.probabilities, self.probabilities, proba=True)
+
+    @cached_property
+    def sums(self) -> Sums | None:
+        return Sums(self.ensemble, self.exp) if self.ensemble else None
+
+    @property
+    def calls_exp(self) -> bool:
+        """Whether it is an ensemble that needs `exp`, for its probabilities or its number."""
+        return bool(self.sums and self.sums.uses_exp and (self.request.proba or self.schema.regression))
+
+    @cached_property
+    def tree_functions(self) -> list[list[SourceFunction]]:
+        """For each tree of an ensemble, its function and then any parts of that. A table has none."""
+        spell_output = self.probabilities if self.program.shares else repr
+        trees = []
+        for number, routine in enumerate(self.program.trees, 1):
+            if not routine.functions:
+                continue
+            words = [f"tree_{number}", *(f"tree_{number}_part_{part}" for part in range(1, len(routine.functions)))]
+            trees.append(self._functions(routine, list(map(self.helper_name, words)), spell_output, has_entry=False))
+        return trees
+
+    @cached_property
+    def sum_functions(self) -> list[SumFunction]:
+        names = [functions[0].name for functions in self.tree_functions]
+        return sum_functions(self.ensemble, names, self.helper_name) if self.ensemble else []
+
+    def is_code(self, value: str) -> str:
+        """An expression that is true if a number may be that of a category. The program must test such a column."""
+        return code_condition(cast(CodeColumn, self.program.code_column), value, self.operators["and"])
 
     def respelled_numbers(self) -> Iterator[tuple[int, str, str]]:
         """Each number that stands for a category which is not its shortest text, as 1 does for `1.0`.
@@ -230,7 +300,7 @@ class Language(Emitter):
         """
         for position in sorted(self.program.tested):
             column = self.schema.columns[position]
-            for value, code in sorted(column.codes_by_number.items()):
+            for value, code in sorted(column.codes_by_number.items()) if column.takes_text else ():
                 text = number_text(value)
                 if text not in column.codes or "e" in text:  # exponents differ by language
                     yield position, text, column.categories[code]
@@ -241,10 +311,19 @@ class Language(Emitter):
         """How much of its line the condition of an `if` or `elif` may take."""
         return max(self.line_width - level * len(self.indent.expandtabs(4)) - _KEYWORD_WIDTHS[op], _LEAST_WIDTH)
 
-    def _functions(self, routine: Routine, spell_output: Callable[[int], str], *, proba: bool) -> list[SourceFunction]:
+    def _public_functions(
+        self, routine: Routine | None, spell_output: Callable[[int], str], *, proba: bool
+    ) -> list[SourceFunction]:
+        if routine is None:
+            return []
         names = [self.function_name(proba, part) for part in range(len(routine.functions))]
+        return self._functions(routine, names, spell_output, has_entry=True)
+
+    def _functions(
+        self, routine: Routine, names: list[str], spell_output: Callable[[int], str], *, has_entry: bool
+    ) -> list[SourceFunction]:
         outputs = routine.tree.output.tolist()
-        class_names = list(map(self.comment, self.schema.class_names))
+        class_names = list(map(self.comment, routine.tree.schema.class_names))
         notes = count_texts(replace(routine.tree, counts=routine.counts), class_names)
         result = functools.cache(spell_output)
         # The deepest line is in a case, in a switch at the last level.
@@ -259,7 +338,7 @@ class Language(Emitter):
             return op, indents[level], names[target] if op == "call" else "", ""
 
         return [
-            SourceFunction(names[part], is_entry=part == 0, lines=list(map(line, steps)))
+            SourceFunction(names[part], is_entry=has_entry and part == 0, lines=list(map(line, steps)))
             for part, steps in enumerate(routine.functions)
         ]
 
@@ -293,6 +372,9 @@ class Language(Emitter):
         """The predicate's condition, which a number that means missing must fail too."""
         condition = self.condition(predicate, width)
         column = self.schema.columns[predicate.column]
+        if column.missing_range:
+            beside = [self.condition(each, width) for each in beside_missing_range(predicate, column)]
+            return Phrase("and", [condition, Phrase("or", beside)]) if beside else condition
         numbers = sentinels_passing(predicate, self.sentinels(column)) if column.sentinels else ()
         if not numbers:
             return condition

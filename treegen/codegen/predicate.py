@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from treegen._util.arrays import Bools
+from treegen.data.column import Column
 from treegen.model.tree import Tree
 
 #: `known` is true of any number, and `in` of a set of categories.
@@ -74,6 +75,17 @@ def sentinels_passing(predicate: Predicate, sentinels: Sequence[float]) -> list[
         case "known":
             return list(sentinels)
     return []
+
+
+def beside_missing_range(predicate: Predicate, column: Column) -> list[Predicate]:
+    """The predicates for the numbers below and above the column's `missing_range`, if some in it pass this one."""
+    if not (column.missing_range and sentinels_passing(predicate, column.missing_range)):
+        return []
+    low, high = column.missing_range
+    return [
+        predicate._replace(relation="<=", threshold=math.nextafter(low, -math.inf)),
+        predicate._replace(relation=">", threshold=high),
+    ]
 
 
 def relations_in(tree: Tree) -> set[Relation]:

@@ -1,15 +1,19 @@
-"""The immutable form between a tree and source text. It holds all that an emitter needs to know of the tree."""
+"""The immutable form between a model and source text. It holds all that an emitter needs to know of the trees."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from treegen._util.arrays import Floats
+from treegen._util.jit import without_loading_numba
 from treegen.codegen.lower import FunctionShape, Op, Steps, lower
 from treegen.codegen.predicate import Predicate, Relation, predicates_in, relations_in
-from treegen.data.column import Kind
+from treegen.data.column import CodeColumn, Kind
+from treegen.data.schema import Schema
+from treegen.model.ensemble import Ensemble
 from treegen.model.tree import Tree
-from treegen.prune.simplify import by_shares, without_idle_tests
+from treegen.prune.simplify import by_shares, by_values, without_idle_tests
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +40,19 @@ class CategoryUse(NamedTuple):
 class Program:
     """What generated code does, in no particular language."""
 
-    #: Returns the prediction.
-    answers: Routine
+    #: Returns the prediction of a single tree.
+    answers: Routine | None
     #: Returns a position in `shares`, if probabilities were asked for.
     probabilities: Routine | None
+    #: Each tree of an ensemble. It returns a leaf's value or, if that is several numbers, its position in `shares`.
+    trees: tuple[Routine, ...]
     #: The distinct rows of class probabilities.
     shares: tuple[tuple[float, ...], ...]
-    #: The positions of the columns that either routine tests, and their kinds.
+    #: The positions of the columns that some routine tests, and the kinds of their inputs.
     tested: frozenset[int]
     tested_kinds: frozenset[Kind]
+    #: One of those that holds categories as numbers, if any does. All such columns of a model are read alike.
+    code_column: CodeColumn | None
     relations: frozenset[Relation]
     #: In the order in which they are written.
     category_uses: tuple[CategoryUse, ...]
@@ -68,7 +76,7 @@ class Program:
 
     @property
     def tests_categories(self) -> bool:
-        return "in" in self.relations
+        return "category" in self.tested_kinds
 
     @property
     def tests_known(self) -> bool:
@@ -81,23 +89,48 @@ def lower_program(
 ) -> Program:
     """Simplify a tree and cut it into functions of these shapes. Without a shape, it is left whole for a table."""
     answers = _routine(without_idle_tests(tree), answer_shape, first_site=0)
-    routines = [answers]
-    probabilities = None
-    shares: tuple[tuple[float, ...], ...] = ()
-    if proba:
-        by_row, distinct = by_shares(tree)
-        probabilities = _routine(by_row, proba_shape, first_site=len(answers.tree))
-        routines.append(probabilities)
-        shares = tuple(map(tuple, distinct.tolist()))
+    if not proba:
+        return _program(tree.schema, answers=answers)
+    by_row, distinct = by_shares(tree)
+    probabilities = _routine(by_row, proba_shape, first_site=len(answers.tree))
+    return _program(tree.schema, answers=answers, probabilities=probabilities, shares=distinct.tolist())
 
+
+@without_loading_numba()
+def lower_ensemble(ensemble: Ensemble, shape: FunctionShape | None) -> Program:
+    """The same for each tree of an ensemble. Without a shape, they are left just as they are."""
+    trees = ensemble.trees
+    if shape is None:
+        return _program(ensemble.schema, trees=[Routine(tree, (), tree.counts) for tree in trees])
+    shares = []
+    if ensemble.leaf_width > 1:
+        trees, distinct = by_values(trees)
+        shares = distinct.tolist()
+    first_sites = accumulate(map(len, trees), initial=0)
+    routines = [_routine(without_idle_tests(tree), shape, site) for tree, site in zip(trees, first_sites, strict=False)]
+    return _program(ensemble.schema, trees=routines, shares=shares)
+
+
+def _program(
+    schema: Schema,
+    *,
+    answers: Routine | None = None,
+    probabilities: Routine | None = None,
+    trees: Sequence[Routine] = (),
+    shares: Sequence[Sequence[float]] = (),
+) -> Program:
+    routines = [routine for routine in (answers, probabilities, *trees) if routine is not None]
     tested = frozenset(column for routine in routines for column in routine.tree.tested.tolist())
+    columns = [schema.columns[column] for column in sorted(tested)]
     relations = frozenset(relation for routine in routines for relation in relations_in(routine.tree))
     return Program(
         answers=answers,
         probabilities=probabilities,
-        shares=shares,
+        trees=tuple(trees),
+        shares=tuple(map(tuple, shares)),
         tested=tested,
-        tested_kinds=frozenset(tree.schema.columns[column].kind for column in tested),
+        tested_kinds=frozenset(column.input_kind for column in columns),
+        code_column=next((column for column in columns if isinstance(column, CodeColumn)), None),
         relations=relations,
         category_uses=tuple(_category_uses(routines)) if "in" in relations else (),
     )

@@ -23,6 +23,7 @@ _READERS = {
     "date": "_days(row, {})",
     "time": "_seconds(row, {})",
     "category": "_category(row, {})",
+    "code": "_code(float(row[{}]))",
 }
 _TYPES: Mapping[Kind, str] = {"date": "date", "time": "time, timedelta"}
 
@@ -45,6 +46,7 @@ class Python(Language):
     shape = FunctionShape(longest_chain=400)
     operators: ClassVar[Mapping[Operator, str]] = {"and": "and", "or": "or"}
     line_width = 84
+    exp = "_exp({})"
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -52,7 +54,7 @@ class Python(Language):
         self.keys = [
             RowKey(
                 literal=self.literal(column.name),
-                kind=column.kind,
+                kind=column.input_kind,
                 is_tested=position in self.program.tested,
                 description=f"{self.docstring(column.name)}: {accepted_values(column, _TYPES)}",
             )
@@ -89,9 +91,10 @@ class Python(Language):
         from_datetime = [name for name, is_used in uses.items() if is_used]
         needed = {
             "import csv": main,
-            "import math": self.program.tests_ordered,
+            "import math": self.program.tests_ordered or self.calls_exp,
             "import re": main or dates or self.parses_times,
             "import sys": main,
+            "from array import array": bool(self.program.code_column and self.program.code_column.float32),
             "from collections.abc import Iterator, Mapping": main,
             "from collections.abc import Mapping": not main,
             f"from datetime import {', '.join(from_datetime)}": bool(from_datetime),
@@ -104,14 +107,16 @@ class Python(Language):
         """Whether the function catches a number that `float` cannot read, and starts again with NaN for it."""
         return function.is_entry and function.reads_input and self.program.tests_numbers
 
+    def helper_name(self, words: str) -> str:
+        return f"_{words}"
+
     def function_name(self, proba: bool, part: int) -> str:
         if proba:
             return f"_proba_part_{part}" if part else "_shares"
         return f"_part_{part}" if part else "predict"
 
     def selector(self, column: int) -> str:
-        key = self.keys[column]
-        return _READERS[key.kind].format(key.literal)
+        return _READERS[self.schema.columns[column].kind].format(self.keys[column].literal)
 
     def condition(self, predicate: Predicate, width: int) -> str:
         value = self.selector(predicate.column)
@@ -120,7 +125,7 @@ class Python(Language):
         if predicate.relation != "in":
             threshold = "-math.inf" if predicate.threshold == -math.inf else repr(predicate.threshold)
             return f"{value} {predicate.relation} {threshold}"
-        texts = list(map(self.literal, self.spellings(predicate)))
+        texts = self.category_literals(predicate, self.literal)
         if len(texts) == 1:
             return f"{value} {'!=' if predicate.negated else '=='} {texts[0]}"
         members = self._set_literal(texts, width - len(value) - len(" in "))

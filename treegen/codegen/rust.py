@@ -31,6 +31,7 @@ class Rust(Textual):
     known = "!{}.is_nan()"
     in_set = "in_set_{}({})"
     array = "[{}]"
+    exp = "f64::exp({})"
     case_joint = " | "
     lowest = "f64::MIN"
 
@@ -43,6 +44,9 @@ class Rust(Textual):
         #: Whether the input has a lifetime, for its strings.
         self.borrows = any(field.is_text for field in self.fields)
         self.has_untested_fields = len(self.program.tested) < len(self.fields)
+
+    def helper_name(self, words: str) -> str:
+        return words
 
     def function_name(self, proba: bool, part: int) -> str:
         if proba:

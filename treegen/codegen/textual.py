@@ -10,7 +10,7 @@ from treegen.codegen.language import Language, Phrase, Request, any_of
 from treegen.codegen.lower import FunctionShape
 from treegen.codegen.names import field_names
 from treegen.codegen.predicate import CategorySet, Predicate
-from treegen.data.column import Column
+from treegen.data.column import CodeColumn, Column
 
 #: Strings in one set function. A larger set goes on in the next, to stay within the limits on a function.
 _SET_SIZE = 200
@@ -29,15 +29,19 @@ class InputField(NamedTuple):
 
     @property
     def is_text(self) -> bool:
-        return not self.column.is_ordered
+        return self.column.takes_text
 
 
 class SetFunction(NamedTuple):
-    """A function that is true of `items`, and of all that the function numbered `rest` is, if there is one."""
+    """A function that is true of `items`, and of all that the function numbered `rest` is, if there is one.
+
+    The items are strings if it `is_text`, and otherwise whole numbers.
+    """
 
     number: int
     items: list[str]
     rest: int | None
+    is_text: bool
 
 
 class _CategoryTests(NamedTuple):
@@ -58,6 +62,10 @@ class Textual(Language):
     access: ClassVar[str] = "input.{}"
     equals: ClassVar[str] = "{0} == {1}"
     differs: ClassVar[str] = "{0} != {1}"
+    #: The same for two whole numbers, and the call that makes one of the input for a column of codes.
+    equals_number: ClassVar[str] = "{0} == {1}"
+    differs_number: ClassVar[str] = "{0} != {1}"
+    code: ClassVar[str] = "code({})"
     known: ClassVar[str]
     in_set: ClassVar[str]
     array: ClassVar[str]
@@ -97,7 +105,8 @@ class Textual(Language):
 
     def value(self, column: int) -> str:
         """The expression that reads an input."""
-        return self.access.format(self.fields[column].name)
+        value = self.access.format(self.fields[column].name)
+        return self.code.format(value) if isinstance(self.schema.columns[column], CodeColumn) else value
 
     def selector(self, column: int) -> str:
         return self.value(column)
@@ -132,21 +141,24 @@ class Textual(Language):
         for predicate, op, level in self.program.category_uses:
             if predicate.category_set in tests.set_numbers:
                 continue
-            items = list(map(self.string, self.spellings(predicate)))
+            items = self.category_literals(predicate, self.string)
             comparisons = self._comparisons(predicate, items, self.condition_width(op, level))
             if comparisons is not None:
                 tests.inline[predicate.site] = comparisons
             else:
                 number = len(tests.set_functions) + 1
                 tests.set_numbers[predicate.category_set] = number
-                tests.set_functions.extend(_set_functions(items, number))
+                tests.set_functions.extend(_set_functions(items, number, self.fields[predicate.column].is_text))
         return tests
 
     def _comparisons(self, predicate: Predicate, items: list[str], width: int) -> str | Phrase | None:
         """A comparison with each string, if they are few and fit in `width`."""
         if len(items) > _MOST_INLINE:
             return None
-        form = self.differs if predicate.negated else self.equals
+        if self.fields[predicate.column].is_text:
+            form = self.differs if predicate.negated else self.equals
+        else:
+            form = self.differs_number if predicate.negated else self.equals_number
         value = self.value(predicate.column)
         comparisons = [form.format(value, item) for item in items]
         if len(items) > 1 and len(" || ".join(comparisons)) + len("()") > width:
@@ -159,12 +171,12 @@ class Textual(Language):
         return f"!{call}" if predicate.negated else call
 
 
-def _set_functions(items: list[str], first_number: int) -> list[SetFunction]:
+def _set_functions(items: list[str], first_number: int, is_text: bool) -> list[SetFunction]:
     """A chain of functions that together are true of `items`."""
     functions = []
     for number, start in enumerate(range(0, len(items), _SET_SIZE), first_number):
         end = start + _SET_SIZE
-        functions.append(SetFunction(number, items[start:end], rest=number + 1 if end < len(items) else None))
+        functions.append(SetFunction(number, items[start:end], number + 1 if end < len(items) else None, is_text))
     return functions
 
 
