@@ -12,7 +12,7 @@ class CsvMain:
     def __init__(self, program: Program, symbols: Symbols, number: NumberType) -> None:
         self._symbols = symbols
         self._number = number
-        kinds = {field.column.kind for field in symbols.fields}
+        kinds = {field.column.input_kind for field in symbols.fields}
         self.reads_times = "time" in kinds
         self.reads_numbers = "number" in kinds or self.reads_times
         self.reads_dates = "date" in kinds
@@ -28,7 +28,7 @@ class CsvMain:
         target = f"in->{field.name}"
         if field.parser:
             return f"{target} = {field.parser}(text)"
-        value = f"{prefix}_read_{field.column.kind}(text, line)"
+        value = f"{prefix}_read_{field.column.input_kind}(text, line)"
         if isinstance(field.column, TimeColumn):
             value = f"{prefix}_read_time(text, {int(field.column.minutes_first)}, line)"
         if not self._number.is_integer:

@@ -2,19 +2,24 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+import numpy as np
 
 from treegen._util.errors import OutputError
 from treegen.codegen.c.batch import BatchFunction
 from treegen.codegen.c.csv_main import CsvMain
 from treegen.codegen.c.numbers import NUMBERS
 from treegen.codegen.c.packed import PackedFunction
+from treegen.codegen.c.ranked import RankedTables
 from treegen.codegen.c.symbols import StructField, Symbols, class_positions, comment_text
 from treegen.codegen.c.tables import FlatTable, PackedTable
 from treegen.codegen.language import Language, Phrase, Request, Toolchain, any_of
 from treegen.codegen.lower import FunctionShape
 from treegen.codegen.predicate import Predicate
-from treegen.data.column import Column
+from treegen.codegen.program import Routine
+from treegen.codegen.sums import code_condition
+from treegen.data.column import CodeColumn, Column
 from treegen.model.tree import Tree
 from treegen.prune.simplify import without_idle_tests
 
@@ -53,13 +58,24 @@ class C(Language):
     """A source file. Categories and classes are enums, and numbers have the type that --number names."""
 
     template = "c/source.c.jinja"
-    toolchain = Toolchain(("model.c", "driver.c"), ("$CC $CFLAGS driver.c -o driver.exe", "./driver.exe"), {"CC": "cc"})
+    toolchain = Toolchain(
+        ("model.c", "driver.c"),
+        ("$CC $CFLAGS driver.c -o driver.exe $LDLIBS", "./driver.exe"),
+        {"CC": "cc", "LDLIBS": "-lm"},
+    )
+    exp = "exp({})"
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.number = NUMBERS[request.number]
-        self.number.check(request.tree if request.proba else self.program.answers.tree)
-        self.number.check_missing_numbers(request.tree)
+        if self.ensemble and self.number.is_integer:
+            raise OutputError(
+                f"--number {request.number} is for a single tree, since the leaves of an imported ensemble are "
+                "floating point; use --number float"
+            )
+        if self.program.answers:
+            self.number.check(request.predictor.trees[0] if request.proba else self.program.answers.tree)
+        self.number.check_missing_numbers(request.predictor)
         if request.proba and self.number.is_integer:
             raise OutputError("probabilities are floating point, which --number int has none of; leave out --proba")
         self.symbols = Symbols(request, self.program, self.number)
@@ -69,19 +85,25 @@ class C(Language):
     # Expressions.
 
     def function_shape(self, *, proba: bool) -> FunctionShape | None:
-        return None if self.request.table_layout else self.shape
+        is_constant_ensemble = self.ensemble and not len(self.ensemble.tested)
+        return None if self.request.table_layout and not is_constant_ensemble else self.shape
 
     def function_name(self, proba: bool, part: int) -> str:
         return self.symbols.proba_names[part] if proba else self.symbols.answer_names[part]
 
+    def helper_name(self, words: str) -> str:
+        return self.symbols.helper_name(words)
+
     def selector(self, column: int) -> str:
-        return f"in->{self.symbols.fields[column].name}"
+        field = self.symbols.fields[column]
+        value = f"in->{field.name}"
+        return f"{self.symbols.prefix}_code({value})" if isinstance(field.column, CodeColumn) else value
 
     def condition(self, predicate: Predicate, width: int) -> str | Phrase:
         field = self.symbols.fields[predicate.column]
-        value = f"in->{field.name}"
         if predicate.relation == "in":
-            return self._category_test(predicate, field, value)
+            return self._category_test(predicate, field, self.selector(predicate.column))
+        value = f"in->{field.name}"
         if predicate.relation == "known":
             return self._is_known(value)
         threshold = self.number.threshold(predicate.threshold, field.column)
@@ -136,7 +158,7 @@ class C(Language):
     def includes(self) -> list[str]:
         """The headers that the declarations need."""
         headers = []
-        if self.request.batch:
+        if self.request.batch or (self.ensemble and self.has_tables):
             headers.append("stddef.h")
         if self.has_tables or self.number.is_integer:
             headers.append("stdint.h")
@@ -150,30 +172,49 @@ class C(Language):
     def float_checks(self) -> FloatChecks:
         compares = self.program.tests_ordered and not self.number.is_integer
         compares_doubles = compares and self.number.type == "double"
-        needs_double = compares_doubles or self.symbols.result_type == "double" or self.request.proba
+        adds = bool(self.ensemble)
+        needs_double = compares_doubles or adds or self.symbols.result_type == "double" or self.request.proba
         includes = []
         if compares or needs_double:
             includes.append("float.h")
-            if self.has_tables and self._has_infinite_threshold():
+            if self.calls_exp or (self.has_tables and self._has_infinite_threshold()):
                 includes.append("math.h")
         return FloatChecks(
             includes=includes,
             needs_double=needs_double,
             remedy="float or int, without --proba" if self.labels else "int and --scale",
-            compares=compares,
+            compares=compares or adds,
             widens=self.number.widened_if,
             needs_double_literals=needs_double or self.request.main,
         )
 
     def _has_infinite_threshold(self) -> bool:
-        """Whether some threshold is minus infinity in the number type. That does not depend on the column."""
-        return bool((self.number.floor(self.request.tree.threshold, self.schema.columns[0]) == -math.inf).any())
+        """Whether a table has an infinite threshold in the number type. That does not depend on the column."""
+        thresholds = self.number.floor(self.request.predictor.threshold, self.schema.columns[0])
+        return bool((np.isinf(thresholds) if self.ensemble else thresholds == -math.inf).any())
+
+    @cached_property
+    def ranked(self) -> RankedTables | None:
+        """The tables of an ensemble, if it has any. One that tests nothing needs none."""
+        if not (self.ensemble and self.has_tables and len(self.ensemble.tested)):
+            return None
+        tables = RankedTables(self.ensemble, self.request, self.symbols, self.number)
+        return tables if tables.sweeps or tables.walks else None
+
+    def is_code(self, value: str) -> str:
+        return code_condition(cast(CodeColumn, self.code_column), value, "&&")
+
+    @property
+    def code_column(self) -> CodeColumn | None:
+        """A column of codes that the functions or the tables test. Tables keep the tests that change no answer."""
+        columns = (self.schema.columns[position] for position in self.request.predictor.tested if self.ranked)
+        return self.program.code_column or next((each for each in columns if isinstance(each, CodeColumn)), None)
 
     @cached_property
     def packed_answers(self) -> PackedFunction | None:
         """What takes the place of `answer_functions` in a table."""
         routine = self.program.answers
-        if routine.functions:
+        if routine is None or routine.functions:
             return None
         positions = class_positions(self.schema)
         table = PackedTable(routine.tree, self.number, positions)
@@ -191,7 +232,7 @@ class C(Language):
 
     @cached_property
     def batch(self) -> BatchFunction:
-        table = FlatTable(self.program.answers.tree, self.number)
+        table = FlatTable(cast(Routine, self.program.answers).tree, self.number)
         return BatchFunction(table, self.symbols, list(map(self.answer, table.results)))
 
     @cached_property

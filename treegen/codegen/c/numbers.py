@@ -9,6 +9,7 @@ from treegen._util.errors import OutputError, show
 from treegen.data.column import Column
 from treegen.data.fixed_point import integer_bits, to_steps
 from treegen.data.text import number_text
+from treegen.model.ensemble import Predictor
 from treegen.model.rounding import as_float32, float32_floor
 from treegen.model.tree import Tree
 
@@ -33,9 +34,9 @@ class NumberType:
     def check(self, tree: Tree) -> None:
         """Refuse a tree whose decisions on its own examples this type cannot keep."""
 
-    def check_missing_numbers(self, tree: Tree) -> None:
-        """Refuse a tree for which a caller would turn a number that means missing into one that does not."""
-        for column in (tree.schema.columns[position] for position in tree.tested):
+    def check_missing_numbers(self, predictor: Predictor) -> None:
+        """Refuse a model for which a caller would turn a number that means missing into one that does not."""
+        for column in (predictor.schema.columns[position] for position in predictor.tested):
             numbers = column.missing_numbers if column.sentinels else ()
             for number in numbers:
                 may_occur = column.scale or number.is_integer() or not self.is_integer

@@ -28,10 +28,16 @@ _TEMPLATE_NAMES = """
     needs_no_single_precision_constant_flag tree_has_no_padding tree_proba_tests tree_proba_limits
     tree_proba_sets tree_proba_has_no_padding
 """
+#: What they also define for an ensemble.
+_ENSEMBLE_NAMES = """
+    scores scores_batch SCORE_COUNT decide highest add code rank rank_rows limits column bits set_bits leaf_values
+    node_values roots tree_scores test tests test_ends swept_values leaf_starts score_block is_test
+"""
 
 RESERVED = tuple((_KEYWORDS + _SYSTEM_MACROS).split())
 
 
-def template_names(prefix: str) -> list[str]:
+def template_names(prefix: str, *, for_ensemble: bool) -> list[str]:
     """The symbols that the templates define with this prefix. Macros have it in upper case."""
-    return [f"{prefix.upper() if name.isupper() else prefix}_{name}" for name in _TEMPLATE_NAMES.split()]
+    names = (_TEMPLATE_NAMES + _ENSEMBLE_NAMES if for_ensemble else _TEMPLATE_NAMES).split()
+    return [f"{prefix.upper() if name.isupper() else prefix}_{name}" for name in names]

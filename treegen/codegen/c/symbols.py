@@ -9,7 +9,7 @@ from treegen.codegen.language import Request
 from treegen.codegen.names import Scope, field_names, identifier, snake
 from treegen.codegen.predicate import CategorySet
 from treegen.codegen.program import Program, Routine
-from treegen.data.column import Column
+from treegen.data.column import CodeColumn, Column
 from treegen.data.schema import Schema
 from treegen.model.describe import printable
 
@@ -45,6 +45,8 @@ class StructField(NamedTuple):
     spellings: tuple[tuple[str, str], ...] = ()
 
     def constants(self, codes: tuple[int, ...]) -> list[str]:
+        if isinstance(self.column, CodeColumn):
+            return [str(self.column.numbers[code]) for code in codes]
         return [self.enum[code + 1].name for code in codes]
 
     def checked_code(self, row: str) -> str:
@@ -54,7 +56,7 @@ class StructField(NamedTuple):
 
 
 class EnumSetFunction(NamedTuple):
-    """A function that is true of these `constants` of an enum `type`."""
+    """A function that is true of these `constants` of an enum `type`, or of these numbers of categories."""
 
     name: str
     type: str
@@ -65,10 +67,10 @@ class Symbols:
     """Where two things want one name, the first gets it, so the order of the constructor is part of the output."""
 
     def __init__(self, request: Request, program: Program, number: NumberType) -> None:
-        schema = request.tree.schema
+        schema = request.predictor.schema
         self.prefix = identifier(request.name)
         self.missing = f"{self.prefix.upper()}_MISSING"
-        self._scope = Scope(template_names(self.prefix))
+        self._scope = Scope(template_names(self.prefix, for_ensemble=bool(program.trees)))
         for word in RESERVED:
             self._scope.claim(word)
         #: The bytes of each text that is too long for a literal, by the name of its array.
@@ -93,6 +95,13 @@ class Symbols:
         self.answer_names = self._function_names(program.answers, "predict", "part")
         self.proba_names = self._function_names(program.probabilities, "predict_proba", "proba_part")
         self.set_functions = self._set_functions(program)
+        self._helper_names: dict[str, str] = {}
+
+    def helper_name(self, words: str) -> str:
+        """The name of a private function of an ensemble. These come last, in the order in which they are asked for."""
+        if words not in self._helper_names:
+            self._helper_names[words] = self._scope.claim(f"{self.prefix}_{words}")
+        return self._helper_names[words]
 
     def _enum(self, stem: str, texts: list[str], *, numbered: bool = False) -> tuple[Enumerator, ...]:
         names = self._scope.claim_all([f"{stem}_{snake(text)}".upper() for text in texts], texts)
@@ -103,7 +112,7 @@ class Symbols:
 
     def _field(self, column: Column, name: str, number: NumberType) -> StructField:
         note = ", ".join(filter(None, [_original(name, column.name), column.unit, column.missing_note]))
-        if column.is_ordered:
+        if not column.takes_text:
             return StructField(column, name, number.type, note)
         enum_type = self._scope.claim(f"{self.prefix}_{name.rstrip('_')}")
         # A category of the data that is called unknown keeps that name.
@@ -133,8 +142,12 @@ class Symbols:
         for predicate, _, _ in program.category_uses:
             if len(predicate.codes) > _MOST_INLINE and predicate.category_set not in functions:
                 field = self.fields[predicate.column]
-                name = self._scope.claim(f"{field.type}_in_set_{len(functions) + 1}")
-                functions[predicate.category_set] = EnumSetFunction(name, field.type, field.constants(predicate.codes))
+                stem = field.type if field.enum else f"{self.prefix}_{field.name}"
+                name = self._scope.claim(f"{stem}_in_set_{len(functions) + 1}")
+                constants = field.constants(predicate.codes)
+                functions[predicate.category_set] = EnumSetFunction(
+                    name, field.type if field.enum else "long", constants
+                )
         return functions
 
     def _string(self, text: str) -> str:
