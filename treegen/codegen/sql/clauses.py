@@ -23,6 +23,14 @@ class CaseLine(NamedTuple):
     note: str = ""
 
 
+class ResultColumn(NamedTuple):
+    """What a tree gives: the `lines` of a CASE or, if it tests nothing, a `constant`. `alias` is its name, if any."""
+
+    alias: str
+    lines: list[CaseLine]
+    constant: str = ""
+
+
 class _Subtree(NamedTuple):
     """A node to write out. Each of its WHENs must repeat the conditions that are `given`."""
 

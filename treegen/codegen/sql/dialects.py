@@ -27,6 +27,15 @@ class SqlDialect:
     #: Whether a subquery in FROM can read the table before it.
     has_lateral = True
 
+    #: The most trees that one sum may have, since a sum is an expression as deep as it is long.
+    most_trees: int
+    #: The most arguments of a function.
+    most_arguments: int | None = None
+    #: Keeps the engine from copying a subquery's expressions to each place that uses them.
+    barrier = ""
+    greatest = "greatest"
+    least = "least"
+
     is_nan = "isnan({cell})"
     is_text = "upper(typeof({cell})) IN ('TEXT', 'VARCHAR', 'STRING')"
     is_number: str
@@ -81,6 +90,11 @@ class Sqlite(SqlDialect):
     timestamp = ""  # there is no such type: a date is ISO text or a number of days
     quote = "`"  # a name in double quotes that is no column silently becomes a string
     has_lateral = False
+    most_trees = 900
+    most_arguments = 127
+    barrier = "LIMIT -1 OFFSET 0"
+    greatest = "max"
+    least = "min"
     is_nan = ""  # it stores NaN as NULL
     is_number = "typeof({cell}) IN ('integer', 'real')"
     stored_number = "CAST({cell} AS REAL)"
@@ -119,6 +133,7 @@ class DuckDb(SqlDialect):
     """DuckDB."""
 
     name = "duckdb"
+    most_trees = 900
     is_number = "regexp_full_match(typeof({cell}), '[A-Z]*INT(EGER)?|DECIMAL.*|FLOAT|DOUBLE')"
     days_of_date = "epoch({cell}) / 86400"
     days_of_text = f"""CASE
@@ -138,6 +153,8 @@ class Postgres(SqlDialect):
     text = "text"
     folds_case = False
     longest_name = 63
+    most_trees = 3_000
+    barrier = "OFFSET 0"
     is_nan = "{cell} = 'NaN'::float8"
     is_text = "pg_typeof({cell})::text IN ('text', 'character varying', 'character')"
     is_number = "pg_typeof({cell})::text IN ('smallint', 'integer', 'bigint', 'numeric', 'real', 'double precision')"
@@ -166,6 +183,7 @@ class Spark(SqlDialect):
     """Spark SQL, which replaces `${...}` anywhere in a query."""
 
     name = "spark"
+    most_trees = 400
     text = "STRING"
     timestamp = "TIMESTAMP_NTZ"
     quote = "`"

@@ -3,30 +3,27 @@
 import math
 import re
 import sys
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from treegen._util.errors import OutputError, show
 from treegen.codegen.language import Emitter, Request
-from treegen.codegen.predicate import Predicate, sentinels_passing
-from treegen.codegen.sql.clauses import CaseLine, CaseWriter
+from treegen.codegen.predicate import Predicate, beside_missing_range, sentinels_passing
+from treegen.codegen.sql.clauses import CaseWriter, ResultColumn
 from treegen.codegen.sql.dialects import DIALECTS
 from treegen.codegen.sql.inputs import CellReader, Lines
-from treegen.data.column import Column, TimeColumn
+from treegen.codegen.sql.scores import ScoredQuery, scored_query
+from treegen.data.column import NAN_NUMBER, CodeColumn, Column, TimeColumn
 from treegen.data.text import column_names
+from treegen.model.ensemble import Ensemble
+from treegen.model.rounding import lowest_of_codes
 from treegen.model.tree import Tree
 from treegen.prune.simplify import without_idle_tests
 
 #: Kept free in a shortened name, for the number that makes it distinct.
 _SUFFIX_BYTES = 6
-
-
-class ResultColumn(NamedTuple):
-    """A column of the query's result: the `lines` of a CASE or, if it tests nothing, a `constant`."""
-
-    alias: str
-    lines: list[CaseLine]
-    constant: str = ""
+_ENSEMBLE_TEMPLATE = "sql/ensemble.sql.jinja"
 
 
 class Sql(Emitter):
@@ -39,7 +36,7 @@ class Sql(Emitter):
         self.dialect = DIALECTS[request.dialect or "sqlite"]
         #: The quoted name of the table, if this is a whole SELECT.
         self.table = request.sql_table and ".".join(map(self.dialect.identifier, request.sql_table.split(".")))
-        self.tested = [self.schema.columns[column] for column in request.tree.tested]
+        self.tested = [self.schema.columns[column] for column in request.predictor.tested]
         self._refuse_ambiguous_names()
 
         #: The columns that are converted before they are tested, in a subquery named `input`.
@@ -47,7 +44,16 @@ class Sql(Emitter):
         #: That subquery is either joined to the table once, or repeated in each expression.
         self.joins_inputs = bool(self.inputs and self.table) and self.dialect.has_lateral
         self.nests_inputs = bool(self.inputs) and not self.joins_inputs
-        self.expressions = self._expressions()
+        #: For an ensemble, its scores and what is made of them.
+        self.scored = self.ensemble and self._scored(self.ensemble)
+        self.expressions = [] if self.ensemble else self._expressions(request.predictor.trees[0])
+
+    def render(self) -> str:
+        return self.fill(_ENSEMBLE_TEMPLATE if self.ensemble else self.template)
+
+    def render_scores(self) -> str:
+        """A list of the sums that stand inside an ensemble's expressions, so that `verify` can look at them."""
+        return self.fill(_ENSEMBLE_TEMPLATE, only_scores=True)
 
     @property
     def usage(self) -> str:
@@ -97,9 +103,20 @@ class Sql(Emitter):
         is_renamed = isinstance(column, TimeColumn) and not self.table
         return self.dialect.identifier(f"seconds_of_{column.name}" if is_renamed else column.name)
 
-    def _expressions(self) -> list[ResultColumn]:
+    def _scored(self, ensemble: Ensemble) -> ScoredQuery:
+        names = [f"score_{label}" for label in self.schema.class_names] if ensemble.n_scores > 1 else ["score"]
+        aliases = self._aliases(names)
+        return scored_query(
+            ensemble,
+            self.dialect,
+            score_aliases=aliases[-len(names) :],
+            result_aliases=aliases[: -len(names)],
+            label=self._answer_speller(),
+            term=lambda tree: self._expression("", tree, self.dialect.number),
+        )
+
+    def _expressions(self, tree: Tree) -> list[ResultColumn]:
         """The prediction, then with --proba the probability of each class."""
-        tree = self.request.tree
         prediction, *probabilities = self._aliases()
         expressions = [self._expression(prediction, tree, self._answer_speller())]
         if self.request.proba:
@@ -107,15 +124,21 @@ class Sql(Emitter):
                 expressions.append(self._expression(alias, tree.with_outputs(shares.copy()), self.dialect.number))
         return expressions
 
-    def _aliases(self) -> list[str]:
-        """Names for the results that differ from each other, and from every column of the table."""
+    def _aliases(self, more: Sequence[str] = ()) -> list[str]:
+        """Names for the results, and for `more`, that differ from each other, and from every column of the table."""
         wanted = ["prediction"]
         if self.request.proba:
             wanted += [f"probability_{label}" for label in self.schema.class_names]
+        wanted += more
         taken = [self.schema.target, *(column.name for column in self.schema.columns)]
         kept = [self.dialect.kept_name(name) for name in taken]
         kept += [self.dialect.kept_name(alias, _SUFFIX_BYTES) for alias in wanted]
-        return list(map(self.dialect.identifier, column_names(kept)[len(taken) :]))
+        distinct = column_names(kept)
+        if more and self.dialect.folds_case:  # the query reads those, and must not find another name in their place
+            folded = [name.lower() for name in distinct]
+            suffixes = map(str.removeprefix, column_names(folded), folded)
+            distinct = list(map(str.__add__, distinct, suffixes))
+        return list(map(self.dialect.identifier, distinct[len(taken) :]))
 
     def _answer_speller(self) -> Callable[[float], str]:
         """What makes a literal of an output. Labels are numbers only if all fit a 64-bit integer."""
@@ -143,14 +166,33 @@ class Sql(Emitter):
         else:
             may_be_nan = bool(self.dialect.is_nan)
 
+        if isinstance(column, CodeColumn):
+            return self._code_ranges(predicate, column, value)
         if predicate.relation == "in":
             return self._membership(predicate, value)
         comparison = self._comparison(predicate, value)
-        for number in sentinels_passing(predicate, column.sentinels):
+        if beside := beside_missing_range(predicate, column):
+            comparison += f" AND ({' OR '.join(self._comparison(each, value) for each in beside)})"
+        for number in () if column.missing_range else sentinels_passing(predicate, column.sentinels):
             comparison += f" AND {value} <> {self.dialect.number(number)}"
         if may_be_nan and predicate.relation != "<=":  # engines that have NaN sort it above all numbers
             return f"{comparison} AND NOT {self.dialect.is_nan.format(cell=value)}"
         return comparison
+
+    def _code_ranges(self, predicate: Predicate, column: CodeColumn, value: str) -> str:
+        """A range of inputs for each run of consecutive numbers. The engines' casts round in other ways."""
+        numbers = {column.numbers[code] for code in predicate.codes}
+        parts = []
+        if NAN_NUMBER in numbers:
+            numbers.remove(NAN_NUMBER)
+            parts.append(f"{value} IS NULL")
+            if self.dialect.is_nan:
+                parts.append(self.dialect.is_nan.format(cell=value))
+        starts = sorted(number for number in numbers if number - 1 not in numbers)
+        ends = sorted(number + 1 for number in numbers if number + 1 not in numbers)
+        for low, high in lowest_of_codes(column, np.array([starts, ends], np.float64)).T.tolist():
+            parts.append(f"{value} >= {self.dialect.number(low)} AND {value} < {self.dialect.number(high)}")
+        return f"({' OR '.join(parts)})" if len(parts) > 1 else parts[0]
 
     def _membership(self, predicate: Predicate, value: str) -> str:
         """SQL has no text with a NUL in it, so such a category matches nothing."""

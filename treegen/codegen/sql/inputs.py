@@ -32,9 +32,9 @@ class CellReader:
     def expression(self) -> Lines:
         """The value that the tree tests, or NULL if it is missing."""
         dialect = self.dialect
-        if not self.column.is_ordered:
+        if self.column.takes_text:
             return self._category()
-        if self.column.kind == "number":
+        if self.column.input_kind == "number":
             return self._checked(self._lines(dialect.number_of_cell), "a plain number")
         if self.column.kind == "time":
             return self._checked(self._seconds(), "seconds or a time like 16:41:00")
