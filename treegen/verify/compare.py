@@ -1,11 +1,13 @@
-"""Compares what generated code answers with what the model does. There is no tolerance."""
+"""Compares what generated code answers with what the model does. The only tolerance is for what needs `exp`."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 import numpy as np
 
+from treegen._util.arrays import Ints
 from treegen._util.errors import OptionError, counted, suggestion
 from treegen.codegen.c.numbers import NUMBERS
 from treegen.codegen.language import Request
@@ -13,7 +15,10 @@ from treegen.codegen.sql.emitter import Sql
 from treegen.data.column import DateColumn
 from treegen.formats import find_format, languages
 from treegen.io.conform import Inputs
+from treegen.model.ensemble import Ensemble
+from treegen.model.link import EXP_TOLERANCE
 from treegen.model.route import route
+from treegen.model.tree import Tree
 from treegen.verify.engines import PROBE_TABLE, run_sql
 from treegen.verify.probes import Probes, derive
 from treegen.verify.programs import Answer, run_program
@@ -54,13 +59,13 @@ def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable
     """
     if format not in languages():
         raise OptionError(f"{format!r} is no language to verify; {suggestion(str(format), languages())}")
-    probes = derive(request.tree, inputs, NUMBERS[request.number], proba=request.proba)
+    probes = derive(request.predictor, inputs, NUMBERS[request.number], proba=request.proba)
     emitter = find_format(format).load()
     if issubclass(emitter, Sql):
         sql = emitter(replace(request, sql_table=request.sql_table and PROBE_TABLE))
         language = f"{format} ({sql.dialect.name})"
         probes = _in_whole_seconds(probes)
-        answers = run_sql(sql, alter(sql.render()), probes, _original_texts(sql, inputs))
+        answers = _sql_answers(sql, alter, probes, _original_texts(sql, inputs))
     else:
         program = emitter(request)
         language = format
@@ -68,42 +73,108 @@ def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable
     return _compare(language, request, probes, answers, n_data_rows=inputs.rows if inputs else 0)
 
 
+def _sql_answers(sql: Sql, alter: Callable[[str], str], probes: Probes, texts: dict[str, list[str]]) -> list[Answer]:
+    """A whole SELECT has an ensemble's scores before its results. Those of expressions take a query of their own."""
+    n_results = len(sql.scored.results if sql.scored else sql.expressions)
+    n_scores = len(sql.scored.scores) if sql.scored else 0
+    rows = run_sql(sql, alter(sql.render()), probes, texts, n_results + n_scores if sql.table else n_results)
+    if sql.table:
+        rows = [(*row[n_scores:], *row[:n_scores]) for row in rows]
+    elif n_scores:
+        scores = run_sql(sql, alter(sql.render_scores()), probes, texts, n_scores)
+        rows = [(*row, *own) for row, own in zip(rows, scores, strict=True)]
+    read_output = float if sql.schema.regression else str
+    return [(read_output(output), *map(float, figures)) for output, *figures in rows]
+
+
 def _compare(language: str, request: Request, probes: Probes, answers: list[Answer], n_data_rows: int) -> Verdict:
     """A row that the code gave no answer for is a disagreement. The first `n_data_rows` probes are the user's."""
-    tree = request.tree
-    leaves = route(tree, probes.for_model(), len(probes.cells)).tolist()
-    expected = _model_answers(request, set(leaves))
-    pairs = list(zip_longest(map(expected.get, leaves), answers[: len(leaves)]))
-    wrong_rows = [row for row, (of_model, of_code) in enumerate(pairs) if of_model != of_code]
+    predictor = request.predictor
+    if isinstance(predictor, Ensemble):
+        expected, leaves_covered = _ensemble_answers(predictor, probes, proba=request.proba)
+    else:
+        expected, leaves_covered = _tree_answers(predictor, probes, proba=request.proba)
+    pairs = list(zip_longest(expected, answers[: len(expected)]))
+    inexact = _inexact_places(request)
+    wrong_rows = [
+        row
+        for row, (of_model, of_code) in enumerate(pairs)
+        if of_model != of_code and not _is_within_bound(of_model, of_code, inexact)
+    ]
     first_disagreement = None
     if wrong_rows:
         row = wrong_rows[0]
         of_model, of_code = pairs[row]
-        source = f"data row {row + 1}" if row < n_data_rows else "an input derived from the tree"
+        source = f"data row {row + 1}" if row < n_data_rows else "an input derived from the model"
         first_disagreement = (
             f"first on {source}: {probes.row(row)}\n"
             f"the model gives {_answer_text(of_model)}, and the code {_answer_text(of_code)}"
         )
     return Verdict(
         language=language,
-        rows=len(leaves),
-        leaves_covered=len(expected),
-        leaves=tree.n_leaves,
+        rows=len(expected),
+        leaves_covered=leaves_covered,
+        leaves=predictor.n_leaves,
         disagreements=len(wrong_rows),
         first_disagreement=first_disagreement,
     )
 
 
-def _model_answers(request: Request, leaves: set[int]) -> dict[int, Answer]:
-    """What the code must answer at each of these leaves."""
-    tree = request.tree
+def _tree_answers(tree: Tree, probes: Probes, *, proba: bool) -> tuple[list[Answer], int]:
+    """What the code must answer for each row, and how many leaves the rows reach."""
+    leaves = route(tree, probes.for_model(), len(probes.cells)).tolist()
     names = tree.schema.class_names
-    shares = tree.shares() if request.proba else np.zeros((len(tree), 0))
+    shares = tree.shares() if proba else np.zeros((len(tree), 0))
     answers: dict[int, Answer] = {}
-    for leaf in leaves:
+    for leaf in set(leaves):
         output = names[tree.output[leaf]] if names else float(tree.output[leaf])
         answers[leaf] = (output, *shares[leaf].tolist())
-    return answers
+    return [answers[leaf] for leaf in leaves], len(answers)
+
+
+def _ensemble_answers(ensemble: Ensemble, probes: Probes, *, proba: bool) -> tuple[list[Answer], int]:
+    """The same, with the scores last. They show a wrong leaf where the label does not.
+
+    Each tree is routed on its own, which has no code in common with the tables of C.
+    """
+    values = probes.for_model()
+    rows = len(probes.cells)
+    leaves_covered = 0
+
+    def leaves_of(tree: Tree) -> Ints:
+        nonlocal leaves_covered
+        leaves = route(tree, values, rows)
+        leaves_covered += int(np.count_nonzero(np.bincount(leaves)))
+        return leaves
+
+    scores = ensemble.scores_at(map(leaves_of, ensemble.trees), rows)
+    names = ensemble.schema.class_names
+    outputs = [names[output] if names else output for output in ensemble.outputs(scores).tolist()]
+    figures = np.hstack([ensemble.probabilities(scores), scores]) if proba else scores
+    return [(output, *own) for output, own in zip(outputs, figures.tolist(), strict=True)], leaves_covered
+
+
+def _inexact_places(request: Request) -> range:
+    """The places in an answer that come from `exp`: an ensemble's probabilities, or its number."""
+    predictor = request.predictor
+    if not (isinstance(predictor, Ensemble) and predictor.link.uses_exp):
+        return range(0)
+    if predictor.schema.regression:
+        return range(1)
+    return range(1, 1 + len(predictor.schema.classes) if request.proba else 1)
+
+
+def _is_within_bound(of_model: Answer, of_code: Answer | None, inexact: range) -> bool:
+    """Whether the answers are equal, but for so little at the `inexact` places as `exp` accounts for."""
+    if of_code is None or len(of_code) != len(of_model):
+        return False
+    for place, (wanted, given) in enumerate(zip(of_model, of_code, strict=True)):
+        if place in inexact and isinstance(wanted, float) and isinstance(given, float):
+            if not math.isclose(wanted, given, rel_tol=EXP_TOLERANCE, abs_tol=EXP_TOLERANCE):
+                return False
+        elif wanted != given:
+            return False
+    return True
 
 
 def _answer_text(answer: Answer | None) -> str:
@@ -114,7 +185,7 @@ def _original_texts(sql: Sql, inputs: Inputs | None) -> dict[str, list[str]]:
     """The numbers and dates of a text file as an import would have them, for a SELECT that is to read those."""
     if not (sql.table and inputs and inputs.raw and inputs.raw.source_facts.get("format") == "text"):
         return {}
-    texts = {column.name: inputs.cells(column) for column in sql.tested if column.is_ordered}
+    texts = {column.name: inputs.cells(column) for column in sql.tested if not column.takes_text}
     return {name: [cells.values[code] for code in cells.codes.tolist()] for name, cells in texts.items() if cells}
 
 

@@ -17,7 +17,7 @@ from treegen.data.text import date_text, number_text
 from treegen.io.csv import parser as long_csv
 from treegen.io.duckdb_engine import connect, local_file
 from treegen.verify.probes import Probes
-from treegen.verify.programs import Answer, command_line, execute
+from treegen.verify.programs import command_line, execute
 
 PROBE_TABLE = "treegen_probes"
 #: The column that numbers the rows, since a query need not keep their order.
@@ -38,16 +38,14 @@ class _QueryJob:
     query: str
 
 
-def run_sql(sql: Sql, source: str, probes: Probes, original_texts: Mapping[str, list[str]]) -> list[Answer]:
-    """For each row, the label or number and then any probabilities.
+def run_sql(sql: Sql, source: str, probes: Probes, original_texts: Mapping[str, list[str]], width: int) -> _ResultRows:
+    """For each row, the last `width` columns of the result.
 
     `original_texts` has, for some columns, the text of a file that is to stand in place of their first values.
     """
     run = _ENGINES[type(sql.dialect)]
     results = sorted(run(_job(sql, source, probes, original_texts)), key=lambda result: int(result[0]))
-    read_output = float if sql.schema.regression else str
-    answers = (result[-len(sql.expressions) :] for result in results)
-    return [(read_output(output), *map(float, shares)) for output, *shares in answers]
+    return [result[-width:] for result in results]
 
 
 def _job(sql: Sql, source: str, probes: Probes, original_texts: Mapping[str, list[str]]) -> _QueryJob:
@@ -58,7 +56,9 @@ def _job(sql: Sql, source: str, probes: Probes, original_texts: Mapping[str, lis
     definitions = [f"{row_column} INTEGER"]
     cells_by_column = []
     for place, column in enumerate(probes.columns):
-        definitions.append(f"{dialect.identifier(column.name)} {dialect.text if sql.table else types[column.kind]}")
+        definitions.append(
+            f"{dialect.identifier(column.name)} {dialect.text if sql.table else types[column.input_kind]}"
+        )
         cells = _cells(sql, column, probes.values(place).tolist())
         texts = original_texts.get(column.name, [])
         cells[: len(texts)] = texts
@@ -73,7 +73,7 @@ def _job(sql: Sql, source: str, probes: Probes, original_texts: Mapping[str, lis
 
 def _cells(sql: Sql, column: Column, values: list[Any]) -> list[Any]:
     """A missing value is by turns NULL, and NaN or a blank. Without a type for dates, one is by turns text and days."""
-    if not column.is_ordered:
+    if column.takes_text:
         return values
     is_date = isinstance(column, DateColumn)
     spellings: tuple[Callable[[float], Any], ...]

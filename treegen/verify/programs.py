@@ -21,7 +21,7 @@ from treegen._util.temporary import scratch_folder
 from treegen.codegen.language import Language
 from treegen.verify.probes import Probes
 
-#: The label or number for one row, and then any probabilities.
+#: The label or number for one row, then any probabilities, then any scores.
 Answer = tuple[str | float, ...]
 
 # So much of a tool's output is enough to show the cause of a failure.
@@ -98,12 +98,12 @@ def execute(command: list[str], folder: Path | None, given: str = "") -> str:
 def _encode(probes: Probes) -> str:
     """The driver's input. Each column is encoded at once, since there may be millions of cells."""
     columns = [["x"] * len(probes.cells)]  # so that no line is empty
-    for cells, texts in zip(probes.cells.T, probes.texts, strict=True):
-        if texts:
-            words = ["-" if text is None else "x" + text.encode().hex() for text in texts]
-            columns.append(np.array(words, object)[cells.astype(np.int64)].tolist())
+    for place, column in enumerate(probes.columns):
+        if column.takes_text:
+            words = ["-" if text is None else "x" + str(text).encode().hex() for text in probes.choices[place]]
+            columns.append(np.array(words, object)[probes.cells[:, place].astype(np.int64)].tolist())
         else:
-            digits = cells.astype(">f8").tobytes().hex(" ", bytes_per_sep=8)
+            digits = probes.values(place).astype(">f8").tobytes().hex(" ", bytes_per_sep=8)
             columns.append(("x" + digits.replace(" ", " x")).split())
     return "\n".join(map(" ".join, zip(*columns, strict=True))) + "\n"
 

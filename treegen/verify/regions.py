@@ -36,7 +36,7 @@ class Regions:
         self.column: list[int] = tree.column.tolist()
         self.output: list[float] = tree.output.tolist()
         self.fallback: list[bool] = tree.fallback.tolist()
-        self.all_values = list(map(_all_values, tree.schema.columns))
+        self.all_values = {position: _all_values(tree.schema.columns[position]) for position in tree.tested.tolist()}
 
         last_passing = np.full(len(tree), np.nan)
         next_to_last = np.full(len(tree), np.nan)
@@ -46,6 +46,12 @@ class Regions:
             last_passing[tests] = self._floor(tree.threshold[tests], position)
             next_to_last[tests] = -self._next_above(-last_passing[tests], position)
             first_failing[tests] = self._next_above(tree.threshold[tests], position)
+            if missing_range := tree.schema.columns[position].missing_range:  # no number in it gets to a test
+                low, high = missing_range
+                below = self._floor(np.nextafter(low, -np.inf), position)
+                above = self._next_above(np.array(high), position)
+                last_passing[tests & (last_passing >= low) & (last_passing <= high)] = below
+                first_failing[tests & (first_failing >= low) & (first_failing <= high)] = above
         first_failing = np.where(first_failing > tree.threshold, first_failing, np.nan)
         self._boundaries = np.column_stack([next_to_last, last_passing, first_failing])
         self._branch_constraints = branch_constraints(tree, last_passing, first_failing)
