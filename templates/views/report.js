@@ -1,7 +1,3 @@
-const LONGEST_MENU = 100, MOST_CHOICES = 2000, MOST_LINES = 1500;
-const byId = (id) => document.getElementById(id);
-const tree = new TreeView(byId("tree"), data.nodes, data.depth);
-
 byId("zoom-in").addEventListener("click", () => tree.zoomBy(1.25));
 byId("zoom-out").addEventListener("click", () => tree.zoomBy(0.8));
 byId("fit").addEventListener("click", () => tree.fit());

@@ -8,17 +8,26 @@ from treegen.model.describe import LARGEST_COUNT, weight_text
 from treegen.model.model_data import ModelData
 from treegen.model.serialize.write import to_json
 from treegen.model.tree import Tree
+from treegen.view.ensemble import shown_trees
 
 FALLBACK_NOTE = "* also takes missing values, and categories that no example had at that test"
 
 
 class RenderContext(NamedTuple):
-    """`request` is how the report's code is generated. Pictures fold below `depth`. `colour` is for a terminal."""
+    """`request` is how the report's code is generated. Pictures fold below `depth`. `colour` is for a terminal.
+
+    Of an ensemble, the tree with `tree_number` is shown.
+    """
 
     saved: ModelData
     request: Request
     depth: int | None = None
     colour: bool = False
+    tree_number: int = 1
+
+    @property
+    def shown(self) -> ModelData:
+        return next(shown_trees(self.saved, [self.tree_number]))
 
 
 def json_text(context: RenderContext) -> str:

@@ -10,6 +10,7 @@ from treegen.model.describe import answer_text, printable
 from treegen.model.metrics import Scores, ratio, score_leaves
 from treegen.model.model_data import ModelData
 from treegen.model.tree import Tree
+from treegen.view.ensemble import MemberData
 from treegen.view.palette import OTHER, class_colours, on_ramp
 
 #: A node's bar, from left to right: the colour of each part, and its share of the width.
@@ -135,15 +136,16 @@ class MeanView(TaskView):
     """A mean's place between the lowest and the highest gives its colour on a ramp, and the length of its bar."""
 
     impurity = "squared error"
+    noun = "mean"
     has_confusion_matrix = False
 
     def legend(self) -> list[tuple[str, str]]:
         lowest = int(self.tree.output.argmin())
         highest = int(self.tree.output.argmax())
-        high_end = (on_ramp(1), f"highest mean, {answer_text(self.tree, highest)}")
+        high_end = (on_ramp(1), f"highest {self.noun}, {answer_text(self.tree, highest)}")
         if lowest == highest:
             return [high_end]
-        return [(on_ramp(0), f"lowest mean, {answer_text(self.tree, lowest)}"), high_end]
+        return [(on_ramp(0), f"lowest {self.noun}, {answer_text(self.tree, lowest)}"), high_end]
 
     def colours(self, nodes: Ints) -> list[str]:
         shades = [on_ramp(step / _SHADES) for step in range(_SHADES + 1)]
@@ -180,9 +182,17 @@ class MeanView(TaskView):
         return self.saved.record.training
 
 
+class MemberView(MeanView):
+    """The leaves of a tree in an ensemble are no answers, but values that it adds."""
+
+    noun = "value"
+
+
 def task_view(saved: ModelData) -> TaskView:
     """The view that suits the model's task."""
-    return MeanView(saved) if saved.tree.schema.regression else ClassView(saved)
+    if saved.tree.schema.classes:
+        return ClassView(saved)
+    return MemberView(saved) if isinstance(saved, MemberData) else MeanView(saved)
 
 
 def mean_range(tree: Tree) -> tuple[float, float]:

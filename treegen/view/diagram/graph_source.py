@@ -55,14 +55,14 @@ class _GraphNode(NamedTuple):
 
 def dot_text(context: RenderContext) -> str:
     """The whole tree, unless a depth is given."""
-    return _render(_DOT, tree_view(context.saved, context.depth))
+    return _render(_DOT, tree_view(context.shown, context.depth))
 
 
 def mermaid_text(context: RenderContext) -> str:
     """As much of the tree as Mermaid draws with its default limits, unless a depth is given."""
     ends = _MERMAID_ENDS
     while True:
-        text = _render(_MERMAID, tree_view(context.saved, context.depth, FoldLimits(leaves=ends, ends=ends)))
+        text = _render(_MERMAID, tree_view(context.shown, context.depth, FoldLimits(leaves=ends, ends=ends)))
         if len(text) <= _MERMAID_CHARACTERS or context.depth is not None or ends < _FEWEST_ENDS:
             return text
         ends //= 2

@@ -12,6 +12,7 @@ from treegen.model.describe import Relation, answer_texts, count_texts, outcomes
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 from treegen.view.context import FALLBACK_NOTE, size_text
+from treegen.view.ensemble import ROUNDED_NOTE, MemberData
 from treegen.view.task_view import ShareBar, task_view
 
 #: Folding cannot narrow a root that has too many branches, so only so many of them are drawn.
@@ -20,7 +21,7 @@ _MOST_BRANCHES = 24
 _MOST_NAMED = 3
 #: Marks a fallback branch. Its space does not break.
 _STAR = "\u00a0*"
-_EDGE_PREFIXES: dict[Relation, str] = {"<=": "≤ ", ">": "> ", "is": ""}
+_EDGE_PREFIXES: dict[Relation, str] = {"<=": "≤ ", ">": "> ", "<": "< ", ">=": "≥ ", "is": ""}
 
 
 class NodeView(NamedTuple):
@@ -100,12 +101,15 @@ def tree_view(saved: ModelData, depth: int | None = None, limits: FoldLimits | N
     hidden = np.where(cut & ~tree.is_leaf, tree.leaves_below, 0)
     nodes = _node_views(saved, np.flatnonzero(tree.kept_by(cut) & ~left_out), hidden)
     notes = [Footnote(FALLBACK_NOTE)] if len(nodes) > 1 else []
+    if isinstance(saved, MemberData) and notes:
+        notes.append(Footnote(ROUNDED_NOTE))
     if saved.class_weights:
         notes.append(Footnote("Class weights chose the answers; the bars and counts show the examples without them."))
     notes += _omissions(tree, depth, hidden, left_out)
+    examples = f", from {size_text(tree, nodes[0].rows)}" if tree.has_counts else ""
     return TreeView(
         title=printable(tree.schema.target),
-        subtitle=f"{counted(tree.n_leaves, 'leaf')}, depth {tree.depth:,}, from {size_text(tree, nodes[0].rows)}",
+        subtitle=f"{counted(tree.n_leaves, 'leaf')}, depth {tree.depth:,}{examples}",
         nodes=nodes,
         legend=task_view(saved).legend(),
         notes=notes,
@@ -140,12 +144,15 @@ def _node_views(saved: ModelData, nodes: Ints, hidden: Ints) -> list[NodeView]:
         answer if column == LEAF else printable(tree.schema.columns[column].name)
         for column, answer in zip(tree.column[nodes].tolist(), answers, strict=True)
     ]
-    rows = saved.examples[nodes].sum(axis=1).tolist()
-    details = [
-        f"{size_text(tree, weight)} · {remark}" if remark else size_text(tree, weight)
-        for weight, remark in zip(rows, task.remarks(nodes, answers), strict=True)
-    ]
-    counts = count_texts(replace(tree, counts=saved.examples), list(map(printable, tree.schema.class_names)))
+    counted_tree = tree if isinstance(saved, MemberData) else replace(tree, counts=saved.examples)
+    rows = counted_tree.counts[nodes].sum(axis=1).tolist()
+    details = task.remarks(nodes, answers)
+    if tree.has_counts:
+        details = [
+            f"{size_text(tree, weight)} · {remark}" if remark else size_text(tree, weight)
+            for weight, remark in zip(rows, details, strict=True)
+        ]
+    counts = count_texts(counted_tree, list(map(printable, tree.schema.class_names)))
     fields = {
         "node": nodes.tolist(),
         "parent": [-1, *np.searchsorted(nodes, tree.parent[nodes[1:]]).tolist()],

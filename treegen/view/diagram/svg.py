@@ -10,7 +10,7 @@ _LIMITS = FoldLimits(leaves=32, ends=20)
 
 
 def svg_text(context: RenderContext) -> str:
-    view = tree_view(context.saved, context.depth, _LIMITS)
+    view = tree_view(context.shown, context.depth, _LIMITS)
     template = environment().get_template("views/tree.svg.jinja")
     return template.render(view=view, picture=draw_tree(view), px=_pixels)
 

@@ -7,14 +7,14 @@ from treegen.data.text import BREAK_HINTS, MISSING_WORDS, SHEET_ERRORS, VARIANT_
 from treegen.io.infer import dates, numbers, times
 from treegen.io.infer.percent import SUSPICIOUS_RATIO, typical_size
 from treegen.model.describe import printable
-from treegen.model.tree import Tree
+from treegen.model.ensemble import Predictor
 
 
-def form_data(tree: Tree, columns: list[int]) -> dict[str, Any]:
+def form_data(predictor: Predictor, columns: list[int]) -> dict[str, Any]:
     """A field for each of these columns, the model's settings for reading, and the reader's own patterns."""
-    schema = tree.schema
+    schema = predictor.schema
     return {
-        "fields": [_field(tree, position) for position in columns],
+        "fields": [_field(predictor, position) for position in columns],
         "decimal": schema.decimal,
         "dateOrder": schema.dates,
         "shortYearFirst": schema.short_year_first,
@@ -33,19 +33,19 @@ def form_data(tree: Tree, columns: list[int]) -> dict[str, Any]:
     }
 
 
-def _field(tree: Tree, position: int) -> dict[str, Any]:
+def _field(predictor: Predictor, position: int) -> dict[str, Any]:
     """One input, with the keys that fields.js reads."""
-    column = tree.schema.columns[position]
+    column = predictor.schema.columns[position]
     listed = set(column.categories)
     return {
         "key": column.name,
         "label": printable(column.name),
-        "kind": column.kind,
+        "kind": column.input_kind,
         "percent": column.percent,
         "times": column.times,
         "missingNumbers": column.missing_numbers,
         "sentinels": column.sentinels,
-        "typical": typical_size(tree.numbers_of(position)),
+        "typical": typical_size(predictor.numbers_of(position)),
         "choices": [[category, printable(category)] for category in column.categories],
         "spellings": [[text, code] for text, code in column.codes.items() if text not in listed],
     }

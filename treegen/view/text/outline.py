@@ -6,9 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from treegen.model.describe import answer_texts, branch_texts, count_texts, printable
+from treegen.model.ensemble import Ensemble
 from treegen.model.tree import Tree
 from treegen.view.context import FALLBACK_NOTE, RenderContext
+from treegen.view.ensemble import ROUNDED_NOTE
 from treegen.view.task_view import task_view
+from treegen.view.text.ensemble import overview_text
 from treegen.view.text.grid import padded
 
 #: Beyond this, indenting would make the output grow with the square of the depth.
@@ -20,8 +23,11 @@ _INDENT = re.compile("(?:[│ ]  )*(?:[└├]─ )?")
 
 
 def tree_text(context: RenderContext) -> str:
-    """A line a node: the condition that leads to it, a leaf's answer, and the examples that reach it."""
-    saved = context.saved
+    """A line a node: the condition that leads to it, a leaf's answer, and the examples that reach it.
+
+    An ensemble has an overview first, and then one of its trees.
+    """
+    saved = context.shown
     tree = saved.tree
     counts = count_texts(tree, list(map(printable, tree.schema.class_names)))
     rows: Iterator[tuple[str, ...]] = zip(padded(_conditions(tree)), padded(_answers(tree)), counts, strict=True)
@@ -31,14 +37,20 @@ def tree_text(context: RenderContext) -> str:
         notes.append(FALLBACK_NOTE)
     if saved.class_weights:
         notes.append("the counts are class-weighted")
+    overview = ""
+    if isinstance(ensemble := context.saved.predictor, Ensemble):
+        overview = overview_text(ensemble)
+        notes.append(ROUNDED_NOTE + ("; --tree N shows another tree" if len(ensemble.trees) > 1 else ""))
 
     if context.colour:
         rows = map(_in_colour, rows, task_view(saved).terminal_styles())
         notes = [_styled(note, _DIM) for note in notes]
     lines = list(map("  ".join, rows))
+    if not tree.has_counts:
+        lines = [line.rstrip(" ") for line in lines]
     if notes:
         lines += ["", *notes]
-    return "\n".join([*lines, ""])
+    return overview + "\n".join([*lines, ""])
 
 
 def _conditions(tree: Tree) -> list[str]:

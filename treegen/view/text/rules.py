@@ -8,6 +8,7 @@ import numpy as np
 from treegen.data.column import Column
 from treegen.model.constraints import Constraint, path_constraints
 from treegen.model.describe import alternatives, answer_texts, printable, weight_text
+from treegen.model.ensemble import single_tree
 from treegen.model.metrics import ratio
 from treegen.model.tree import Tree
 from treegen.view.context import RenderContext, size_text
@@ -24,7 +25,7 @@ _LEGEND = "* is also true of a missing value, and of a category that training ne
 def rules_text(context: RenderContext) -> str:
     """A table with a row a leaf. With a positive class, the leaves with the highest rate of it come first."""
     saved = context.saved
-    tree = saved.tree
+    tree = single_tree(saved.predictor, "the format rules", "--emit text --tree N shows any one of them")
     task = task_view(saved)
     leaves = np.flatnonzero(tree.is_leaf)
     total = float(saved.examples[0].sum())

@@ -40,18 +40,19 @@ def baseline_text(baseline: Scores) -> str:
     return f"{name} {value}, by always giving {answer}"
 
 
-def evaluation_text(result: Mapping[str, Any]) -> str:
-    """What `Model.evaluate` returned."""
+def evaluation_text(result: Mapping[str, Any], *, is_ensemble: bool) -> str:
+    """What `Model.evaluate` returned. The importances of an ensemble are those of its training."""
+    size = f"{counted(result['leaves'], 'leaf')}, depth {result['depth']}"
     head = [
         ("rows", f"{result['rows']:,}"),
-        ("tree", f"{counted(result['leaves'], 'leaf')}, depth {result['depth']}"),
+        ("trees", f"{result['trees']:,}, with {size}") if is_ensemble else ("tree", size),
     ]
     if "accuracy" in result:
         paragraphs = [grid(head + _classification_scores(result), "<"), _class_lines(result), _matrix_lines(result)]
     else:
         paragraphs = [grid(head + _regression_scores(result), "<")]
     if any(result["importances"].values()):
-        paragraphs.append(_importance_lines(result["importances"]))
+        paragraphs.append(importance_lines(result["importances"], "in training" if is_ensemble else "on these rows"))
     return "\n\n".join("\n".join(lines) for lines in paragraphs) + "\n"
 
 
@@ -85,13 +86,13 @@ def _matrix_lines(result: Mapping[str, Any]) -> list[str]:
     return grid([("actual \\ predicted", *names), *rows], "<>")
 
 
-def _importance_lines(importances: Mapping[str, float]) -> list[str]:
+def importance_lines(importances: Mapping[str, float], basis: str) -> list[str]:
     """The columns that have any importance, the most important first."""
     ranked = sorted(((name, share) for name, share in importances.items() if share), key=lambda pair: -pair[1])
     rows = [(name, f"{share:.1%}", "█" * round(share * _BAR_WIDTH)) for name, share in ranked[:MOST_COLUMNS]]
-    lines = grid([("column", "importance on these rows", ""), *rows], "<><")
+    lines = grid([("column", f"importance {basis}", ""), *rows], "<><")
     if len(ranked) > MOST_COLUMNS:
-        lines.append(f"and {len(ranked) - MOST_COLUMNS:,} more, which --json lists")
+        lines.append(f"and {len(ranked) - MOST_COLUMNS:,} more, which evaluate --json lists")
     return lines
 
 

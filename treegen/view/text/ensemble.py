@@ -1,0 +1,56 @@
+"""An ensemble as text: what it is and which columns matter, and what each column adds to one row's answer."""
+
+import numpy as np
+
+from treegen._util.arrays import Ints
+from treegen._util.errors import counted
+from treegen.io.conform import Inputs
+from treegen.model.describe import printable
+from treegen.model.ensemble import Ensemble
+from treegen.view.ensemble import answer_rule, ensemble_size, score_class
+from treegen.view.text.grid import grid
+from treegen.view.text.scores import MOST_COLUMNS, importance_lines
+
+#: The characters of the longest bar, which leave room for the rest on a line of 80.
+_BAR_WIDTH = 20
+
+
+def overview_text(ensemble: Ensemble) -> str:
+    """What stands above the outline of one tree."""
+    schema = ensemble.schema
+    lines = [f"{printable(schema.target)}: {ensemble_size(ensemble)}", f"The answer is {answer_rule(ensemble)}.", ""]
+    if any(ensemble.importances):
+        shares = dict(zip((column.name for column in schema.columns), ensemble.importances, strict=True))
+        lines += [*importance_lines(shares, "in training"), ""]
+    return "\n".join([*lines, ""])
+
+
+def contributions_text(ensemble: Ensemble, leaves: Ints, inputs: Inputs, row: int) -> str:
+    """The columns that moved the score of this `row` of the `inputs`, the furthest first. It reaches these `leaves`.
+
+    Of several scores, it is that of the class that is the answer.
+    """
+    schema = ensemble.schema
+    scores = ensemble.scores_at(leaves.tolist())
+    (output,) = ensemble.outputs(scores).tolist()
+    score = output if ensemble.n_scores > 1 else 0
+    contributions = ensemble.contributions(leaves)[:, score]
+    order = np.argsort(-np.abs(contributions), kind="stable")[: np.count_nonzero(contributions)].tolist()
+    largest = np.abs(contributions).max()
+
+    heading = f"adds to the score of class {score_class(ensemble, score)}" if schema.classes else "adds to the score"
+    rows = [("column", "the row has", heading, "")]
+    for position in order[:MOST_COLUMNS]:
+        amount = contributions[position]
+        bar = ("+" if amount > 0 else "-") * round(_BAR_WIDTH * abs(amount) / largest)
+        rows.append((schema.columns[position].name, inputs.cell(row, position), f"{amount:+.6g}", bar))
+    if others := order[MOST_COLUMNS:]:
+        rows.append((f"{counted(len(others), 'more column')}", "", f"{contributions[others].sum():+.6g}", ""))
+    rows.append(("before any test", "", f"{ensemble.scores_at_roots()[0, score]:+.6g}", ""))
+    rows.append(("score", "", f"{scores[0, score]:+.6g}", ""))
+
+    answer = f"{schema.target} = {output:.6g}"
+    if schema.classes:
+        probability = ensemble.probabilities(scores)[0, output]
+        answer = f"{schema.target} = {schema.class_names[output]}, with probability {probability:.4g}"
+    return "\n".join([*grid(rows, "<<><"), printable(answer), f"The answer is {answer_rule(ensemble)}.", ""])
