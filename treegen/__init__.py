@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from treegen._util.errors import DataError, ModelError, OptionError, OutputError, ToolchainError, TreegenError
 
 if TYPE_CHECKING:
-    from treegen.api.functions import best_f1, build, from_sklearn, heights, load, read
+    from treegen.api.functions import best_f1, build, from_lightgbm, from_sklearn, from_xgboost, heights, load, read
     from treegen.api.model import Model
     from treegen.data.table import Table
 
@@ -26,7 +26,9 @@ __all__ = [
     "TreegenError",
     "best_f1",
     "build",
+    "from_lightgbm",
     "from_sklearn",
+    "from_xgboost",
     "heights",
     "load",
     "read",

@@ -27,6 +27,8 @@ class Capability(Flag):
     SQL_OPTIONS = auto()
     #: --draw-depth
     DRAW_DEPTH = auto()
+    #: --tree
+    ONE_TREE = auto()
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,9 @@ def _view(suffixes: str, function: str, capabilities: Capability = Capability.NO
     return Format(tuple(suffixes.split()), function, capabilities, is_source=False)
 
 
+_PICTURE = Capability.DRAW_DEPTH | Capability.ONE_TREE
 #: The report draws the tree, and also shows its source in each language.
-_REPORT = Capability.DRAW_DEPTH | Capability.PROBA | Capability.C_OPTIONS | Capability.SQL_OPTIONS
+_REPORT = _PICTURE | Capability.PROBA | Capability.C_OPTIONS | Capability.SQL_OPTIONS
 
 FORMATS = {
     "c": _language(".c", "codegen.c.emitter.C", Capability.MAIN | Capability.C_OPTIONS),
@@ -67,11 +70,11 @@ FORMATS = {
     "rust": _language(".rs", "codegen.rust.Rust"),
     "sql": _language(".sql", "codegen.sql.emitter.Sql", Capability.SQL_OPTIONS),
     "json": _view(".json", "view.context.json_text"),
-    "text": _view(".txt", "view.text.outline.tree_text"),
+    "text": _view(".txt", "view.text.outline.tree_text", Capability.ONE_TREE),
     "rules": _view(".rules", "view.text.rules.rules_text"),
-    "dot": _view(".dot .gv", "view.diagram.graph_source.dot_text", Capability.DRAW_DEPTH),
-    "mermaid": _view(".mmd .mermaid", "view.diagram.graph_source.mermaid_text", Capability.DRAW_DEPTH),
-    "svg": _view(".svg", "view.diagram.svg.svg_text", Capability.DRAW_DEPTH),
+    "dot": _view(".dot .gv", "view.diagram.graph_source.dot_text", _PICTURE),
+    "mermaid": _view(".mmd .mermaid", "view.diagram.graph_source.mermaid_text", _PICTURE),
+    "svg": _view(".svg", "view.diagram.svg.svg_text", _PICTURE),
     "html": _view(".html .htm", "view.report.page.report_html", _REPORT),
 }
 
@@ -79,6 +82,7 @@ FORMATS = {
 _REFUSALS = {
     Capability.MAIN: "--main needs C or Python source; add --emit c, or -o with a name that ends in .c or .py",
     Capability.DRAW_DEPTH: "--draw-depth is for pictures; add --emit svg, or -o with a name that ends in .svg",
+    Capability.ONE_TREE: "--tree is for text and pictures; add --emit svg, or -o with a name that ends in .svg",
     Capability.SQL_OPTIONS: (
         "--dialect and --sql-table are for SQL; add --emit sql, or -o with a name that ends in .sql"
     ),

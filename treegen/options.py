@@ -272,3 +272,4 @@ class Emitting(Options):
     draw_depth: int | None = option(
         None, int, "Fold svg, dot, mermaid and html below this depth.  [default: where too large]", "N", least=0
     )
+    tree: int | None = option(None, int, "Which tree of an ensemble to show or draw.  [default: 1]", "N", least=1)

@@ -1,15 +1,19 @@
 """The functions that `treegen` exports."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from treegen._util.errors import OptionError
+import numpy as np
+
+from treegen._util.errors import ModelError, OptionError, legible
 from treegen.api.model import Model, announce
 from treegen.api.recipe import Recipe
 from treegen.data.classes import positive_class
 from treegen.data.table import Table
+from treegen.data.text import Label
 from treegen.exact.from_rules import tree_for_rules
 from treegen.grow.heights import Heights, measure_heights
 from treegen.grow.trace import trace as replay
@@ -18,8 +22,13 @@ from treegen.io.encoding import decode
 from treegen.io.file import load_file
 from treegen.io.infer.rule_cells import dash_notes
 from treegen.io.read import read_table
+from treegen.model.importers.assemble import UNNAMED_TARGET, ImportOptions
 from treegen.model.importers.contest import read_contest
+from treegen.model.importers.ensembles import Imported, import_file, import_object
+from treegen.model.importers.lightgbm import read_lightgbm_object
 from treegen.model.importers.sklearn import import_tree
+from treegen.model.importers.sklearn_ensembles import read_sklearn_ensemble
+from treegen.model.importers.xgboost import read_xgboost_object
 from treegen.model.metrics import score
 from treegen.model.model_data import ModelData
 from treegen.model.rounding import with_thresholds_on_scales
@@ -115,7 +124,7 @@ def _from_examples(table: Table, recipe: Recipe, trace: bool) -> Model:
     steps = None
     if trace:
         steps = trace_text(learned.grown, replay(learned.grown, learned.training, options), options)
-    saved = replace(learned.saved, tree=without_untested_categories(tree), record=record)
+    saved = replace(learned.saved, predictor=without_untested_categories(tree), record=record)
     return Model(saved, pruning=learned.pruning, cv=cv, trace=steps, curve=learned.curve, proof=learned.proof)
 
 
@@ -136,14 +145,60 @@ def load(path: str | os.PathLike[str]) -> Model:
     return Model(from_json(file.origin, file.content()))
 
 
-def from_sklearn(estimator: Any, target: str = "y") -> Model:
-    """A Model that gives what a fitted `DecisionTreeClassifier` or `DecisionTreeRegressor` predicts, for every input.
+def from_sklearn(estimator: Any, target: str | None = None) -> Model:
+    """A Model that gives what a fitted scikit-learn tree, forest or gradient boosting predicts, for every input.
 
     The columns have the estimator's feature names or, without any, are `x0`, `x1` and so on. `target` names the
     column of labels in the rows that it will be scored or pruned on.
     """
     own = getattr(estimator, "model_", None)
-    return own if isinstance(own, Model) else Model(import_tree(estimator, target))
+    if isinstance(own, Model):
+        return own
+    if hasattr(estimator, "tree_"):
+        return Model(import_tree(estimator, target or UNNAMED_TARGET))
+    return _imported_model(import_object(estimator, read_sklearn_ensemble, ImportOptions(target)))
+
+
+def from_lightgbm(
+    model: Any, target: str | None = None, classes: Sequence[Label] | None = None, *, category: Sequence[str] = ()
+) -> Model:
+    """A Model that reaches the leaves that a LightGBM booster, fitted estimator or text file does, for every input.
+
+    `target` names the column of labels in the rows that it will be scored on. `classes` are labels in place of the
+    numbers that a booster or a file has. `category` names the frame's categoricals, where the model leaves that open.
+    """
+    options = ImportOptions(target, classes, category=[category] if isinstance(category, str) else category)
+    if isinstance(model, str | os.PathLike):
+        return import_model(model, options)
+    return _imported_model(import_object(model, read_lightgbm_object, options))
+
+
+def from_xgboost(
+    model: Any, target: str | None = None, classes: Sequence[Label] | None = None, *, best_iteration: bool = False
+) -> Model:
+    """The same for an XGBoost booster, fitted estimator, or JSON or UBJSON file.
+
+    With `best_iteration`, a bare booster ends there, as an estimator always does.
+    """
+    options = ImportOptions(target, classes, best_iteration=best_iteration)
+    if isinstance(model, str | os.PathLike):
+        return import_model(model, options)
+    return _imported_model(import_object(model, read_xgboost_object, options))
+
+
+def import_model(path: str | os.PathLike[str], options: ImportOptions) -> Model:
+    """The model in a file of either library."""
+    if os.path.isdir(path):
+        raise ModelError(f"{legible(os.fspath(path))} is a folder; name the model's file")
+    file = load_file(path)
+    return _imported_model(import_file(file.origin, file.content(), options), file.stem)
+
+
+def _imported_model(imported: Imported, name: str = "model") -> Model:
+    """The source does not say which of two classes is the rarer, so the second is positive unless the labels tell."""
+    announce(imported.notes)
+    schema = imported.ensemble.schema
+    return Model(ModelData(imported.ensemble, name, positive_class(schema, None, np.ones(len(schema.classes)))))
 
 
 def heights(data: Any, **options: Any) -> Heights:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from treegen._util.errors import OptionError, legible
+from treegen._util.errors import OptionError, counted, legible
 from treegen._util.memory import uncollected
 from treegen.codegen.language import Request
 from treegen.formats import Capability, find_format, refuse_unsupported
+from treegen.model.ensemble import Predictor
 from treegen.model.model_data import ModelData
 from treegen.options import Emitting
 from treegen.view.context import RenderContext
@@ -39,7 +40,8 @@ def render(
         if format.is_source:
             texts.append(renderer(replace(supported, header=_header_path(outputs, path))).render())
         else:
-            texts.append(renderer(RenderContext(saved, supported, options.draw_depth, colour and path is None)))
+            context = RenderContext(saved, supported, options.draw_depth, colour and path is None, options.tree or 1)
+            texts.append(renderer(context))
     return texts
 
 
@@ -47,8 +49,9 @@ def request_for(saved: ModelData, options: Emitting, names: list[str]) -> Reques
     """What to generate in the formats with these `names`, of which one must support each option."""
     refuse_unsupported(names, _capabilities_needed(options))
     check_proba(saved, options.proba)
+    _check_tree_number(saved.predictor, options.tree)
     return Request(
-        saved.tree,
+        saved.predictor,
         options.name or saved.name,
         main=options.main,
         proba=options.proba,
@@ -66,6 +69,8 @@ def _capabilities_needed(options: Emitting) -> Capability:
         needed |= Capability.MAIN
     if options.draw_depth is not None:
         needed |= Capability.DRAW_DEPTH
+    if options.tree is not None:
+        needed |= Capability.ONE_TREE
     if options.dialect or options.sql_table:
         needed |= Capability.SQL_OPTIONS
     if options.number != "double" or options.layout == "table" or options.batch:
@@ -75,8 +80,13 @@ def _capabilities_needed(options: Emitting) -> Capability:
 
 def check_proba(saved: ModelData, proba: bool) -> None:
     """Refuse probabilities from a regression tree."""
-    if proba and saved.tree.schema.regression:
-        raise OptionError("probabilities need classes, but this tree predicts a number; leave out --proba")
+    if proba and saved.predictor.schema.regression:
+        raise OptionError("probabilities need classes, but this model predicts a number; leave out --proba")
+
+
+def _check_tree_number(predictor: Predictor, number: int | None) -> None:
+    if number is not None and number > len(predictor.trees):
+        raise OptionError(f"there is no tree {number}: the model has {counted(len(predictor.trees), 'tree')}")
 
 
 def _header_path(outputs: Sequence[tuple[str, str | None]], source: str | None) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import treegen
-from treegen._util.errors import OptionError
+from treegen._util.errors import OptionError, legible
 from treegen._util.files import refuse_overlap, refuse_replacing_model, write_all
 from treegen.cli.destination import Destination
 from treegen.cli.parameters import (
@@ -124,8 +124,53 @@ def compile_model(model: str, scale: tuple[str, ...], quiet: bool, **values: Any
     with session(quiet) as run:
         destination = Destination.plan(values, [model])
         loaded = treegen.load(model)
-        require_scales(model, loaded.tree.schema, scale)
+        require_scales(model, loaded.saved.predictor.schema, scale)
         destination.deliver(loaded, run)
+
+
+@cli.command(
+    "import",
+    epilog=examples(
+        "import model.txt -o model.c -o model.sql -o model.json",
+        "import booster.ubj --target churn --classes no,yes --proba -o churn.py",
+    ),
+)
+@click.argument("file")
+@click.option("--target", metavar="NAME", help="The name of what the model predicts.  [default: y]")
+@click.option("--classes", metavar="A,B,...", help="Labels for the classes 0, 1 and so on.  [default: those numbers]")
+@click.option(
+    "--category",
+    multiple=True,
+    metavar="COLUMN",
+    help="A categorical of the frame, where a LightGBM model leaves that open. Repeatable.",
+)
+@click.option("--best-iteration", is_flag=True, help="End a bare XGBoost booster there, as other models do.")
+@output_options
+@quiet_option
+def import_ensemble(
+    file: str,
+    target: str | None,
+    classes: str | None,
+    category: tuple[str, ...],
+    best_iteration: bool,
+    quiet: bool,
+    **values: Any,
+) -> None:
+    """Emit the LightGBM or XGBoost model in FILE.
+
+    FILE is LightGBM's text, or XGBoost's JSON or UBJSON. For every input, the result reaches the leaves that the
+    library does. A pickle is never loaded.
+    """
+    from treegen.api.functions import import_model
+    from treegen.cli.summary import import_summary
+    from treegen.model.importers.assemble import ImportOptions
+
+    with session(quiet) as run:
+        destination = Destination.plan(values, [file])
+        labels = None if classes is None else [legible(label).strip() for label in classes.split(",")]
+        model = import_model(file, ImportOptions(target and legible(target), labels, category, best_iteration))
+        destination.deliver(model, run)
+        run.say(import_summary(model))
 
 
 @cli.command(epilog=examples("predict golf.json new.csv", "predict golf.json new.xlsx -o scored.xlsx"))
@@ -175,8 +220,9 @@ def evaluate(model: str, data: tuple[str, ...], as_json: bool, quiet: bool, **va
 
     with session(quiet) as run:
         refuse_overlap([], files_read(model, *data))
-        result = treegen.load(model).evaluate(data, **values)
-        run.result(json_text(result) if as_json else evaluation_text(result))
+        loaded = treegen.load(model)
+        result = loaded.evaluate(data, **values)
+        run.result(json_text(result) if as_json else evaluation_text(result, is_ensemble=loaded.is_ensemble))
 
 
 @cli.command(
@@ -226,7 +272,10 @@ def best_f1(file: str, quiet: bool) -> None:
 @quiet_option
 @options(Parsing, "Reading")
 def explain(model: str, data: tuple[str, ...], row: int, quiet: bool, **values: Any) -> None:
-    """Show a row's path through MODEL, test by test."""
+    """Show a row's path through MODEL, test by test.
+
+    For an ensemble, show what each column adds to the row's answer.
+    """
     with session(quiet) as run:
         refuse_overlap([], files_read(model, *data))
         run.result(treegen.load(model).explain(data, row, **values))
@@ -282,7 +331,7 @@ def inspect(data: tuple[str, ...], as_json: bool, quiet: bool, **values: Any) ->
 @click.option(
     "--emit", required=True, type=click.Choice(languages()), metavar="LANG", help=f"One of {', '.join(languages())}."
 )
-@options(Emitting, "Options", without=("main", "draw_depth"))
+@options(Emitting, "Options", without=("main", "draw_depth", "tree"))
 @quiet_option
 @options(Parsing, "Reading")
 def verify(model: str, data: tuple[str, ...], emit: str, quiet: bool, **values: Any) -> None:

@@ -1,10 +1,11 @@
-"""What `build` and `prune` say on stderr."""
+"""What `build`, `import` and `prune` say on stderr."""
 
 import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -17,10 +18,12 @@ from treegen.data.contradictions import contradicting_rows
 from treegen.data.table import Table
 from treegen.data.text import label_text
 from treegen.model.describe import printable
+from treegen.model.ensemble import Ensemble
 from treegen.model.metrics import Scores, score
 from treegen.model.record import Curve
 from treegen.model.route import predict
 from treegen.options import Learning, Reading
+from treegen.view.ensemble import columns_by_importance, ensemble_size
 from treegen.view.text.grid import grid
 from treegen.view.text.scores import baseline_text, score_texts
 
@@ -106,6 +109,24 @@ def prune_summary(model: Model) -> str:
     entries = [_size(model), *_pruning(model)]
     if model.positive is not None:
         entries.insert(0, ("positive", label_text(model.positive)))
+    return _lines(entries)
+
+
+def import_summary(model: Model) -> str:
+    ensemble = cast(Ensemble, model.saved.predictor)
+    schema = ensemble.schema
+    answer = f"classes {_some(schema.class_names)}" if schema.classes else "a number"
+    tested = [schema.columns[position].name for position in columns_by_importance(ensemble)]
+    entries = [
+        ("model", ensemble_size(ensemble)),
+        ("target", f"{schema.target}: {answer}"),
+        ("columns", f"{len(tested):,} of {len(schema.columns):,} tested, by importance: {_some(tested) or 'none'}"),
+    ]
+    for kind, how in (("category", "by name"), ("code", "by number")):
+        if names := [column.name for column in schema.columns if column.kind == kind]:
+            entries.append(("categories", f"{how}: {_some(names)}"))
+    if names := [column.name for column in schema.columns if column.missing_range]:
+        entries.append(("missing", f"0 counts as missing in {_some(names)}"))
     return _lines(entries)
 
 
