@@ -8,6 +8,7 @@ import treegen
 from tests.codegen.cases import CASES as CASES_OF_FAULTS
 from tests.codegen.cases import awkward
 from tests.codegen.programs import check, need
+from tests.ensembles import IN_EVERY_LANGUAGE, imported
 from tests.support import GOLF, GOLF_ZH, IRIS, PENGUINS, ROOT
 from treegen.formats import FORMATS, format_for
 
@@ -32,6 +33,16 @@ def test_golden(request, name):
     assert text == (GOLDEN / name).read_bytes()
 
 
+@pytest.mark.parametrize("format", [name for name in FORMATS if name not in ("html", "json", "rules", "h")])
+def test_golden_ensemble(request, format):
+    model = treegen.load(ROOT / "tests" / "models" / "4-xgboost.json")
+    text = model.emit(format, proba=True, **({"batch": True} if format == "c" else {})).encode()
+    path = GOLDEN / f"boosted{FORMATS[format].suffixes[0]}"
+    if request.config.getoption("--update-golden"):
+        path.write_bytes(text)
+    assert text == path.read_bytes()
+
+
 def test_generated_python_passes_ruff_and_mypy(folder):
     dated = {
         "when": ["2024-01-05", "2024-01-01", None, "2024-02-01"],
@@ -53,6 +64,7 @@ def test_generated_python_passes_ruff_and_mypy(folder):
     models += [treegen.build(timed, missing=-200, only=only) for only in (None, "at", "lap", "n")]
     models += [treegen.build(timed, max_depth=0)]
     models += [treegen.build(awkward()), treegen.build({"x": [1, 2], "y": [True, False]})]
+    models += map(imported, IN_EVERY_LANGUAGE)
     for number, model in enumerate(models):
         for extras in (False, True):
             source = model.emit("python", main=extras, proba=extras and bool(model.classes))
@@ -67,4 +79,7 @@ def test_small_trees_are_formatted_already(folder, suffix, command):
     for case in ("dates", "spellings", "joined", "labels", "one class", "only missingness"):
         model = treegen.build(CASES_OF_FAULTS[case][0], **CASES_OF_FAULTS[case][1])
         (folder / f"{case}.{suffix}").write_bytes(model.emit(format_for(f"a.{suffix}"), proba=True).encode())
+    for name in set(IN_EVERY_LANGUAGE) - {"lightgbm zeros"}:  # its conditions are too long
+        source = imported(name).emit(format_for(f"a.{suffix}"), proba=bool(imported(name).classes))
+        (folder / f"{name}.{suffix}").write_bytes(source.encode())
     assert check(*command, *GOLDEN.glob(f"*.{suffix}"), *folder.iterdir()) == ""
