@@ -3,7 +3,6 @@
 It needs gcc and arm-none-eabi-gcc.
 """
 
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import m2cgen
 import numpy as np
 import tl2cgen
 import treelite
+from c_timing import EACH, shell, time_c
 from harness import synthetic
 from sklearn.ensemble import RandomForestClassifier
 
@@ -20,30 +20,6 @@ import treegen
 ROWS = 200_000
 ARM = "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Os"
 ARM += " -ffunction-sections -fdata-sections"
-#: Each tool's `run` answers all rows, which it gets in its own number type. The tree is compiled apart from it.
-TIMER = """
-#include <stdio.h>
-#include <time.h>
-static TYPE x[ROWS][20]; static int out[ROWS];
-static void run(void) { RUN }
-int main(void) {
-    static float given[ROWS][20]; double best = 1e9; int i, j;
-    if (fread(given, sizeof given, 1, stdin) != 1) return 1;
-    for (i = 0; i < ROWS; i++) for (j = 0; j < 20; j++) x[i][j] = given[i][j];
-    for (i = 0; i < 25; i++) {
-        clock_t start = clock(); double took; run(); took = (double)(clock() - start) / CLOCKS_PER_SEC;
-        best = took < best ? took : best;
-    }
-    printf("%f ", best / ROWS * 1e9);
-    for (i = 0; i < ROWS; i++) putchar('0' + out[i]);
-    return 0;
-}
-"""
-EACH = "for (int i = 0; i < ROWS; i++) "
-
-
-def shell(command, folder, given=None):
-    return subprocess.run(command, shell=True, cwd=folder, input=given, check=True, capture_output=True).stdout.decode()
 
 
 def tools(forest, folder):
@@ -84,10 +60,7 @@ for leaves in (32, 256, 2048):
             text, data = map(int, shell("arm-none-eabi-size arm.o", folder).split()[6:8])
             line = f"{leaves:>5} leaves  {tool:<18}{text + data:>8,} B"
             if timing:
-                kind, declarations, loop = timing
-                (folder / "time.c").write_text(declarations + TIMER.replace("RUN", loop))
-                shell(f"gcc -O2 {includes} -DROWS={ROWS} -DTYPE={kind} tree.c time.c -o time -lm", folder)
-                nanoseconds, answers = shell("./time", folder, x[100_000:].tobytes()).split()
-                wrong = np.count_nonzero((np.frombuffer(answers.encode(), np.uint8) == ord("1")) != wanted)
-                line += f"{float(nanoseconds):8.1f} ns a row, {wrong} answers differ from scikit-learn's"
+                nanoseconds, answers = time_c(folder, f"{includes} tree.c", timing, x[100_000:], repeats=25)
+                wrong = np.count_nonzero(answers != wanted)
+                line += f"{nanoseconds:8.1f} ns a row, {wrong} answers differ from scikit-learn's"
             print(line, flush=True)
