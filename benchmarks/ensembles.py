@@ -1,10 +1,12 @@
 """Imported ensembles beside TL2cgen, m2cgen, lleaves and their own libraries: python benchmarks/ensembles.py [PART ...]
 
-The parts are `c`, `predict` and `emit`. The first needs gcc, and times lleaves too if that is installed.
+The parts are `boosted_c` and `forest_c`, which need gcc, `predict` and `emit`. lleaves needs an older llvmlite
+than Numba does, so it is timed only if LLEAVES_PYTHON names the interpreter of an environment that holds it.
 """
 
 import functools
-import importlib.util
+import os
+import subprocess
 import sys
 import tempfile
 import threading
@@ -24,6 +26,14 @@ import treegen
 
 TRAINING_ROWS = 100_000
 C_ROWS = 50_000
+TABLE_LAYOUTS = {"--layout table": {"layout": "table"}, "--batch": {"layout": "table", "batch": True}}
+LLEAVES_PROGRAM = """
+import lleaves, numpy, timeit
+model = lleaves.Model("model.txt")
+model.compile()
+rows = numpy.load("rows.npy")
+print(min(timeit.repeat(lambda: model.predict(rows, n_jobs=1), number=1, repeat=5)))
+"""
 
 x, score = synthetic(TRAINING_ROWS + 1_000_000)
 x = x.astype(np.float32)
@@ -41,11 +51,14 @@ def forest():
     return RandomForestClassifier(100, max_depth=12, n_jobs=-1, random_state=0).fit(*training)
 
 
-def time_tl2cgen(folder, source, rows, is_second):
-    """The faster of its code as it is by default, and with its thresholds turned into integers."""
+def time_tl2cgen(folder, source, rows, is_second, files):
+    """The faster of its code as it is by default, and with its thresholds turned into integers.
+
+    Unless `files` is 0 the trees are spread over so many, since gcc does not finish a large forest in one.
+    """
     results = []
     for quantize in (0, 1):
-        tl2cgen.generate_c_code(source, folder / f"tl{quantize}", params={"quantize": quantize})
+        tl2cgen.generate_c_code(source, folder / f"tl{quantize}", params={"quantize": quantize, "parallel_comp": files})
         loop = "{ union Entry row[20]; double p[2] = {0, 0}; memcpy(row, x[i], sizeof row); predict(row, 1, p); "
         timing = "double", '#include <string.h>\n#include "header.h"', f"{EACH}{loop}out[i] = {is_second}; }}"
         results.append(time_c(folder, f"-w -Itl{quantize} tl{quantize}/*.c", timing, rows, repeats=3))
@@ -62,11 +75,11 @@ def time_treegen(folder, model, rows, **options):
     return time_c(folder, "-std=c99 model.c", ("float", declarations, loop), rows, repeats=5)
 
 
-def compare_c(name, estimator, model, source, is_second, variants):
+def compare_c(name, estimator, model, source, is_second, variants, files=0):
     rows = new_rows[:C_ROWS]
     wanted = estimator.predict(rows)
     with tempfile.TemporaryDirectory() as folder:
-        peer, answers = time_tl2cgen(Path(folder), source, rows, is_second)
+        peer, answers = time_tl2cgen(Path(folder), source, rows, is_second, files)
         print(f"{name + ', TL2cgen':<44}{peer:8.0f} ns a row, {np.count_nonzero(answers != wanted)} answers differ")
         for variant, options in variants.items():
             ours, answers = time_treegen(Path(folder), model, rows, **options)
@@ -74,27 +87,33 @@ def compare_c(name, estimator, model, source, is_second, variants):
             print(f"{name + ', ' + variant:<44}{line}", flush=True)
 
 
-def time_lleaves():
-    import lleaves
-
+def time_lleaves(interpreter):
     with tempfile.TemporaryDirectory() as folder:
         boosted().booster_.save_model(Path(folder, "model.txt"))
-        compiled = lleaves.Model(Path(folder, "model.txt"))
-        compiled.compile()
-    rows = new_rows[:C_ROWS].astype(np.float64)
-    took = seconds(lambda: compiled.predict(rows, n_jobs=1))
+        np.save(Path(folder, "rows.npy"), new_rows[:C_ROWS].astype(np.float64))
+        took = float(subprocess.check_output([interpreter, "-c", LLEAVES_PROGRAM], cwd=folder))
     print(f"{'200 LightGBM trees, lleaves for this CPU':<44}{took / C_ROWS * 1e9:8.0f} ns a row")
 
 
-def c():
-    table = {"--layout table": {"layout": "table"}, "--batch": {"layout": "table", "batch": True}}
+def boosted_c():
     source = treelite.frontend.from_lightgbm(boosted().booster_)
     model = treegen.from_lightgbm(boosted())
-    compare_c("200 LightGBM trees", boosted(), model, source, "p[0] > 0", {"if/else": {}, **table})
-    if importlib.util.find_spec("lleaves"):
-        time_lleaves()
+    compare_c("200 LightGBM trees", boosted(), model, source, "p[0] > 0", {"if/else": {}, **TABLE_LAYOUTS})
+    if "LLEAVES_PYTHON" in os.environ:
+        time_lleaves(os.environ["LLEAVES_PYTHON"])
+
+
+def forest_c():
     source = treelite.sklearn.import_model(forest())
-    compare_c("a forest of depth 12", forest(), treegen.from_sklearn(forest()), source, "p[1] > p[0]", table)
+    compare_c(
+        "a forest of depth 12",
+        forest(),
+        treegen.from_sklearn(forest()),
+        source,
+        "p[1] > p[0]",
+        TABLE_LAYOUTS,
+        files=100,
+    )
 
 
 def predict():
@@ -125,6 +144,6 @@ def emit():
     thread.join()
 
 
-PARTS = {"c": c, "predict": predict, "emit": emit}
+PARTS = {"boosted_c": boosted_c, "forest_c": forest_c, "predict": predict, "emit": emit}
 for part in sys.argv[1:] or PARTS:
     PARTS[part]()
