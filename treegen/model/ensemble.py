@@ -15,6 +15,7 @@ from treegen.model.tree import Tree
 
 #: Scores are below this, so that their differences are finite too.
 _LARGEST_SCORE = 1e300
+OWN_SOURCE = "treegen"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +28,10 @@ class Ensemble:
     The `trees` have the schema without its classes. The values of each either have one number, for the score that
     `first_score` names, or one for every score. The value of an inner node is the mean of its leaves.
 
-    `source` says what kind of model it was. `importances` has each column's share of the gain in training.
+    With a scale on the target, the link gives the number in steps of that.
+
+    `source` says what kind of model it was, and is `OWN_SOURCE` for one that was grown here.
+    `importances` has each column's share of the gain in training.
     """
 
     schema: Schema
@@ -41,6 +45,10 @@ class Ensemble:
 
     def __repr__(self) -> str:
         return f"<Ensemble: {len(self.trees):,} trees, {self.n_leaves:,} leaves>"
+
+    @property
+    def is_imported(self) -> bool:
+        return self.source != OWN_SOURCE
 
     @property
     def n_scores(self) -> int:
@@ -61,6 +69,11 @@ class Ensemble:
         return max(tree.depth for tree in self.trees)
 
     @cached_property
+    def largest_score(self) -> float:
+        """A bound on the size of every sum."""
+        return sum((float(np.abs(tree.value).max()) for tree in self.trees), max(map(abs, self.base)))
+
+    @cached_property
     def tested(self) -> Ints:
         """The columns that some node tests."""
         return np.flatnonzero(np.bincount(self.column + 1)[1:])
@@ -78,7 +91,7 @@ class Ensemble:
     def numbers_of(self, column: int | None) -> Floats:
         """The thresholds of an input or, for None, a typical answer."""
         if column is None:
-            return self.link.apply(self.scores_at_roots())[:, 0]
+            return self.outputs(self.scores_at_roots())
         return np.asarray(self.threshold[self.column == column])
 
     def leaves(self, values: Sequence[Array], rows: int) -> Ints:
@@ -99,7 +112,7 @@ class Ensemble:
     def outputs(self, scores: Floats) -> Array:
         """The class position or the number for each row of scores. A class needs no `exp`; a tie goes to the first."""
         if self.schema.regression:
-            return self.link.apply(scores)[:, 0]
+            return self.link.apply(scores)[:, 0] / (self.schema.target_scale or 1)
         if self.n_scores == 1:
             return (scores[:, 0] > self.link.even_score).astype(np.int64)
         return np.asarray(scores.argmax(axis=1))
@@ -129,8 +142,7 @@ Predictor = Tree | Ensemble
 
 def has_bounded_scores(ensemble: Ensemble) -> bool:
     """Whether no sum can overflow."""
-    largest = (float(np.abs(tree.value).max()) for tree in ensemble.trees)
-    return sum(largest, max(map(abs, ensemble.base))) < _LARGEST_SCORE
+    return max(ensemble.link.slope, 1) * ensemble.largest_score < _LARGEST_SCORE
 
 
 def single_tree(predictor: Predictor, purpose: str, remedy: str = "build one with: treegen build DATA") -> Tree:

@@ -19,9 +19,14 @@ def importances(tree: Tree) -> Floats:
     """
     _, exponent = math.frexp(np.abs(tree.value).max())
     values = np.ldexp(tree.value, -exponent)  # so that squares stay in range
-    weight_shares = ratio(tree.weight[1:], tree.weight[0])
-    gains = _sum_by_column(tree, weight_shares * (_changes_from_parent(tree, values) ** 2).sum(axis=1))
+    gains = training_gains(tree, values)
     return ratio(gains, gains.sum())
+
+
+def training_gains(tree: Tree, values: Floats) -> Floats:
+    """For each column, the mean squared change in the nodes' `values` that its tests make to a training row."""
+    weight_shares = ratio(tree.weight[1:], tree.weight[0])
+    return _sum_by_column(tree, weight_shares * (_changes_from_parent(tree, values) ** 2).sum(axis=1))
 
 
 def column_gains(tree: Tree, table: Table, leaves: Ints) -> Floats:

@@ -16,10 +16,14 @@ EXP_TOLERANCE = 1e-12
 
 @dataclass(frozen=True)
 class Link:
-    """The inverse link function. `logistic` is 1 / (1 + exp(-`slope` * score)). All of them rise with the score."""
+    """The inverse link function, of `slope` times a score plus that score's offset. All of them rise with the score.
+
+    There are no `offsets`, or one for each score. For classes they change the probabilities, but not the answer.
+    """
 
     name: LinkName = "identity"
     slope: float = 1.0
+    offsets: tuple[float, ...] = ()
 
     @property
     def uses_exp(self) -> bool:
@@ -27,18 +31,19 @@ class Link:
 
     @property
     def even_score(self) -> float:
-        """The score at which two classes are equally likely."""
+        """Above this, the one score of two classes gives the second."""
         return 0.0 if self.uses_exp else 0.5
 
     def apply(self, scores: Floats) -> Floats:
         """The figure for each of the scores, which have a row for each example."""
+        scaled = self.slope * scores + self.offsets if self.offsets else self.slope * scores
         with np.errstate(over="ignore"):
             match self.name:
                 case "logistic":
-                    return np.asarray(1 / (1 + np.exp(-self.slope * scores)))
+                    return np.asarray(1 / (1 + np.exp(-scaled)))
                 case "exp":
-                    return np.exp(scores)
+                    return np.asarray(np.exp(scaled))
                 case "softmax":
-                    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+                    powers = np.exp(scaled - scaled.max(axis=1, keepdims=True))
                     return np.asarray(powers / powers.sum(axis=1, keepdims=True))
-        return scores
+        return np.asarray(scaled)

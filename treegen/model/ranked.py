@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
+from treegen.data.column import Column
 from treegen.model.ensemble import Ensemble
 from treegen.model.tree import LEAF
 
@@ -147,15 +148,18 @@ class RankedEnsemble:
         return np.concatenate([tree.value for tree in self.ensemble.trees])
 
 
-def rank_ensemble(ensemble: Ensemble, floor: Callable[[Floats], Floats] = np.asarray) -> RankedEnsemble:
-    """`floor` gives the thresholds in the type that the inputs have."""
+def rank_ensemble(ensemble: Ensemble, floor: Callable[[Floats, Column], Floats] | None = None) -> RankedEnsemble:
+    """`floor` gives the thresholds of a column in the type that the inputs have."""
     columns = ensemble.schema.columns
-    thresholds = floor(ensemble.threshold)
+    thresholds = ensemble.threshold.copy()
     nodes = np.flatnonzero(ensemble.column != LEAF)
     second = _second_children(ensemble, nodes)
     by_column = nodes[np.argsort(ensemble.column[nodes], kind="stable")]
     edges = np.searchsorted(ensemble.column[by_column], ensemble.tested[1:])
     nodes_of = dict(zip(ensemble.tested.tolist(), np.split(by_column, edges), strict=False))
+    for position, own in nodes_of.items():
+        if floor and columns[position].is_ordered:
+            thresholds[own] = floor(thresholds[own], columns[position])
 
     numbers = [RankedNumbers(i, np.unique(thresholds[own])) for i, own in nodes_of.items() if columns[i].is_ordered]
     most_limits = max((len(each.limits) for each in numbers), default=0)

@@ -58,6 +58,7 @@ class SourceTree:
     counts: Floats | None = None
     listed: dict[int, list[int]] = field(default_factory=dict)
     first_score: int = 0
+    needs_double: Bools | None = None
 
 
 class ImportOptions(NamedTuple):
@@ -103,13 +104,12 @@ def assemble(model: SourceModel, options: ImportOptions) -> Ensemble:
     trees = []
     for number, source in enumerate(model.trees, 1):
         try:
-            trees.append(_tree(source, tree_schema, is_ordered))
+            trees.append(checked_tree(source, tree_schema, is_ordered))
             require(0 <= source.first_score < len(model.base), "it adds to a class that the model does not have")
         except Malformed as problem:
             raise Malformed(f"tree {number}: {problem}") from None
         is_test = source.left >= 0
         np.add.at(gains, source.column[is_test], source.gain[is_test])
-    gains = np.maximum(np.nan_to_num(gains, posinf=0), 0)
     ensemble = Ensemble(
         schema=schema,
         trees=tuple(trees),
@@ -118,10 +118,16 @@ def assemble(model: SourceModel, options: ImportOptions) -> Ensemble:
         divisor=model.divisor,
         link=model.link,
         source=model.source,
-        importances=tuple(float(f"{share:.10g}") for share in ratio(gains, gains.sum())),
+        importances=gain_shares(gains),
     )
     require(has_bounded_scores(ensemble), "its leaves are too large to add up")
     return ensemble
+
+
+def gain_shares(gains: Floats) -> tuple[float, ...]:
+    """Each column's share, rounded so that the order of a sum does not show in a saved model."""
+    gains = np.maximum(np.nan_to_num(gains, posinf=0), 0)
+    return tuple(float(f"{share:.10g}") for share in ratio(gains, gains.sum()))
 
 
 def check_column_count(count: int) -> None:
@@ -204,7 +210,7 @@ def _classes(model: SourceModel, given: Sequence[Label] | None) -> tuple[Label, 
     return classes
 
 
-def _tree(source: SourceTree, schema: Schema, is_ordered: Bools) -> Tree:
+def checked_tree(source: SourceTree, schema: Schema, is_ordered: Bools) -> Tree:
     """The nodes that the root leads to, in preorder."""
     _check_shape(source)
     pairs = zip(source.left.tolist(), source.right.tolist(), strict=True)
@@ -227,7 +233,7 @@ def _tree(source: SourceTree, schema: Schema, is_ordered: Bools) -> Tree:
         fallback=fallback[order],
         member_node=np.repeat(np.fromiter(members, np.int64), np.fromiter(map(len, members.values()), np.int64)),
         member_code=np.fromiter(chain.from_iterable(members.values()), np.int64),
-        needs_double=np.zeros(len(order), np.bool_),
+        needs_double=np.zeros(len(order), np.bool_) if source.needs_double is None else source.needs_double[order],
         counts=np.zeros((len(order), 0)) if source.counts is None else source.counts[order, None].astype(np.float64),
         value=_with_means(source, children, tests.tolist())[order] + 0.0,
         decision=Identity(),

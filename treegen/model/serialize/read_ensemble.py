@@ -29,7 +29,6 @@ def read_ensemble(schema: Schema, document: dict[str, Any]) -> Ensemble:
 
     roundings = {column.float32 for column in schema.columns if isinstance(column, CodeColumn)}
     need(len(roundings) <= 1, 'the columns of the kind "code" must agree in "float32"')
-    need({column.kind for column in schema.columns}.isdisjoint(("date", "time")), "an ensemble has no dates or times")
 
     entries = get(document, "trees", list, "the model")
     need(entries, "it has no trees")
@@ -72,4 +71,9 @@ def _link(head: dict[str, Any], n_scores: int, schema: Schema) -> Link:
     need(suits, '"link" must be identity, logistic, softmax for several scores, or exp for a number')
     slope: Any = head.get("slope")
     need(finite(slope) and slope > 0, '"slope" must be a number above 0')
-    return Link(name, float(slope))
+    offsets = get(head, "offsets", list, _WHERE, [])
+    need(len(offsets) in (0, n_scores) and all(map(finite, offsets)), '"offsets" must have a number for each score')
+    is_plain = slope == 1 and not offsets
+    need(is_plain or name != "identity" or schema.regression, "the shares of classes have no slope and no offsets")
+    need(is_plain or name != "exp", '"exp" has no slope and no offsets')
+    return Link(name, float(slope), tuple(map(float, offsets)))
