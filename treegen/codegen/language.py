@@ -124,7 +124,10 @@ class Emitter(ABC):
         """What the opening comment says that the answers come from."""
         if self.ensemble is None:
             return "a decision tree"
-        return f"{counted(len(self.ensemble.trees), 'tree')} of {re.sub(r'[^-A-Za-z0-9 ]', '', self.ensemble.source)}"
+        trees = counted(len(self.ensemble.trees), "tree")
+        if not self.ensemble.is_imported:
+            return f"a sum of {trees}"
+        return f"{trees} of {re.sub(r'[^-A-Za-z0-9 ]', '', self.ensemble.source)}"
 
     @property
     def has_counts(self) -> bool:
@@ -228,6 +231,10 @@ class Language(Emitter):
         """The class at this position, or this number."""
         return self.labels[int(output)] if self.labels else repr(output)
 
+    def leaf_value(self, value: float) -> str:
+        """A probability, or what a tree adds to a score."""
+        return repr(value)
+
     def function_shape(self, *, proba: bool) -> FunctionShape | None:
         """The limits on a function, or None if the tree is to be a table."""
         return self.shape
@@ -251,7 +258,7 @@ class Language(Emitter):
     @cached_property
     def shares(self) -> list[list[str]]:
         """The program's rows of probabilities, as literals."""
-        return [list(map(repr, row)) for row in self.program.shares]
+        return [list(map(self.leaf_value, row)) for row in self.program.shares]
 
     @cached_property
     def answer_functions(self) -> list[SourceFunction]:
@@ -275,7 +282,7 @@ class Language(Emitter):
     @cached_property
     def tree_functions(self) -> list[list[SourceFunction]]:
         """For each tree of an ensemble, its function and then any parts of that. A table has none."""
-        spell_output = self.probabilities if self.program.shares else repr
+        spell_output = self.probabilities if self.program.shares else self.leaf_value
         trees = []
         for number, routine in enumerate(self.program.trees, 1):
             if not routine.functions:

@@ -30,6 +30,7 @@ class Sums:
 
     def __init__(self, ensemble: Ensemble, exp: str, number: Callable[[float], str] = repr) -> None:
         self._link = ensemble.link
+        self._target_scale = ensemble.schema.target_scale
         self._exp = exp
         self._number = number
         self.count = ensemble.n_scores
@@ -49,15 +50,29 @@ class Sums:
     def exp(self, argument: str) -> str:
         return self._exp.format(argument)
 
-    def linked(self, score: str) -> str:
+    def scaled(self, score: str, position: int = 0) -> str:
+        """An expression for the argument of the link function, from the score at this position."""
+        link = self._link
+        scaled = score if link.slope == 1 else f"{self._number(link.slope)} * {score}"
+        offset = link.offsets[position] if link.offsets else 0
+        return f"{scaled} {'-' if offset < 0 else '+'} {self._number(abs(offset))}" if offset else scaled
+
+    def scalings(self, form: str) -> list[tuple[str, str]]:
+        """Each score as the `form` spells it, with `{}` for its position, and its `scaled` value if that differs."""
+        if self._link.slope == 1 and not self._link.offsets:
+            return []
+        return [(form.format(each), self.scaled(form.format(each), each)) for each in range(self.count)]
+
+    def linked(self, score: str, *, is_scaled: bool = False) -> str:
         """An expression for the probability or number that one score stands for. Softmax takes all of them."""
+        argument = score if is_scaled else self.scaled(score)
+        operand = f"({argument})" if any(self._link.offsets) and not is_scaled else argument
         if self._link.name == "exp":
-            return self.exp(score)
+            return self.exp(argument)
         if self._link.name == "logistic":
             one = self._number(1.0)
-            scaled = score if self._link.slope == 1 else f"{self._number(self._link.slope)} * {score}"
-            return f"{one} / ({one} + {self.exp(f'-{scaled}')})"
-        return score
+            return f"{one} / ({one} + {self.exp(f'-{operand}')})"
+        return f"{operand} / {self._number(float(self._target_scale))}" if self._target_scale else argument
 
 
 def _summary(ensemble: Ensemble) -> str:

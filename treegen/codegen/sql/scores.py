@@ -61,16 +61,22 @@ def scored_query(
     scores = [Score(alias, base, []) for alias, base in zip(score_aliases, sums.base, strict=True)]
     for tree, first in zip(ensemble.trees, ensemble.first_score, strict=True):
         for position, values in enumerate(tree.value.T, first):
-            scores[position].terms.append(term(tree.with_outputs(values) if sums.has_vectors else tree))
+            if values[tree.is_leaf].any() or not sums.has_vectors:
+                scores[position].terms.append(term(tree.with_outputs(values) if sums.has_vectors else tree))
 
     one = dialect.number(1.0)
     if sums.picks_highest:
         prediction, *probabilities = result_aliases
         cases = " ".join(f"WHEN {score} THEN {label(position)}" for position, score in enumerate(score_aliases))
         results = [Result(prediction, f"CASE {dialect.greatest}({', '.join(score_aliases)}) {cases} END")]
-        for alias, score in zip(probabilities, score_aliases, strict=False):
-            powers = (one if other == score else sums.exp(f"{other} - {score}") for other in score_aliases)
-            results.append(Result(alias, f"{one} / ({' + '.join(powers)})" if sums.is_softmax else sums.linked(score)))
+        scaled = [sums.scaled(score, position) for position, score in enumerate(score_aliases)]
+        operands = [
+            value if value == score else f"({value})" for value, score in zip(scaled, score_aliases, strict=True)
+        ]
+        for alias, own in zip(probabilities, operands, strict=False):
+            powers = (one if other == own else sums.exp(f"{other} - {own}") for other in operands)
+            expression = f"{one} / ({' + '.join(powers)})" if sums.is_softmax else sums.linked(own, is_scaled=True)
+            results.append(Result(alias, expression))
         return ScoredQuery(scores, sums.divisor, results)
 
     # The first NUL marks the place of the score, since no text of the user's comes before that.
