@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen._util.arrays import Floats, Ints
+from treegen._util.arrays import Array, Floats, Ints
 from treegen.data.table import Table
 from treegen.model.importance import column_gains
 from treegen.model.metrics import Scores, ratio, score
@@ -33,35 +33,53 @@ class Trial(NamedTuple):
         """Route the held-out rows through the tree."""
         return cls(tree, held, route(tree, held.values, len(held), jobs=1), plain_answer)
 
+    @property
+    def outputs(self) -> Array:
+        return np.asarray(self.tree.output[self.leaves])
+
+
+class EnsembleTrial(NamedTuple):
+    """The same for an ensemble, of which only its `outputs` for the rows matter."""
+
+    held: Table
+    outputs: Array
+    plain_answer: float
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """What to expect on new rows: the pooled scores of some trials and of their baselines, and mean `column_gains`."""
+    """What to expect on new rows: the pooled scores of some trials and of their baselines.
+
+    `gains` are the mean `column_gains` of those that are single trees, if any is.
+    """
 
     scores: Scores
     baseline: Scores
-    gains: Floats
+    gains: Floats | None
 
     @classmethod
-    def of(cls, trials: Sequence[Trial]) -> "Estimate":
+    def of(cls, trials: Sequence[Trial | EnsembleTrial]) -> "Estimate":
         baseline_outputs = np.concatenate([np.full(len(trial.held), trial.plain_answer) for trial in trials])
-        gains = np.mean([column_gains(trial.tree, trial.held, trial.leaves) for trial in trials], axis=0)
+        of_trees = [column_gains(each.tree, each.held, each.leaves) for each in trials if isinstance(each, Trial)]
+        gains = np.mean(of_trees, axis=0) if of_trees else None
         return cls(pooled_scores(trials), score(_pooled_rows(trials), baseline_outputs), gains)
 
-    def importances(self, tree: Tree) -> tuple[float, ...]:
+    def importances(self, tree: Tree) -> tuple[float, ...] | None:
         """Each column's share of the gains, among the columns that the final `tree` tests."""
+        if self.gains is None:
+            return None
         gains = np.zeros(len(self.gains))
         gains[tree.tested] = np.maximum(self.gains[tree.tested], 0)
         return tuple(ratio(gains, gains.sum()).round(_IMPORTANCE_DECIMALS).tolist())
 
 
-def pooled_scores(trials: Sequence[Trial]) -> Scores:
+def pooled_scores(trials: Sequence[Trial | EnsembleTrial]) -> Scores:
     """The scores of all trials' outputs taken together, which is not the mean of each trial's score."""
-    outputs = np.concatenate([trial.tree.output[trial.leaves] for trial in trials])
+    outputs = np.concatenate([trial.outputs for trial in trials])
     return score(_pooled_rows(trials), outputs)
 
 
-def _pooled_rows(trials: Sequence[Trial]) -> Table:
+def _pooled_rows(trials: Sequence[Trial | EnsembleTrial]) -> Table:
     """The labels and weights of all held-out rows, without their inputs."""
     first = trials[0].held
     labels = np.concatenate([trial.held.labels for trial in trials])

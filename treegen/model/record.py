@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.model.ensemble import Predictor
 from treegen.model.held_out import Estimate
 from treegen.model.metrics import ClassScores, NumberScores, Scores
 from treegen.model.tree import Tree
@@ -26,7 +27,8 @@ METRICS = {
 class Point:
     """What trees of about this many leaves scored on rows that they had not grown on.
 
-    For a positive class, `false_alarms` and `misses` are shares of the other rows and of its own.
+    For a positive class, `false_alarms` and `misses` are shares of the other rows and of its own. On the curve of an
+    ensemble, `bytes` is its size in flash.
     """
 
     leaves: int
@@ -34,16 +36,29 @@ class Point:
     precision: float | None = None
     false_alarms: float | None = None
     misses: float | None = None
+    bytes: int | None = None
+
+    @property
+    def size(self) -> int:
+        return self.bytes or self.leaves
 
 
 @dataclass(frozen=True)
 class Curve:
-    """Size against score, on `rows` held-out rows. `chosen` is the point that stands for the final tree."""
+    """Size against score, on `rows` held-out rows. `chosen` is the point that stands for the final model.
+
+    A curve of ensembles has none if a single tree was kept.
+    """
 
     metric: str
     rows: int
     points: tuple[Point, ...]
-    chosen: Point
+    chosen: Point | None
+
+    @property
+    def unit(self) -> str:
+        """What the sizes count."""
+        return "byte" if self.points[0].bytes else "leaf"
 
     def title(self, positive: str | None) -> str:
         """The metric in words, given the name of the positive class."""
@@ -57,7 +72,7 @@ class Record:
     """`training` is kept for regression only, since a classifier's follows from the counts at its leaves.
 
     `search` scores the trees of the final size that `-O` tried. `baseline` and `importances` are measured on the rows
-    of the first of `HELD_OUT` that there is.
+    of the first of `HELD_OUT` that there is. `byte_curve` has the ensembles that `--ensemble` tried.
     """
 
     training: Scores | None = None
@@ -67,11 +82,13 @@ class Record:
     cross_validation: Scores | None = None
     baseline: Scores | None = None
     importances: tuple[float, ...] | None = None
+    byte_curve: Curve | None = None
 
-    def with_estimate(self, name: str, estimate: Estimate, tree: Tree) -> "Record":
-        """The record of the final `tree`, with one of `HELD_OUT`."""
+    def with_estimate(self, name: str, estimate: Estimate, predictor: Predictor) -> "Record":
+        """The record of the final `predictor`, with one of `HELD_OUT`."""
         scores: dict[str, Any] = {name: estimate.scores}
-        return replace(self, **scores, baseline=estimate.baseline, importances=estimate.importances(tree))
+        importances = estimate.importances(predictor) if isinstance(predictor, Tree) else None
+        return replace(self, **scores, baseline=estimate.baseline, importances=importances)
 
     def scores(self) -> dict[str, Scores]:
         """The scores that there are, by the name of their field."""
@@ -82,14 +99,13 @@ class Record:
         plain: dict[str, Any] = {name: _plain_scores(scores) for name, scores in self.scores().items()}
         if self.importances is not None:
             plain["importances"] = self.importances
-        if curve := self.curve:
-            points = [[point.leaves, _rounded(point.score)] for point in curve.points]
-            plain["curve"] = {
-                "metric": curve.metric,
-                "rows": curve.rows,
-                "points": points,
-                "chosen": curve.chosen.leaves,
-            }
+        for name, curve in (("curve", self.curve), ("byte_curve", self.byte_curve)):
+            if curve:
+                points = [
+                    [each.size, _rounded(each.score), *([each.leaves] if each.bytes else [])] for each in curve.points
+                ]
+                chosen = curve.chosen and curve.chosen.size
+                plain[name] = {"metric": curve.metric, "rows": curve.rows, "points": points, "chosen": chosen}
         return plain
 
 

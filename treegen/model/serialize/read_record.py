@@ -20,7 +20,8 @@ def read_record(entry: dict[str, Any], schema: Schema) -> Record:
     )
     return Record(
         **scores,
-        curve=_curve(entry["curve"]) if "curve" in entry else None,
+        curve=_curve(entry["curve"], in_bytes=False) if "curve" in entry else None,
+        byte_curve=_curve(entry["byte_curve"], in_bytes=True) if "byte_curve" in entry else None,
         importances=None if importances is None else tuple(importances),
     )
 
@@ -50,13 +51,23 @@ def _scores(entry: Any, schema: Schema, where: str) -> Scores:
     return ClassScores(rows, tuple(classes), confusion)
 
 
-def _curve(entry: Any) -> Curve:
+def _curve(entry: Any, *, in_bytes: bool) -> Curve:
     where = "the curve"
     metric = get(entry, "metric", str, where)
     pairs = get(entry, "points", list, where)
     need(metric in METRICS, f"the metric of {where} must be one of {', '.join(METRICS)}")
-    fits = all(are_counts(pair, 2) and type(pair[0]) is int and 0 < pair[0] < 2**53 for pair in pairs)
-    need(fits, f"each point of {where} must be a number of leaves and a score")
-    points = {leaves: Point(leaves, score) for leaves, score in sorted(pairs)}
-    need(get(entry, "chosen", int, where) in points, f'"chosen" of {where} must be the leaves of one of its points')
-    return Curve(metric, _rows(entry, where), tuple(points.values()), points[entry["chosen"]])
+    fits = all(are_counts(pair, 3 if in_bytes else 2) and all(map(_is_size, pair[::2])) for pair in pairs)
+    need(pairs and fits, f"each point of {where} must be a size and a score and, after bytes, a number of leaves")
+    points = {
+        size: Point(leaves[0], score, bytes=size) if in_bytes else Point(size, score)
+        for size, score, *leaves in sorted(pairs)
+    }
+    chosen = get(entry, "chosen", int, where, None)
+    need(
+        chosen in points or (in_bytes and chosen is None), f'"chosen" of {where} must be the size of one of its points'
+    )
+    return Curve(metric, _rows(entry, where), tuple(points.values()), points.get(chosen))
+
+
+def _is_size(value: Any) -> bool:
+    return type(value) is int and 0 < value < 2**53

@@ -85,6 +85,7 @@ def _ensemble(ensemble: Ensemble) -> dict[str, Any]:
         "divisor": ensemble.divisor,
         "link": ensemble.link.name,
         "slope": ensemble.link.slope,
+        **_present(offsets=ensemble.link.offsets or None),
         "importances": ensemble.importances,
     }
 
