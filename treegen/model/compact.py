@@ -1,0 +1,100 @@
+"""An ensemble of small whole numbers, as `--ensemble` grows them, and the parts that decide its size in flash.
+
+All values of a tree are one power of two times a number of `VALUE_BITS` bits. Trees share their tests, each of which
+is a finite threshold or one category.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen._util.arrays import Ints
+from treegen.model.ensemble import Ensemble
+from treegen.model.tree import Tree
+
+VALUE_BITS = 4
+#: A value is from minus this to this, times its tree's power of two.
+LARGEST_VALUE = 2 ** (VALUE_BITS - 1) - 1
+SHIFT_BITS = 4
+#: Scores, with any offset, stay below this, so that they fit a 32-bit integer.
+SCORES_END = 2**31
+
+
+class PartCounts(NamedTuple):
+    """`tests` counts the nodes, and `number_tests` and `category_tests` the distinct tests that those refer to.
+
+    `entries` counts the values that are not 0 in leaves of several classes.
+    """
+
+    trees: int
+    tests: int
+    entries: int
+    number_tests: int
+    category_tests: int
+    category_columns: int
+
+    @property
+    def leaves(self) -> int:
+        return self.tests + self.trees
+
+
+class SharedTest(NamedTuple):
+    """In their order of sorting, tests come in three runs: of numbers with missing values first, of other numbers,
+    and of categories. `limit` is a threshold, or the code of the category that takes the first child."""
+
+    is_category: bool
+    missing_second: bool
+    column: int
+    limit: float
+
+
+def tests_of(tree: Tree) -> list[SharedTest]:
+    """The test of each inner node, in preorder."""
+    nodes = np.flatnonzero(~tree.is_leaf)
+    limits = tree.threshold[nodes]
+    of_categories = np.isnan(limits)
+    limits[of_categories] = tree.member_code[np.searchsorted(tree.member_node, nodes[of_categories] + 1)]
+    fields = (of_categories, ~tree.fallback[nodes + 1], tree.column[nodes], limits)
+    return list(map(SharedTest._make, zip(*(field.tolist() for field in fields), strict=True)))
+
+
+def part_counts(ensemble: Ensemble) -> PartCounts:
+    distinct = {test for tree in ensemble.trees for test in tests_of(tree)}
+    columns = [test.column for test in distinct if test.is_category]
+    entries = sum(int(np.count_nonzero(tree.value[tree.is_leaf])) for tree in ensemble.trees)
+    return PartCounts(
+        trees=len(ensemble.trees),
+        tests=ensemble.n_leaves - len(ensemble.trees),
+        entries=entries if ensemble.n_scores > 1 else 0,
+        number_tests=len(distinct) - len(columns),
+        category_tests=len(columns),
+        category_columns=len(set(columns)),
+    )
+
+
+def shift_of(tree: Tree) -> int:
+    """The exponent of the least power of two that, as their unit, makes a tree's values small enough."""
+    largest = np.abs(tree.value[tree.is_leaf]).max()
+    return max(int(np.ceil(np.log2(max(largest, 1) / LARGEST_VALUE))), 0)
+
+
+def small_values(tree: Tree) -> Ints:
+    """The values of the leaves in that unit."""
+    return np.asarray(tree.value[tree.is_leaf] / 2 ** shift_of(tree), np.int64)
+
+
+def is_compact(ensemble: Ensemble) -> bool:
+    """Whether it has this form, and so scores that are whole numbers."""
+    if ensemble.is_imported or ensemble.divisor > 1 or ensemble.leaf_width < ensemble.n_scores:
+        return False
+    if any(base % 1 for base in ensemble.base) or np.isinf(ensemble.threshold).any():
+        return False
+    has_plain_columns = not any(column.missing_range or column.kind == "code" for column in ensemble.schema.columns)
+    return has_plain_columns and ensemble.largest_score < SCORES_END and all(map(_is_compact_tree, ensemble.trees))
+
+
+def _is_compact_tree(tree: Tree) -> bool:
+    shift = shift_of(tree)
+    listing = tree.member_node[~tree.fallback[tree.member_node]]
+    lists_one_first = len(set(listing.tolist())) == len(listing) and not tree.is_leaf[listing - 1].any()
+    return shift < 2**SHIFT_BITS and lists_one_first and not (tree.value[tree.is_leaf] % 2**shift).any()
