@@ -231,7 +231,8 @@ static inline void model_rank_rows(const model_input *rows, size_t count, model_
         }
         for (i = 0; i < count; i++) {
             long rank = (long)below[i] + (values[i] > limits[below[i]]);
-            int is_known = values[i] >= values[i]; /* false for NaN */
+            double value = values[i];
+            int is_known = value >= value;
             planes[i] = (model_rank)(INT8_MIN + (is_known ? rank : 0));
             planes[stride + i] = (model_rank)(INT8_MIN + (is_known ? rank : (long)column->count));
         }

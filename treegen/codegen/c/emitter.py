@@ -8,6 +8,7 @@ import numpy as np
 
 from treegen._util.errors import OutputError
 from treegen.codegen.c.batch import BatchFunction
+from treegen.codegen.c.compact import CompactTables
 from treegen.codegen.c.csv_main import CsvMain
 from treegen.codegen.c.numbers import NUMBERS
 from treegen.codegen.c.packed import PackedFunction
@@ -18,8 +19,10 @@ from treegen.codegen.language import Language, Phrase, Request, Toolchain, any_o
 from treegen.codegen.lower import FunctionShape
 from treegen.codegen.predicate import Predicate
 from treegen.codegen.program import Routine
-from treegen.codegen.sums import code_condition
+from treegen.codegen.sums import Sums, code_condition
 from treegen.data.column import CodeColumn, Column
+from treegen.model.compact import is_compact
+from treegen.model.ensemble import Ensemble
 from treegen.model.tree import Tree
 from treegen.prune.simplify import without_idle_tests
 
@@ -68,11 +71,13 @@ class C(Language):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.number = NUMBERS[request.number]
-        if self.ensemble and self.number.is_integer:
-            raise OutputError(
-                f"--number {request.number} is for a single tree, since the leaves of an imported ensemble are "
-                "floating point; use --number float"
-            )
+        #: Whether it is an ensemble whose scores are whole numbers.
+        self.is_compact = bool(self.ensemble and len(self.ensemble.tested) and is_compact(self.ensemble))
+        self.adds_floats = bool(self.ensemble) and not self.is_compact
+        self.score_type = "int32_t" if self.is_compact else "double"
+        self.classes_are_positions = class_positions(self.schema) is not None
+        if self.ensemble:
+            self.number.check_ensemble(self.ensemble)
         if self.program.answers:
             self.number.check(request.predictor.trees[0] if request.proba else self.program.answers.tree)
         self.number.check_missing_numbers(request.predictor)
@@ -141,6 +146,9 @@ class C(Language):
             return self.labels[int(output)]
         return self.number.answer(output, self.schema.target_scale)
 
+    def leaf_value(self, value: float) -> str:
+        return str(int(value)) if self.is_compact else repr(value)
+
     def probabilities(self, row: int) -> str:
         return f"{self.symbols.prefix}_shares[{row}]"
 
@@ -160,7 +168,7 @@ class C(Language):
         headers = []
         if self.request.batch or (self.ensemble and self.has_tables):
             headers.append("stddef.h")
-        if self.has_tables or self.number.is_integer:
+        if self.has_tables or self.number.is_integer or self.is_compact:
             headers.append("stdint.h")
         return headers
 
@@ -172,7 +180,7 @@ class C(Language):
     def float_checks(self) -> FloatChecks:
         compares = self.program.tests_ordered and not self.number.is_integer
         compares_doubles = compares and self.number.type == "double"
-        adds = bool(self.ensemble)
+        adds = self.adds_floats
         needs_double = compares_doubles or adds or self.symbols.result_type == "double" or self.request.proba
         includes = []
         if compares or needs_double:
@@ -198,8 +206,25 @@ class C(Language):
         """The tables of an ensemble, if it has any. One that tests nothing needs none."""
         if not (self.ensemble and self.has_tables and len(self.ensemble.tested)):
             return None
-        tables = RankedTables(self.ensemble, self.request, self.symbols, self.number)
+        tables = RankedTables(self.ensemble, self.request, self.symbols, self.number, is_compact=self.is_compact)
         return tables if tables.sweeps or tables.walks else None
+
+    @cached_property
+    def compact(self) -> CompactTables | None:
+        if not (self.ensemble and self.is_compact and self.request.table_layout):
+            return None
+        return CompactTables(self.ensemble, self.symbols, self.number)
+
+    @property
+    def base_scores(self) -> list[str]:
+        return list(map(self.leaf_value, self.ensemble.base if self.ensemble else ()))
+
+    def number_from(self, score: str) -> str:
+        """An expression for the answer of a regression ensemble. With integers, that is in steps of the target."""
+        ensemble = cast(Ensemble, self.ensemble)
+        if self.number.is_integer:
+            return Sums(ensemble, self.exp, self.leaf_value).scaled(score)
+        return Sums(ensemble, self.exp).linked(score)
 
     def is_code(self, value: str) -> str:
         return code_condition(cast(CodeColumn, self.code_column), value, "&&")

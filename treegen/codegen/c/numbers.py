@@ -9,7 +9,8 @@ from treegen._util.errors import OutputError, show
 from treegen.data.column import Column
 from treegen.data.fixed_point import integer_bits, to_steps
 from treegen.data.text import number_text
-from treegen.model.ensemble import Predictor
+from treegen.model.compact import SCORES_END, is_compact
+from treegen.model.ensemble import Ensemble, Predictor
 from treegen.model.rounding import as_float32, float32_floor
 from treegen.model.tree import Tree
 
@@ -33,6 +34,11 @@ class NumberType:
 
     def check(self, tree: Tree) -> None:
         """Refuse a tree whose decisions on its own examples this type cannot keep."""
+
+    def check_ensemble(self, ensemble: Ensemble) -> None:
+        """The same for an ensemble."""
+        for tree in ensemble.trees:
+            self.check(tree)
 
     def check_missing_numbers(self, predictor: Predictor) -> None:
         """Refuse a model for which a caller would turn a number that means missing into one that does not."""
@@ -120,7 +126,30 @@ class IntegerType(NumberType):
         self.missing_literal = f"(-{self.largest}L - 1)" if bits > 16 else f"(-{self.largest} - 1)"
 
     def check(self, tree: Tree) -> None:
-        for column in (tree.schema.columns[position] for position in tree.tested):
+        self._check_columns(tree)
+        if tree.schema.regression and not integer_bits(tree.output[tree.is_leaf], tree.schema.target_scale):
+            raise _answers_not_whole(tree.schema.target)
+
+    def check_ensemble(self, ensemble: Ensemble) -> None:
+        if not is_compact(ensemble):
+            raise OutputError(
+                f"--number {'int16' if self.size == 2 else 'int'} needs leaves that are whole numbers, and those of an "
+                "imported ensemble are floating point; use --number float"
+            )
+        self._check_columns(ensemble)
+        if ensemble.schema.regression:
+            link = ensemble.link
+            (offset,) = link.offsets or (0,)
+            if (
+                link.uses_exp
+                or link.slope % 1
+                or offset % 1
+                or link.slope * ensemble.largest_score + abs(offset) >= SCORES_END
+            ):
+                raise _answers_not_whole(ensemble.schema.target)
+
+    def _check_columns(self, predictor: Predictor) -> None:
+        for column in (predictor.schema.columns[position] for position in predictor.tested):
             if column.is_ordered and (column.bits or 64) > 8 * self.size:
                 if column.bits:
                     remedy = "use --number int"
@@ -130,12 +159,6 @@ class IntegerType(NumberType):
                     f"the examples in the column {show(column.name)} are not whole numbers that fit "
                     f"{self.type}; {remedy}"
                 )
-        if tree.schema.regression and not integer_bits(tree.output[tree.is_leaf], tree.schema.target_scale):
-            target = tree.schema.target
-            raise OutputError(
-                f"the answers for {show(target)} are not whole numbers that fit int32_t; "
-                f"build with a scale like --scale {show(target + '=100')}"
-            )
 
     def floor(self, values: Floats, column: Column) -> Floats:
         scale = column.scale or 1
@@ -154,6 +177,13 @@ class IntegerType(NumberType):
 
     def answer(self, value: float, scale: int | None) -> str:
         return str(round(value * (scale or 1)))
+
+
+def _answers_not_whole(target: str) -> OutputError:
+    return OutputError(
+        f"the answers for {show(target)} are not whole numbers that fit int32_t; "
+        f"build with a scale like --scale {show(target + '=100')}"
+    )
 
 
 NUMBERS = {"double": NumberType(), "float": FloatType(), "int": IntegerType(32), "int16": IntegerType(16)}

@@ -2,11 +2,8 @@
 
 from treegen._util.errors import counted
 from treegen.codegen.c.symbols import Symbols
-from treegen.codegen.c.tables import ConstantArray, PackedTable
+from treegen.codegen.c.tables import ConstantArray, PackedTable, flash_read
 from treegen.codegen.predicate import Relation
-
-#: The types that an AVR can read from flash, and the `pgm_read_` function for each.
-_FLASH_READERS = {"uint8_t": "byte", "int16_t": "word", "int32_t": "dword", "float": "float"}
 
 
 class PackedFunction:
@@ -59,14 +56,11 @@ class PackedFunction:
         return f"(unsigned)({shifted} & {(1 << bits) - 1}u)"
 
     def _array(self, item_type: str, suffix: str, items: list[str]) -> ConstantArray:
-        return ConstantArray(item_type, f"{self.stem}_{suffix}", items, in_flash=item_type in _FLASH_READERS)
+        return ConstantArray.in_flash_if_possible(item_type, f"{self.stem}_{suffix}", items)
 
     def _read(self, item_type: str, item: str) -> str:
         """An expression for an item of one of the arrays."""
-        place = f"{self.stem}_{item}"
-        if item_type not in _FLASH_READERS:
-            return place
-        return f"({item_type}){self._symbols.prefix.upper()}_READ({_FLASH_READERS[item_type]}, {place})"
+        return flash_read(self._symbols.prefix, item_type, f"{self.stem}_{item}")
 
     def _load(self, column: int) -> str:
         field = self._symbols.fields[column]

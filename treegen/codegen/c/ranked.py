@@ -10,7 +10,7 @@ import numpy as np
 from treegen._util.arrays import Array
 from treegen.codegen.c.numbers import NumberType
 from treegen.codegen.c.symbols import StructField, Symbols
-from treegen.codegen.c.tables import ConstantArray
+from treegen.codegen.c.tables import ConstantArray, is_known, missing_literals
 from treegen.codegen.language import Request
 from treegen.data.column import CodeColumn
 from treegen.model.ensemble import Ensemble
@@ -47,12 +47,15 @@ class CategoryPlanes(NamedTuple):
 class RankedTables:
     """The types, arrays and sizes of the functions that rank the inputs, walk the trees and sweep them."""
 
-    def __init__(self, ensemble: Ensemble, request: Request, symbols: Symbols, number: NumberType) -> None:
+    def __init__(
+        self, ensemble: Ensemble, request: Request, symbols: Symbols, number: NumberType, *, is_compact: bool
+    ) -> None:
+        """One that `is_compact` has whole scores, and a table of its own for single rows."""
+        self._is_compact = is_compact
         self._ensemble = ensemble
         self._symbols = symbols
         self._number = number
-        any_column = ensemble.schema.columns[0]  # a floating type treats all alike
-        self._ranked = ranked = rank_ensemble(ensemble, lambda thresholds: number.floor(thresholds, any_column))
+        self._ranked = ranked = rank_ensemble(ensemble, number.floor)
         self.rank_type = f"{ranked.rank_type}_t"
         self.rank_bits = 8 * ranked.rank_type.itemsize
         self.lowest_rank = f"INT{self.rank_bits}_MIN"
@@ -70,7 +73,8 @@ class RankedTables:
         #: The rows in a block of a batch. 0 says that there is no batch, or that it must take a row at a time.
         self.block_rows = next((size for size in sizes if request.batch and size * row_bytes <= _MOST_STACK_BYTES), 0)
         self.sweeps = bool(self.block_rows) and ranked.suits_sweep
-        self.walks = request.table_layout or (bool(self.block_rows) and not self.sweeps)
+        self.walks_trees = request.table_layout and not is_compact
+        self.walks = self.walks_trees or (bool(self.block_rows) and not self.sweeps)
 
     # The inputs.
 
@@ -88,6 +92,17 @@ class RankedTables:
             start += len(limits)
         return entries
 
+    @property
+    def is_known(self) -> str:
+        """An expression that is false if `value` is missing in the column at `position` among those of numbers."""
+        if self.has_missing_ranges:
+            return "(value < column->missing_from) | (value > column->missing_to)"
+        columns = [each.column for each in self._ranked.numbers]
+        literals = missing_literals(self._ensemble.schema, columns, self._number)
+        is_no_sentinel = is_known(literals, columns, lambda column: f"position != {columns.index(column)}")
+        is_number = f"value != {self._symbols.missing}" if self._number.is_integer else "value >= value"
+        return " && ".join(filter(None, [is_number, is_no_sentinel]))
+
     def _missing_range(self, field: StructField) -> tuple[float, float]:
         """The lowest and the highest value of the number type that mean missing. For none, the range is empty."""
         low, high = field.column.missing_range or (1.0, 0.0)
@@ -96,7 +111,9 @@ class RankedTables:
 
     @property
     def limits(self) -> ConstantArray:
-        limits = [self._literal(limit) for _, own in self._ranked.numbers for limit in own.tolist()]
+        columns = self._ensemble.schema.columns
+        spell = self._number.exact if self._number.is_integer else lambda limit, _: self._literal(limit)
+        limits = [spell(limit, columns[position]) for position, own in self._ranked.numbers for limit in own.tolist()]
         return self._array(self._number.type, "limits", limits)
 
     def _literal(self, value: float) -> str:
@@ -161,7 +178,7 @@ class RankedTables:
         roots = np.pad(walk.starts[:-1], (0, -self.tree_count % self.tree_group))
         return [
             self._whole_numbers("roots", roots),
-            self._array("double", "leaf_values", map(repr, distinct.ravel().tolist())),
+            self._values("leaf_values", distinct),
             self._whole_numbers("node_values", rows.ravel()),
         ]
 
@@ -173,7 +190,7 @@ class RankedTables:
                 f"{self._symbols.prefix}_test", "tests", sweep.tests, sweep.at_leaf, sweep.jump, sweep.tests.limit
             ),
             self._whole_numbers("test_ends", sweep.test_starts[1:]),
-            self._array("double", "swept_values", map(repr, sweep.values.ravel().tolist())),
+            self._values("swept_values", sweep.values),
             self._whole_numbers("leaf_starts", sweep.leaf_starts[:-1]),
         ]
 
@@ -182,6 +199,11 @@ class RankedTables:
         members = [array.tolist() for array in (tests.plane, *more, *([tests.mask] if self.has_masks else []))]
         form = _initializer(["%d"] * len(members))
         return self._array(item_type, name, map(form.__mod__, zip(*members, strict=True)))
+
+    def _values(self, name: str, values: Array) -> ConstantArray:
+        if self._is_compact:
+            return self._array("int32_t", name, values.ravel().astype(np.int64).tolist())
+        return self._array("double", name, map(repr, values.ravel().tolist()))
 
     def _whole_numbers(self, name: str, values: Array) -> ConstantArray:
         return self._array(_unsigned_type(int(values.max())), name, values.tolist())

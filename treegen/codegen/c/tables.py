@@ -8,6 +8,7 @@ from typing import NamedTuple
 from treegen._util.jit import without_loading_numba
 from treegen.codegen.c.numbers import NumberType
 from treegen.codegen.predicate import CategorySet, Predicate, branch_predicate
+from treegen.data.schema import Schema
 from treegen.model.tree import Tree
 
 # Upper bounds on the code for a Cortex-M4 at -Os, in bytes. The tests hold them against a compiler.
@@ -31,6 +32,8 @@ _BYTES_PER_MISSING_BYTE = 6
 _BYTES_PER_COLUMN_TEST = 8
 #: Each array starts at a multiple of this.
 _ALIGNMENT = 4
+#: The types that an AVR can read from flash, and the `pgm_read_` function for each.
+_FLASH_READERS = {"uint8_t": "byte", "int16_t": "word", "uint16_t": "word", "int32_t": "dword", "float": "float"}
 
 
 class TableEntry(NamedTuple):
@@ -73,21 +76,10 @@ class FlatTable:
                 self.sets += sum(1 << (code + 1) for code in predicate.codes).to_bytes(length, "little")
 
         #: Each literal that means missing in some tested column, and the columns in which it does.
-        self.missing_literals = defaultdict[str, list[int]](list)
-        for position in self.ordered_columns:
-            column = self.schema.columns[position]
-            for value in number.sentinels(column):
-                self.missing_literals[number.exact(value, column)].append(position)
+        self.missing_literals = missing_literals(self.schema, self.ordered_columns, number)
 
     def is_known(self, is_not_column: Callable[[int], str]) -> str:
-        """An expression that is false if `value` means missing in its column, or "" if no number does."""
-        parts = []
-        for literal, columns in self.missing_literals.items():
-            if columns == self.ordered_columns:
-                parts.append(f"value != {literal}")
-            else:
-                parts.append(f"(value != {literal} || ({' && '.join(map(is_not_column, columns))}))")
-        return " && ".join(parts)
+        return is_known(self.missing_literals, self.ordered_columns, is_not_column)
 
     def set_start(self, predicate: Predicate) -> int:
         """The byte at which a predicate's set starts, or 0 if it has none."""
@@ -99,6 +91,27 @@ class FlatTable:
             return self.number.literal(0)
         value = self.number.threshold(predicate.threshold, self.schema.columns[predicate.column])
         return f"-({self.number.type})HUGE_VAL" if value == -math.inf else self.number.literal(value)
+
+
+def missing_literals(schema: Schema, columns: list[int], number: NumberType) -> dict[str, list[int]]:
+    """Each literal that means missing in one of these columns, and those in which it does."""
+    literals = defaultdict[str, list[int]](list)
+    for position in columns:
+        column = schema.columns[position]
+        for value in number.sentinels(column):
+            literals[number.exact(value, column)].append(position)
+    return literals
+
+
+def is_known(literals: dict[str, list[int]], every_column: list[int], is_not_column: Callable[[int], str]) -> str:
+    """An expression that is false if `value` means missing in its column, or "" if no number does."""
+    parts = []
+    for literal, columns in literals.items():
+        if columns == every_column:
+            parts.append(f"value != {literal}")
+        else:
+            parts.append(f"(value != {literal} || ({' && '.join(map(is_not_column, columns))}))")
+    return " && ".join(parts)
 
 
 def _entries(tree: Tree, results: list[float]) -> list[TableEntry]:
@@ -211,3 +224,14 @@ class ConstantArray(NamedTuple):
     name: str
     items: list[str]
     in_flash: bool = False
+
+    @classmethod
+    def in_flash_if_possible(cls, item_type: str, name: str, items: list[str]) -> "ConstantArray":
+        return cls(item_type, name, items, in_flash=item_type in _FLASH_READERS)
+
+
+def flash_read(prefix: str, item_type: str, place: str) -> str:
+    """An expression for an item of such an array."""
+    if item_type not in _FLASH_READERS:
+        return place
+    return f"({item_type}){prefix.upper()}_READ({_FLASH_READERS[item_type]}, {place})"
