@@ -108,6 +108,11 @@ class _Source(NamedTuple):
     synthetic_share: float
 
 
+def folds_to_score(folds: int, rows: int) -> int:
+    """How many of the folds it takes to hold enough rows out."""
+    return math.ceil(_ENOUGH_HELD_OUT_ROWS * folds / rows)
+
+
 def distil_trees(forests: FoldForests, objective: Objective, growth: Growth, pool: ThreadPool) -> DistilledTrees:
     """Make the distillation sets, and grow a greedy tree on each."""
 
@@ -124,9 +129,8 @@ def distil_trees(forests: FoldForests, objective: Objective, growth: Growth, poo
         return DistilledTree(rows, columns, PruningPath.of(tree, objective.root_loss(rows)))
 
     folds = forests.folds
-    folds_needed = math.ceil(_ENOUGH_HELD_OUT_ROWS * len(folds) / len(forests.table))
     sources = [_Source(forests.clipped, [fold.forest for fold in folds], 1.0)]
-    for fold in folds[:folds_needed]:
+    for fold in folds[: folds_to_score(len(folds), len(forests.table))]:
         sources.append(_Source(forests.clipped.take(fold.training), [fold.forest], _FOLD_SYNTHETIC_SHARE))
     whole, *by_fold = map_with_progress(pool, "choosing a size", distil, sources)
     return DistilledTrees(whole, by_fold)

@@ -1,6 +1,6 @@
 """The steps of `-O`: fit forests, distil them into trees, choose a size, improve the tree, finish it and score it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from treegen.data.classes import weighted
 from treegen.data.folds import FoldSplitter
 from treegen.data.table import Table
 from treegen.grow.growth import grow
-from treegen.model.held_out import Estimate
+from treegen.model.held_out import Trial
 from treegen.model.record import Curve
 from treegen.model.tree import Tree
 from treegen.optimize.curve import SizeTrials, size_curve, sizes_to_score
@@ -29,11 +29,14 @@ _STEPS_PER_CELL = 2_000
 
 
 class Optimized(NamedTuple):
-    """A tree and, unless its table has one label, what trees of its size and of others score on held-out rows."""
+    """A tree and, unless its table has one label, what trees of its size and of others score on held-out rows.
+
+    The `trials` are those of its own size.
+    """
 
     tree: Tree
     curve: Curve | None = None
-    estimate: Estimate | None = None
+    trials: Sequence[Trial] = ()
 
 
 def optimize(
@@ -79,7 +82,7 @@ def optimize(
 
     if class_weights is not None:  # balanced weights tie at the root, and a fold may settle the tie otherwise
         trials[1] = [trial._replace(tree=trial.tree.with_outputs(tree.output[:1])) for trial in trials[1]]
-    return Optimized(tree, size_curve(objective, trials, tree.n_leaves), Estimate.of(trials[tree.n_leaves]))
+    return Optimized(tree, size_curve(objective, trials, tree.n_leaves), trials[tree.n_leaves])
 
 
 def _best_tree(

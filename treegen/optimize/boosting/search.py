@@ -1,0 +1,216 @@
+"""The steps of `--ensemble`: fit folds, choose a style and a size, compare with one tree, and fit all rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen._util.arrays import Floats, Ints
+from treegen._util.jit import worthwhile
+from treegen._util.threads import ThreadPool, cores
+from treegen.data.classes import weighted
+from treegen.data.folds import FoldSplitter
+from treegen.data.table import Table
+from treegen.model.compact import part_counts
+from treegen.model.ensemble import Ensemble
+from treegen.model.held_out import EnsembleTrial, Estimate, Trial, pooled_scores
+from treegen.model.metrics import ClassScores, Scores
+from treegen.model.record import Curve, Point
+from treegen.optimize.boosting.assemble import assemble
+from treegen.optimize.boosting.paths import Limits, Paths, Stage, fit_paths
+from treegen.optimize.boosting.problem import Problem, score_count
+from treegen.optimize.distilled_trees import folds_to_score
+from treegen.optimize.fold_forests import FOLDS
+from treegen.optimize.objective import Objective
+
+#: The other budgets on the curve, as multiples of the user's or, without one, of the size that was chosen.
+_BUDGET_FACTORS = (1 / 8, 1 / 4, 1 / 2, 2, 4)
+#: The folds have at most so many rows times scores. A larger table is searched on a sample.
+_MOST_SEARCHED = 100_000
+_MOST_SEARCHED_SCORES = 1_000_000
+#: An ensemble must take so many standard errors off the loss of having no tree. Noise seldom does.
+_CLEAR_STANDARD_ERRORS = 2
+#: It must also beat one tree by the worth of so many rows or, in a small table, by this much of the metric.
+_LEAST_GAIN_IN_ROWS = 3
+_LEAST_GAIN = 0.003
+#: In a regression, it must take this share off the tree's RMSE.
+_LEAST_RMSE_GAIN = 0.005
+#: More folds than two are fitted only as far as all have together so many rows times scores.
+_FOLD_WORK = 80_000
+_FEWEST_FOLDS = 2
+#: Boosting is slow uncompiled on the smallest table, so it counts as this much work.
+_STEPS = 10**9
+
+
+class Boosted(NamedTuple):
+    """What the search found. There is no `ensemble` if one tree does as well, and no `curve` if none could be tried."""
+
+    ensemble: Ensemble | None = None
+    curve: Curve | None = None
+    estimate: Estimate | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Folds:
+    """The `held` rows of each fold of a `problem`. `examples` are its rows without class weights."""
+
+    problem: Problem
+    examples: Table
+    held: list[Ints]
+    objective: Objective
+
+    def class_costs(self, stage: Stage) -> Floats:
+        rows = replace(self.problem.table, values=()).take(np.concatenate(self.held))
+        return self.objective.class_costs(rows, stage.predictions)
+
+    def estimate(self, stage: Stage) -> Estimate:
+        problem = self.problem
+        outputs = self.objective.best_outputs(stage.predictions, self.class_costs(stage))
+        if problem.table.schema.regression:
+            outputs = (outputs / problem.unit * problem.step + problem.centre) / (
+                problem.table.schema.target_scale or 1
+            )
+        labels = replace(self.examples, values=())
+        ends = np.cumsum(list(map(len, self.held)))
+        trials = [
+            EnsembleTrial(labels.take(held), own, labels.take(np.delete(np.arange(len(labels)), held)).plain_answer())
+            for held, own in zip(self.held, np.split(outputs, ends[:-1]), strict=True)
+        ]
+        return Estimate.of(trials)
+
+    def point(self, stage: Stage) -> Point:
+        return replace(self.objective.point(stage.leaves, self.estimate(stage).scores), bytes=stage.bytes)
+
+    def beats_no_tree(self, stage: Stage, start: Stage) -> bool:
+        """Whether it does so clearly. The rows of a group count as one piece of evidence."""
+        rows = np.concatenate(self.held)
+        gains = self.problem.weights[rows] * (start.losses - stage.losses)
+        if self.examples.groups is not None:
+            group_of_row = np.unique(self.examples.groups[rows], return_inverse=True)[1]
+            gains = np.bincount(group_of_row, gains).astype(np.float64)
+        return bool(gains.mean() > _CLEAR_STANDARD_ERRORS * gains.std() / math.sqrt(len(gains)))
+
+
+def boost(
+    examples: Table,
+    class_weights: Floats | None,
+    limits: Limits,
+    objective: Objective,
+    splitter: FoldSplitter,
+    *,
+    tree_trials: Sequence[Trial],
+    scored: bool,
+) -> Boosted:
+    """A sum of trees, if one does better on held-out rows than a single tree did in its `tree_trials`.
+
+    The `class_weights` shape it and decide that comparison, but enter none of its scores. Unless it is to be `scored`,
+    no larger budget is tried.
+    """
+    options = limits.options
+    examples = examples.take(weighted(examples, class_weights).row_weights() > 0)
+    table = weighted(examples, class_weights)
+    if table.unit_count() < 2 or options.max_depth == 0:
+        return Boosted()
+    worthwhile(_STEPS)
+    budget = options.max_bytes or math.inf
+    with ThreadPool(options.jobs or cores()) as pool:
+        whole = Problem.of(table, objective, pool)
+        folds = _folds(whole, examples, class_weights, objective, splitter, pool)
+        paths = fit_paths(folds.problem, folds.held, limits, budget * (max(_BUDGET_FACTORS) if scored else 1), pool)
+    chosen = paths.best_within(budget)
+    estimate = folds.estimate(chosen) if chosen else None
+    ensemble = None
+    is_useful = chosen and folds.beats_no_tree(chosen, paths.start)
+    if (
+        chosen
+        and estimate
+        and is_useful
+        and _beats_tree(chosen, estimate.scores, tree_trials, objective, class_weights)
+    ):
+        more_rows = len(table) / (len(folds.examples) - len(folds.held[0]))
+        ensemble = _fit_all(whole, limits, chosen, more_rows, folds.class_costs(chosen))
+    curve = _curve(folds, paths, options.max_bytes or (chosen.limit if chosen else 0), chosen, ensemble, limits)
+    return Boosted(ensemble, curve, estimate if ensemble else None)
+
+
+def _folds(
+    whole: Problem,
+    examples: Table,
+    class_weights: Floats | None,
+    objective: Objective,
+    splitter: FoldSplitter,
+    pool: ThreadPool,
+) -> _Folds:
+    """Those that `-O` scores its trees on or, of a large table, the same folds of a sample."""
+    fold_of_row = splitter.folds(whole.table, min(FOLDS, examples.unit_count()))
+    problem = whole
+    affordable = min(_MOST_SEARCHED, _MOST_SEARCHED_SCORES // score_count(examples))
+    if len(examples) > affordable:
+        sample = np.sort(np.random.default_rng(splitter.seed).permutation(len(examples))[:affordable])
+        examples = examples.take(sample)
+        fold_of_row = fold_of_row[sample]
+        problem = Problem.of(weighted(examples, class_weights), objective, pool)
+    numbers = np.unique(fold_of_row)
+    most_folds = max(_FOLD_WORK // (len(examples) * score_count(examples)), _FEWEST_FOLDS)
+    numbers = numbers[: min(folds_to_score(len(numbers), len(examples)), most_folds)]
+    held = [np.flatnonzero(fold_of_row == number) for number in numbers]
+    return _Folds(problem, examples, held, objective)
+
+
+def _beats_tree(
+    stage: Stage, scores: Scores, tree_trials: Sequence[Trial], objective: Objective, class_weights: Floats | None
+) -> bool:
+    """Whether an ensemble with these held-out `scores` does better than the tree, by more than a few rows could.
+
+    For classes, the gain in the metric is averaged with that in half the Brier score, which is on the scale of the
+    share of errors. The metric alone is so noisy that it often picks the worse model.
+    """
+    tree_scores = pooled_scores(tree_trials)
+    if not (isinstance(scores, ClassScores) and isinstance(tree_scores, ClassScores)):
+        return objective.point(0, scores).score < (1 - _LEAST_RMSE_GAIN) * objective.point(0, tree_scores).score
+    costs = np.ones(len(scores.classes)) if class_weights is None else class_weights
+    own, of_tree = (
+        objective.point(0, replace(each, confusion=each.confusion * costs[:, None])).score
+        for each in (scores, tree_scores)
+    )
+    gain = (own - of_tree + (_brier_score(tree_trials, costs) - stage.loss) / 2) / 2
+    return gain > min(_LEAST_GAIN_IN_ROWS / scores.rows, _LEAST_GAIN)
+
+
+def _brier_score(trials: Sequence[Trial], class_weights: Floats) -> float:
+    """The mean squared distance from the shares in each row's leaf to its true class."""
+    losses = []
+    weights = []
+    for tree, held, leaves, _ in trials:
+        shares = tree.shares()
+        losses.append((shares**2).sum(axis=1)[leaves] - 2 * shares[leaves, held.labels] + 1)
+        weights.append(held.row_weights() * class_weights[held.labels])
+    return float(np.average(np.concatenate(losses), weights=np.concatenate(weights)))
+
+
+def _fit_all(problem: Problem, limits: Limits, chosen: Stage, more_rows: float, class_costs: Floats) -> Ensemble | None:
+    """Go through the same stages with `more_rows` times the rows of a fold, for which a larger ensemble pays."""
+    size = min(round(chosen.limit * math.sqrt(more_rows)), limits.options.max_bytes or math.inf)
+    booster = limits.booster(problem, np.ones(len(problem.labels), np.bool_), chosen.style)
+    for limit in [*limits.stages(size - 1), int(size)]:
+        booster.grow(partial(limits.fullness, limit))
+    return assemble(booster, class_costs)
+
+
+def _curve(
+    folds: _Folds, paths: Paths, budget: int, chosen: Stage | None, ensemble: Ensemble | None, limits: Limits
+) -> Curve | None:
+    """The best stage for some budgets. The point of the `chosen` one has the size of the final `ensemble`."""
+    stages = dict.fromkeys(paths.best_within(math.ceil(factor * budget) + 1) for factor in _BUDGET_FACTORS)
+    points = {stage.bytes: folds.point(stage) for stage in stages if stage and stage is not chosen}
+    own = folds.point(chosen) if chosen else None
+    if own and ensemble:
+        own = replace(own, leaves=ensemble.n_leaves, bytes=limits.size_of(part_counts(ensemble)))
+    if own:
+        points[own.size] = own
+    rising = tuple(points[size] for size in sorted(points))
+    rows = sum(map(len, folds.held))
+    return Curve(folds.objective.metric, rows, rising, own if ensemble else None) if rising else None
