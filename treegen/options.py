@@ -202,6 +202,8 @@ class Learning(Growth):
         None, float, "Make -O maximise recall at this precision.", "P", least=0, most=1
     )
     max_bytes: int | None = option(None, int, "-O within this much Cortex-M4 flash, as --layout table.", "N", least=1)
+    ensemble: bool = option(False, bool, "Let -O build a sum of small trees, where that does better than one.")
+    trees: int | None = option(None, int, "--ensemble with at most this many trees.", "N", least=1, most=10_000)
     shortest: bool = option(False, bool, "Search for the fewest leaves that reproduce every example.")
     effort: float | None = option(
         None, float, "Let --shortest search N times as long.  [default: 1, about 10 s]", "N", least=0, most=10**6
@@ -211,7 +213,11 @@ class Learning(Growth):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "optimize", self.optimize or self.max_bytes is not None)
+        object.__setattr__(self, "ensemble", self.ensemble or self.trees is not None)
+        object.__setattr__(self, "optimize", self.optimize or self.ensemble or self.max_bytes is not None)
+        for name in ("prune", "min_precision", "multiway") if self.ensemble else ():
+            if getattr(self, name) is not getattr(Learning, name):
+                raise OptionError(f"{flag(name)} is for a single tree; leave it out, or --ensemble and --trees")
         if not self.optimize and (self.metric or self.min_precision is not None):
             raise OptionError(f"{'--metric' if self.metric else '--min-precision'} says what -O aims for; add -O")
         if self.min_precision is not None and self.metric not in (None, "f1"):

@@ -10,14 +10,15 @@ import numpy as np
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.errors import DataError, OptionError, require, show
 from treegen.api.functions import build, read
-from treegen.api.model import Model, announce
+from treegen.api.model import Model, announce, inputs_for
 from treegen.data.classes import class_weights, weighted
 from treegen.data.table import Table
 from treegen.data.text import Label, column_names, label_text
 from treegen.io.frames import frame_columns
 from treegen.io.infer.identifiers import identifies_rows
 from treegen.io.infer.target import refuse_many
-from treegen.options import Learning
+from treegen.model.scores import predicted_outputs
+from treegen.options import Learning, Parsing
 
 require("sklearn", "sklearn", "treegen.sklearn")
 
@@ -55,9 +56,19 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def apply(self, X: Any) -> Ints:
-        """The node that is each row's leaf."""
+        """The node that is each row's leaf. An ensemble gives a column for each tree."""
+        rows = self._rows(X)
+        return self.model_.apply(rows)
+
+    def _rows(self, X: Any) -> dict[str, Any]:
         check_is_fitted(self)
-        return self.model_.apply(dict(zip(self.model_.columns, self._columns(X, reset=False), strict=True)))
+        return dict(zip(self.model_.columns, self._columns(X, reset=False), strict=True))
+
+    def _outputs(self, X: Any) -> Array:
+        rows = self._rows(X)
+        predictor = self.model_.saved.predictor
+        inputs = inputs_for(predictor, rows, Parsing())
+        return predicted_outputs(predictor, inputs.values, inputs.rows)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -158,13 +169,13 @@ class TreeClassifier(ClassifierMixin, _ForClasses, _Tree):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """The label for each row."""
-        leaves = self.apply(X)
-        return np.asarray(self.classes_[self.model_.tree.output][leaves])
+        outputs = self._outputs(X)
+        return np.asarray(self.classes_[outputs])
 
     def predict_proba(self, X: Any) -> Floats:
-        """The share of each of `classes_` in each row's leaf."""
-        leaves = self.apply(X)
-        return self.model_.tree.shares().take(leaves, axis=0)
+        """The probability of each of `classes_`. Of one tree, that is its share in each row's leaf."""
+        rows = self._rows(X)
+        return self.model_.predict_proba(rows)
 
 
 class TreeRegressor(RegressorMixin, _ForNumbers, _Tree):  # type: ignore[misc]
@@ -183,5 +194,4 @@ class TreeRegressor(RegressorMixin, _ForNumbers, _Tree):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         """The number for each row."""
-        leaves = self.apply(X)
-        return np.asarray(self.model_.tree.output[leaves])
+        return self._outputs(X)

@@ -22,6 +22,7 @@ from treegen.io.encoding import decode
 from treegen.io.file import load_file
 from treegen.io.infer.rule_cells import dash_notes
 from treegen.io.read import read_table
+from treegen.model.ensemble import Ensemble
 from treegen.model.importers.assemble import UNNAMED_TARGET, ImportOptions
 from treegen.model.importers.contest import read_contest
 from treegen.model.importers.ensembles import Imported, import_file, import_object
@@ -32,7 +33,8 @@ from treegen.model.importers.xgboost import read_xgboost_object
 from treegen.model.metrics import score
 from treegen.model.model_data import ModelData
 from treegen.model.rounding import with_thresholds_on_scales
-from treegen.model.route import predict, route
+from treegen.model.route import route
+from treegen.model.scores import predicted_outputs
 from treegen.model.serialize.read import from_json
 from treegen.options import Emitting, Growth, Learning, Parsing, RandomTrees, Reading, RuleOptions, take_options
 from treegen.prune.unused import without_untested_categories
@@ -82,7 +84,9 @@ def build(
         raise OptionError("--validation is for pruning; add --prune f1 or --prune accuracy")
     table = table_for(data, reading, rule_options)
     if trace and (learning.optimize or learning.shortest or table.rules):
-        raise OptionError("--trace shows greedy growth, which -O, --shortest and rules go beyond; leave it out")
+        raise OptionError(
+            "--trace shows greedy growth, which -O, --ensemble, --shortest and rules go beyond; leave it out"
+        )
     name = str(name or table.read_report.stem)
     if table.rules:
         return _from_rules(table, learning, rule_options, name)
@@ -113,19 +117,27 @@ def _from_examples(table: Table, recipe: Recipe, trace: bool) -> Model:
     """Learn the tree, and add the scores and the trace that were asked for."""
     options = recipe.options
     learned = recipe.learn(table)
-    tree = learned.saved.tree
+    predictor = learned.saved.predictor
     record = learned.saved.record
     cv = None
     if options.cv:
         cv = recipe.cross_validate(table, options.cv)
-        record = record.with_estimate("cross_validation", cv, tree)
-    if table.schema.regression and not learned.pruning:  # for classes, the counts in the leaves give these scores
-        record = replace(record, training=score(table, predict(tree, table)))
+        record = record.with_estimate("cross_validation", cv, predictor)
+    # For a tree of classes, the counts in the leaves give these scores.
+    if (table.schema.regression or isinstance(predictor, Ensemble)) and not learned.pruning:
+        record = replace(record, training=score(table, predicted_outputs(predictor, table.values, len(table))))
     steps = None
     if trace:
         steps = trace_text(learned.grown, replay(learned.grown, learned.training, options), options)
-    saved = replace(learned.saved, predictor=without_untested_categories(tree), record=record)
-    return Model(saved, pruning=learned.pruning, cv=cv, trace=steps, curve=learned.curve, proof=learned.proof)
+    saved = replace(learned.saved, predictor=without_untested_categories(predictor), record=record)
+    return Model(
+        saved,
+        pruning=learned.pruning,
+        cv=cv,
+        trace=steps,
+        curve=record.byte_curve if isinstance(predictor, Ensemble) else learned.curve,
+        proof=learned.proof,
+    )
 
 
 def _from_rules(table: Table, learning: Learning, rule_options: RuleOptions, name: str) -> Model:

@@ -1,10 +1,13 @@
-"""The pipeline from a table to a tree, and its cross-validation."""
+"""The pipeline from a table to a tree or an ensemble, and its cross-validation."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from treegen._util.arrays import Floats
 from treegen._util.errors import DataError, OptionError, counted, show
 from treegen._util.progress import report, unwatched
+from treegen.codegen.c.compact import compact_bytes
 from treegen.codegen.c.emitter import table_bytes
 from treegen.data.classes import class_weights, positive_class, require_classes, weighted
 from treegen.data.folds import FoldSplitter
@@ -12,13 +15,17 @@ from treegen.data.table import Table
 from treegen.exact.from_examples import shortest_for_examples
 from treegen.exact.shortest import Proof
 from treegen.grow.growth import grow
-from treegen.model.held_out import Estimate, Trial
+from treegen.model.ensemble import Ensemble, Predictor
+from treegen.model.held_out import EnsembleTrial, Estimate, Trial
 from treegen.model.model_data import ModelData
 from treegen.model.record import Curve, Record
 from treegen.model.rounding import with_thresholds_on_scales
+from treegen.model.scores import predicted_outputs
 from treegen.model.tree import Tree
+from treegen.optimize.boosting.paths import Limits
+from treegen.optimize.boosting.search import boost
 from treegen.optimize.objective import CLASS_OBJECTIVES, Objective, RecallObjective, RmseObjective
-from treegen.optimize.search import optimize
+from treegen.optimize.search import Optimized, optimize
 from treegen.options import Learning
 from treegen.prune.pruning import Pruning, prune
 
@@ -84,8 +91,11 @@ class Recipe:
 
         record = Record()
         proof = None
+        tree_trials: Sequence[Trial] = ()
         if options.optimize:
-            tree, record = self._optimized(table, weights, scored)
+            tree, curve, tree_trials = self._optimized(table, weights, scored or options.ensemble)
+            if tree_trials:
+                record = Record(curve=curve).with_estimate("search", Estimate.of(tree_trials), tree)
         elif options.search_effort is not None:
             tree, proof = shortest_for_examples(training.counted_rows(), options, options.search_effort)
         else:
@@ -93,17 +103,29 @@ class Recipe:
         tree = with_thresholds_on_scales(tree)
 
         saved = ModelData(tree, self.name, self.positive, None if weights is None else tuple(weights.tolist()), record)
+        if options.ensemble and options.trees != 1 and tree_trials:
+            saved = self._boosted(saved, table, weights, tree_trials, scored)
         pruning = None
         if validation is not None:
             saved, pruning = prune(saved, validation, options.prune, held_out)
         return Learned(saved, pruning, grown=tree, training=training, curve=record.curve, proof=proof)
 
-    def _optimized(self, table: Table, weights: Floats | None, scored: bool) -> tuple[Tree, Record]:
+    def _optimized(self, table: Table, weights: Floats | None, scored: bool) -> Optimized:
         fits = self._fits if self.options.max_bytes else None
-        found = optimize(table, weights, self.options, self._objective(table), self.splitter, fits=fits, scored=scored)
-        if not found.estimate:
-            return found.tree, Record()
-        return found.tree, Record(curve=found.curve).with_estimate("search", found.estimate, found.tree)
+        return optimize(table, weights, self.options, self._objective(table), self.splitter, fits=fits, scored=scored)
+
+    def _boosted(
+        self, saved: ModelData, table: Table, weights: Floats | None, tree_trials: Sequence[Trial], scored: bool
+    ) -> ModelData:
+        """An ensemble in place of the tree of `-O`, if one does better."""
+        limits = Limits(self.options, partial(compact_bytes, table.schema, self.number))
+        found = boost(
+            table, weights, limits, self._objective(table), self.splitter, tree_trials=tree_trials, scored=scored
+        )
+        if not (found.ensemble and found.estimate):
+            return replace(saved, record=replace(saved.record, byte_curve=found.curve))
+        record = Record(byte_curve=found.curve).with_estimate("search", found.estimate, found.ensemble)
+        return replace(saved, predictor=found.ensemble, record=record)
 
     def _fits(self, tree: Tree) -> bool:
         """Whether the tree, as a C table, is within `--max-bytes`."""
@@ -147,20 +169,30 @@ class Recipe:
 
     def cross_validate(self, table: Table, count: int) -> CrossValidation:
         folds = self.splitter.folds(table, count)
-        trials = []
+        trials: list[Trial | EnsembleTrial] = []
+        leaves = 0
         for fold in range(count):
             report("cross-validating", fold / count)
+            training = table.take(folds != fold)
+            held = table.take(folds == fold)
             try:
-                trials.append(self.trial(table.take(folds != fold), table.take(folds == fold)))
+                predictor = self._quietly_learned(training)
             except DataError as error:
                 raise DataError(f"in fold {fold + 1} of {count}, {error}") from None
-        mean_leaves = sum(trial.tree.n_leaves for trial in trials) / count
+            leaves += predictor.n_leaves
+            if isinstance(predictor, Ensemble):
+                outputs = predicted_outputs(predictor, held.values, len(held))
+                trials.append(EnsembleTrial(held, outputs, training.plain_answer()))
+            else:
+                trials.append(Trial.of(predictor, held, training.plain_answer()))
         return CrossValidation(
-            **vars(Estimate.of(trials)), folds=count, manner=self.splitter.describe(table), mean_leaves=mean_leaves
+            **vars(Estimate.of(trials)), folds=count, manner=self.splitter.describe(table), mean_leaves=leaves / count
         )
 
     def trial(self, training: Table, held: Table) -> Trial:
-        """Learn from `training`, and answer the `held` rows."""
+        """Learn a single tree from `training`, and answer the `held` rows."""
+        return Trial.of(self._quietly_learned(training).trees[0], held, training.plain_answer())
+
+    def _quietly_learned(self, training: Table) -> Predictor:
         with unwatched():
-            tree = self.learn(training, scored=False).saved.tree
-        return Trial.of(tree, held, training.plain_answer())
+            return self.learn(training, scored=False).saved.predictor

@@ -51,6 +51,7 @@ cli.command_class = Command
         "build golf.csv --emit c",
         "build golf.csv -o golf.c -o golf.h -o golf.json",
         "build sensors.csv -O --max-leaves 32 -o fault.c",
+        "build sensors.csv --ensemble --max-bytes 2048 --number float -o fault.h",
         "build gestures/ --label-from-name -o gestures.h",
         "build golf.csv --criterion entropy --multiway --trace",
         "build shipping.csv --dont-care - --shortest --emit c",

@@ -13,15 +13,17 @@ from treegen._util.errors import counted
 from treegen.api.model import Model
 from treegen.api.quick_check import quick_check
 from treegen.api.recipe import CrossValidation, Recipe
+from treegen.codegen.c.compact import compact_bytes
 from treegen.codegen.c.emitter import table_bytes
 from treegen.data.contradictions import contradicting_rows
 from treegen.data.table import Table
 from treegen.data.text import label_text
+from treegen.model.compact import part_counts
 from treegen.model.describe import printable
 from treegen.model.ensemble import Ensemble
 from treegen.model.metrics import Scores, score
 from treegen.model.record import Curve
-from treegen.model.route import predict
+from treegen.model.scores import predicted_outputs
 from treegen.options import Learning, Reading
 from treegen.view.ensemble import columns_by_importance, ensemble_size
 from treegen.view.text.grid import grid
@@ -34,6 +36,8 @@ Entry = tuple[str, str]
 _MOST_NAMES = 8
 #: Below this share of the rows, accuracy says little about a class.
 _RARE = 0.2
+#: Fewer spare bytes than this seldom buy an ensemble that beats one tree.
+_LEAST_SPARE_BYTES = 400
 
 
 @dataclass(frozen=True)
@@ -56,20 +60,29 @@ def build_summary(model: Model, table: Table, run: Invocation) -> str:
         *_proof(model, run.learning),
         *_fit(model, table),
         *_search(model, run.learning),
+        *_ensembles(model, run.learning),
         *_pruning(model),
     ]
     if run.table_number:
-        entries.append(_flash(model, run.table_number))
+        entries += _flash(model, run.table_number, run.learning)
     if model.cv:
-        entries += _cross_validation(model.cv, model.saved.positive)
+        entries += _cross_validation(model.cv, model.saved.positive, "model" if run.learning.ensemble else "tree")
     if not (table.rules or run.learning.shortest or run.learning.optimize or run.learning.prune):
         entries += _new_rows(model, table, run)
     return _lines(entries)
 
 
-def _flash(model: Model, number: str) -> Entry:
-    size = table_bytes(model.tree, number)
-    return "flash", f"at most {size:,} bytes for table and loop on a Cortex-M4, with --layout table --number {number}"
+def _flash(model: Model, number: str, learning: Learning) -> Iterator[Entry]:
+    predictor = model.saved.predictor
+    if isinstance(predictor, Ensemble):
+        size = compact_bytes(predictor.schema, number, part_counts(predictor))
+    else:
+        size = table_bytes(predictor, number)
+    yield "flash", f"at most {size:,} bytes for table and loop on a Cortex-M4, with --layout table --number {number}"
+    spare = (learning.max_bytes or 0) - size
+    is_open = not (learning.ensemble or learning.prune or learning.min_precision is not None)
+    if is_open and spare >= max(size, _LEAST_SPARE_BYTES) and model.n_leaves > 1:
+        yield "hint", f"{spare:,} bytes are left over; --ensemble can spend them on a sum of trees"
 
 
 def _new_rows(model: Model, table: Table, run: Invocation) -> Iterator[Entry]:
@@ -164,7 +177,7 @@ def _target(model: Model, table: Table, reading: Reading) -> Entry:
 
 def _columns(model: Model) -> Entry:
     names = model.columns
-    tested = [names[column] for column in model.tree.tested]
+    tested = [names[column] for column in model.saved.predictor.tested]
     text = f"{len(tested):,} of {len(names):,} used"
     if tested:
         text += f": {_some(tested)}"
@@ -172,7 +185,8 @@ def _columns(model: Model) -> Entry:
 
 
 def _size(model: Model) -> Entry:
-    return "tree", f"{counted(model.n_leaves, 'leaf')}, depth {model.depth:,}"
+    size = f"{counted(model.n_leaves, 'leaf')}, depth {model.depth:,}"
+    return ("trees", f"a sum of {model.n_trees:,}, with {size}") if model.is_ensemble else ("tree", size)
 
 
 def _proof(model: Model, learning: Learning) -> Iterator[Entry]:
@@ -195,12 +209,13 @@ def _fit(model: Model, table: Table) -> Iterator[Entry]:
         yield "rules", f"honoured on all {counted(model.tree.weight[0], 'input')} that their values make"
         return
     table = table.counted_rows()
-    tree = model.tree
-    if table.schema.regression or table.weights is not None or model.saved.class_weights or model.pruning:
-        answers = predict(tree, table)
+    predictor = model.saved.predictor
+    has_other_counts = table.weights is not None or model.saved.class_weights or model.pruning
+    if isinstance(predictor, Ensemble) or table.schema.regression or has_other_counts:
+        answers = predicted_outputs(predictor, table.values, len(table))
         right = int((answers == table.labels).sum())
     else:  # the counts are those of these very rows
-        right = int(tree.counts[tree.is_leaf, tree.output[tree.is_leaf]].sum())
+        right = int(predictor.counts[predictor.is_leaf, predictor.output[predictor.is_leaf]].sum())
     fit = f"reproduces {right:,} of {counted(len(table), 'example')}"
     if table.schema.regression and right < len(table):
         fit += f", {_scores(score(table, answers), None)}"
@@ -231,7 +246,7 @@ def _pruning(model: Model) -> Iterator[Entry]:
 def _search(model: Model, learning: Learning) -> Iterator[Entry]:
     """What `-O` expects on new rows, at the size that it chose and at others."""
     curve = model.curve
-    if not curve:
+    if not (curve and curve.chosen):
         return
     name = curve.title(None if model.positive is None else label_text(model.positive))
     use = "kept to check the precision" if curve.metric == "recall" else "held out in turn"
@@ -239,12 +254,30 @@ def _search(model: Model, learning: Learning) -> Iterator[Entry]:
     yield "estimate", f"{name} about {estimate} on new rows, from {counted(curve.rows, 'row')} {use}"
     if model.saved.record.baseline and curve.metric in ("accuracy", "rmse") and not (model.cv or model.pruning):
         yield "  baseline", baseline_text(model.saved.record.baseline)
+    if model.is_ensemble:
+        return
     mark = "<- chosen, then pruned" if model.pruning else "<- chosen"
     heading, *lines = _curve_lines(curve, name, mark)
     yield "sizes", heading
     for line in lines:
         yield "", line
     yield from _size_advice(model, curve, learning)
+
+
+def _ensembles(model: Model, learning: Learning) -> Iterator[Entry]:
+    """What sums of trees scored for this budget and for others."""
+    curve = model.saved.record.byte_curve
+    if learning.ensemble and learning.trees != 1 and not model.is_ensemble:
+        yield "ensemble", "no sum of trees within the limits did clearly better on held-out rows, so one tree is kept"
+    if not curve:
+        return
+    name = curve.title(None if model.positive is None else label_text(model.positive))
+    heading, *lines = _curve_lines(curve, name, "<- chosen")
+    yield "sizes" if model.is_ensemble else "", heading
+    for line in lines:
+        yield "", line
+    if model.is_ensemble and not learning.max_bytes:
+        yield "", "add --max-bytes N for another size"
 
 
 def _curve_score(curve: Curve, value: float) -> str:
@@ -254,12 +287,14 @@ def _curve_score(curve: Curve, value: float) -> str:
 def _curve_lines(curve: Curve, metric_name: str, mark: str) -> list[str]:
     """The score of each size as a table, with `mark` beside the chosen one."""
     shows_errors = curve.metric == "recall"
-    headings = ["leaves", metric_name]
+    headings = ["bytes", "leaves", metric_name] if curve.unit == "byte" else ["leaves", metric_name]
     if shows_errors:
         headings += ["precision", "false alarms", "misses"]
     rows = [[*headings, ""]]
     for point in curve.points:
         cells = [f"{point.leaves:,}", _curve_score(curve, point.score)]
+        if point.bytes:
+            cells.insert(0, f"{point.bytes:,}")
         if shows_errors:
             cells += [f"{point.precision:.4f}", f"{point.false_alarms:.2%}", f"{point.misses:.2%}"]
         rows.append([*cells, mark if point == curve.chosen else ""])
@@ -269,7 +304,7 @@ def _curve_lines(curve: Curve, metric_name: str, mark: str) -> list[str]:
 def _size_advice(model: Model, curve: Curve, learning: Learning) -> Iterator[Entry]:
     """How to get another size, or why the tree has no test. It names no option that was given."""
     limited = learning.max_leaves or learning.max_bytes or learning.max_depth is not None
-    if curve.chosen.leaves > 1:
+    if curve.chosen and curve.chosen.leaves > 1:
         if not limited:
             yield "", "add --max-leaves N for another size"
     elif curve.metric == "recall":
@@ -284,7 +319,7 @@ def _size_advice(model: Model, curve: Curve, learning: Learning) -> Iterator[Ent
         yield "no test", f"{reason}; {', or '.join(remedies)}"
 
 
-def _cross_validation(cv: CrossValidation, positive: int | None) -> Iterator[Entry]:
+def _cross_validation(cv: CrossValidation, positive: int | None, noun: str) -> Iterator[Entry]:
     yield "cv", f"{cv.folds}-fold cross-validation ({cv.manner}), {cv.mean_leaves:,.1f} leaves on average"
-    yield "  tree", _scores(cv.scores, positive)
+    yield f"  {noun}", _scores(cv.scores, positive)
     yield "  baseline", baseline_text(cv.baseline)
