@@ -35,7 +35,7 @@ function contributions(row, score) {
     if (place < 0 || place >= values[0].length) return;
     for (let node = leaf; node > 0; node = nodes[node][0]) {
       const parent = nodes[node][0];
-      amounts[columns[parent]] += (values[node][place] - values[parent][place]) / data.divisor;
+      amounts[columns[parent]] += (values[node][place] - values[parent][place]) * data.unit;
     }
   });
   return amounts;
@@ -59,7 +59,8 @@ function clearAmounts() {
 function explain() {
   if (fields.some(({ input }) => input.ariaInvalid === "true")) return clearAmounts();
   const row = Object.fromEntries(fields.map((field) => [field.key, understand(field, field.input.value).value]));
-  const scores = globalThis.treegenScores(row), score = scores.indexOf(Math.max(...scores));
+  const scores = data.isNumber ? [globalThis.treegenAnswer(row)] : globalThis.treegenScores(row);
+  const noun = data.isNumber ? "answer" : "score", score = scores.indexOf(Math.max(...scores));
   const probabilities = globalThis.treegenProbabilities?.(row), label = data.classes[scores.length > 1 ? score : 1];
   byId("basis").textContent = probabilities ? `probability ${Math.max(...probabilities).toPrecision(4)}` : "";
   byId("result").style.removeProperty("--colour");
@@ -67,12 +68,12 @@ function explain() {
   const moved = contributions(row, score).map((amount, column) => [data.columns[column], amount])
     .filter(([, amount]) => amount).sort(([, one], [, other]) => Math.abs(other) - Math.abs(one));
   const total = (entries) => entries.reduce((sum, [, amount]) => sum + amount, 0), others = moved.slice(MOST_AMOUNTS);
-  byId("contributions-note").textContent = `To the score${label === undefined ? "" : ` of class ${label}`}, for the row that you typed.`;
+  byId("contributions-note").textContent = `To the ${noun}${label === undefined ? "" : ` of class ${label}`}, for the row that you typed.`;
   byId("amounts").replaceChildren(
     ...moved.slice(0, MOST_AMOUNTS).map(([name, amount]) => amountRow(name, amount, Math.abs(moved[0][1]))),
     ...(others.length ? [amountRow(`${others.length} more`, total(others))] : []),
     amountRow("before any test", scores[score] - total(moved)),
-    amountRow("score", scores[score]),
+    amountRow(noun, scores[score]),
   );
 }
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from treegen._util.arrays import Floats
 from treegen._util.errors import counted
 from treegen.data.column import NumberColumn
@@ -25,13 +27,20 @@ _NEGLIGIBLE = 1e-34
 
 @dataclass(frozen=True)
 class MemberData(ModelData):
-    """One tree of an ensemble. Its numbers are parts of a score, and the name of its target says which tree it is."""
+    """One tree of an ensemble. Its numbers are parts of a score, and the name of its target says which tree it is.
+
+    Where leaves add to the scores of several classes, `additions` has each node's values, and `tree` gives the class
+    that gains most.
+    """
+
+    is_rounded: bool = False
+    additions: Floats | None = None
 
     @cached_property
     def examples(self) -> Floats:
         """Its counts are of all rows. For the bars of a picture, each class has its share of them."""
         tree = self.tree
-        return tree.counts * tree.value if tree.schema.classes else tree.counts
+        return tree.counts * tree.shares() if tree.schema.classes else tree.counts
 
 
 class _RoundedNumbers(NumberColumn):
@@ -53,17 +62,22 @@ def shown_trees(saved: ModelData, numbers: Iterable[int]) -> Iterator[ModelData]
         yield saved
         return
     schema = ensemble.schema
-    columns = tuple(_RoundedNumbers(each.name) if isinstance(each, NumberColumn) else each for each in schema.columns)
+    columns = schema.columns
+    if ensemble.is_imported:
+        columns = tuple(_RoundedNumbers(each.name) if isinstance(each, NumberColumn) else each for each in columns)
     for number in numbers:
         tree = ensemble.trees[number - 1]
         title = f"{schema.target}: tree {number:,} of {len(ensemble.trees):,}"
+        additions = tree.value if ensemble.leaf_width > 1 and ensemble.link.uses_exp else None
+        if additions is not None:
+            tree = replace(tree, value=np.eye(ensemble.n_scores)[additions.argmax(axis=1)])
         if ensemble.leaf_width > 1:
             tree = replace(tree, schema=replace(schema, columns=columns, target=title), decision=LargestShare())
         else:
             if schema.classes:
                 title += f", for class {score_class(ensemble, ensemble.first_score[number - 1])}"
             tree = replace(tree, schema=replace(tree.schema, columns=columns, target=title))
-        yield MemberData(tree, saved.name)
+        yield MemberData(tree, saved.name, is_rounded=ensemble.is_imported, additions=additions)
 
 
 def score_class(ensemble: Ensemble, score: int) -> str:
@@ -74,7 +88,8 @@ def score_class(ensemble: Ensemble, score: int) -> str:
 def ensemble_size(ensemble: Ensemble) -> str:
     """`200 trees from LightGBM, 6,200 leaves, depth 12`."""
     trees = counted(len(ensemble.trees), "tree")
-    return f"{trees} from {printable(ensemble.source)}, {counted(ensemble.n_leaves, 'leaf')}, depth {ensemble.depth:,}"
+    source = f" from {printable(ensemble.source)}" if ensemble.is_imported else ""
+    return f"{trees}{source}, {counted(ensemble.n_leaves, 'leaf')}, depth {ensemble.depth:,}"
 
 
 def answer_rule(ensemble: Ensemble) -> str:
@@ -87,9 +102,13 @@ def answer_rule(ensemble: Ensemble) -> str:
     if ensemble.schema.classes:
         first, second = map(printable, ensemble.schema.class_names)
         return f"class {second} if {score} is above {ensemble.link.even_score:g}, and otherwise class {first}"
-    return {"exp": f"e to the power of {score}", "logistic": f"the logistic function of {score}"}.get(
-        ensemble.link.name, score
-    )
+    link = ensemble.link
+    if link.uses_exp:
+        return f"e to the power of {score}" if link.name == "exp" else f"the logistic function of {score}"
+    scale = ensemble.schema.target_scale or 1
+    if link.slope != 1 or scale != 1:
+        score = f"{link.slope / scale:.6g} times {score}"
+    return f"{score}, plus {link.offsets[0] / scale:.6g}" if any(link.offsets) else score
 
 
 def columns_by_importance(ensemble: Ensemble) -> list[int]:

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from treegen._util.arrays import Floats, Ints
-from treegen.model.describe import answer_text, printable
+from treegen.model.describe import answer_text, answer_texts, printable
 from treegen.model.metrics import Scores, ratio, score_leaves
 from treegen.model.model_data import ModelData
 from treegen.model.tree import Tree
@@ -35,6 +35,10 @@ class TaskView(ABC):
     def __init__(self, saved: ModelData) -> None:
         self.saved = saved
         self.tree = saved.tree
+
+    def answers(self, nodes: Ints) -> list[str]:
+        """What each node gives."""
+        return answer_texts(self.tree, nodes)
 
     @abstractmethod
     def legend(self) -> list[tuple[str, str]]:
@@ -188,8 +192,39 @@ class MemberView(MeanView):
     noun = "value"
 
 
+class AdditionsView(ClassView):
+    """A leaf adds to the scores of a few classes, and has the colour of the one that gains most."""
+
+    def __init__(self, saved: ModelData, additions: Floats) -> None:
+        super().__init__(saved)
+        self.additions = additions
+
+    def answers(self, nodes: Ints) -> list[str]:
+        """`+12 setosa, -4 virginica`, the largest first."""
+        names = list(map(printable, self.tree.schema.class_names))
+        texts = []
+        for values in self.additions[nodes].tolist():
+            served = sorted((each for each in range(len(names)) if values[each]), key=lambda each: -values[each])
+            texts.append(", ".join(f"{values[each]:+.6g} {names[each]}" for each in served) or "nothing")
+        return texts
+
+    def remarks(self, nodes: Ints, answers: list[str]) -> list[str]:
+        return [""] * len(nodes)
+
+    def colours(self, nodes: Ints) -> list[str]:
+        gains = (self.additions[nodes].max(axis=1) > 0) & self.tree.is_leaf[nodes]
+        return [colour if own else OTHER for colour, own in zip(super().colours(nodes), gains.tolist(), strict=True)]
+
+    def bars(self, nodes: Ints) -> list[ShareBar]:
+        """The bar shows the node's share of the rows, since the counts do not tell their classes."""
+        shares = ratio(self.tree.weight[nodes], self.tree.weight[0]).tolist()
+        return [[(colour, share)] for colour, share in zip(self.colours(nodes), shares, strict=True)]
+
+
 def task_view(saved: ModelData) -> TaskView:
     """The view that suits the model's task."""
+    if isinstance(saved, MemberData) and saved.additions is not None:
+        return AdditionsView(saved, saved.additions)
     if saved.tree.schema.classes:
         return ClassView(saved)
     return MemberView(saved) if isinstance(saved, MemberData) else MeanView(saved)

@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen._util.arrays import Bools, Ints
 from treegen._util.errors import counted
-from treegen.model.describe import Relation, answer_texts, count_texts, outcomes, printable
+from treegen.model.describe import Relation, count_texts, outcomes, printable
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 from treegen.view.context import FALLBACK_NOTE, size_text
@@ -101,7 +101,7 @@ def tree_view(saved: ModelData, depth: int | None = None, limits: FoldLimits | N
     hidden = np.where(cut & ~tree.is_leaf, tree.leaves_below, 0)
     nodes = _node_views(saved, np.flatnonzero(tree.kept_by(cut) & ~left_out), hidden)
     notes = [Footnote(FALLBACK_NOTE)] if len(nodes) > 1 else []
-    if isinstance(saved, MemberData) and notes:
+    if isinstance(saved, MemberData) and saved.is_rounded and notes:
         notes.append(Footnote(ROUNDED_NOTE))
     if saved.class_weights:
         notes.append(Footnote("Class weights chose the answers; the bars and counts show the examples without them."))
@@ -139,7 +139,7 @@ def _node_views(saved: ModelData, nodes: Ints, hidden: Ints) -> list[NodeView]:
     """Each field is worked out for all `nodes` at once, since the report has every node of a large tree."""
     tree = saved.tree
     task = task_view(saved)
-    answers = answer_texts(tree, nodes)
+    answers = task.answers(nodes)
     titles = [
         answer if column == LEAF else printable(tree.schema.columns[column].name)
         for column, answer in zip(tree.column[nodes].tolist(), answers, strict=True)

@@ -31,7 +31,8 @@ class Chart(NamedTuple):
     metric: str
     rows: int
     points: list[ChartPoint]
-    chosen: ChartPoint
+    chosen: ChartPoint | None
+    unit: str
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     frame: tuple[int, int, int, int] = (_LEFT, _RIGHT, _TOP, _BOTTOM)
@@ -39,35 +40,37 @@ class Chart(NamedTuple):
 
 def chart(curve: Curve, positive: str | None) -> Chart:
     """`positive` is the name of the positive class, for the title."""
-    largest = max(curve.points[-1].leaves, 2)
+    smallest = 10 ** math.floor(math.log10(curve.points[0].bytes or 1))
+    largest = max(curve.points[-1].size, 2 * smallest)
     scores = [point.score for point in curve.points]
     levels = _round_levels(min(scores), max(scores))
 
-    def x_of(leaves: int) -> float:
-        return round(_LEFT + _INSET + (_RIGHT - _LEFT - 2 * _INSET) * math.log(leaves, largest), 1)
+    def x_of(size: int) -> float:
+        return round(_LEFT + _INSET + (_RIGHT - _LEFT - 2 * _INSET) * math.log(size / smallest, largest / smallest), 1)
 
     def y_of(score: float) -> float:
         return round(_BOTTOM + (_TOP - _BOTTOM) * (score - levels[0]) / (levels[-1] - levels[0]), 1)
 
     points = [
-        ChartPoint(x_of(point.leaves), y_of(point.score), f"{counted(point.leaves, 'leaf')}: {point.score:.4g}")
+        ChartPoint(x_of(point.size), y_of(point.score), f"{counted(point.size, curve.unit)}: {point.score:.4g}")
         for point in curve.points
     ]
     return Chart(
         metric=curve.title(positive),
         rows=curve.rows,
         points=points,
-        chosen=points[curve.points.index(curve.chosen)],
-        x_ticks=[(x_of(size), f"{size:,}") for size in _round_sizes(largest)],
+        chosen=points[curve.points.index(curve.chosen)] if curve.chosen else None,
+        unit="leaves" if curve.unit == "leaf" else "bytes",
+        x_ticks=[(x_of(size), f"{size:,}") for size in _round_sizes(largest // smallest, smallest)],
         y_ticks=[(y_of(level), f"{level:.6g}") for level in levels],
     )
 
 
-def _round_sizes(largest: int) -> list[int]:
-    """Round numbers up to `largest`, about evenly spaced on a logarithmic axis."""
+def _round_sizes(largest: int, unit: int) -> list[int]:
+    """Round numbers of a `unit` up to `largest`, about evenly spaced on a logarithmic axis."""
     factors = (1, 2, 5) if largest < _ONLY_POWERS_FROM else (1,)
     sizes = [factor * 10**power for power in range(len(str(largest))) for factor in factors]
-    return [size for size in sizes if size <= largest]
+    return [size * unit for size in sizes if size <= largest]
 
 
 def _round_levels(low: float, high: float) -> list[float]:

@@ -40,23 +40,27 @@ def leaf_code(predictor: Predictor, name: str) -> str:
     """JavaScript whose `predict` gives the node at which a row ends. For an ensemble, `scores` gives each tree's."""
     trees = tuple(map(_numbered, predictor.trees))
     if not isinstance(predictor, Ensemble):
-        return _emit("javascript", Request(trees[0], name))
+        return javascript(Request(trees[0], name))
     apart = replace(
         predictor,
-        schema=trees[0].schema,
+        schema=replace(trees[0].schema, target_scale=None),
         trees=trees,
         first_score=tuple(range(len(trees))),
         base=(0.0,) * len(trees),
         divisor=1,
         link=Link(),
     )
-    return _emit("javascript", Request(apart, name))
+    return javascript(Request(apart, name))
 
 
 def _numbered(tree: Tree) -> Tree:
     """A regression tree whose outputs are its nodes."""
     regression_tree = replace(tree, schema=replace(tree.schema, classes=()))
     return regression_tree.with_outputs(np.arange(len(tree), dtype=np.float64))
+
+
+def javascript(request: Request) -> str:
+    return _emit("javascript", request)
 
 
 def _emit(language: str, request: Request) -> str:

@@ -13,8 +13,10 @@ from treegen.view.context import FALLBACK_NOTE, RenderContext
 from treegen.view.diagram.nodes import TreeView, tree_view
 from treegen.view.ensemble import ROUNDED_NOTE, answer_rule, columns_by_importance, ensemble_size, shown_trees
 from treegen.view.report.cards import box_width, initial_depth, node_data, short_titles
-from treegen.view.report.code import ALL_LANGUAGES_UP_TO, leaf_code, sources
+from treegen.view.report.chart import chart
+from treegen.view.report.code import ALL_LANGUAGES_UP_TO, javascript, leaf_code, sources
 from treegen.view.report.form import form_data
+from treegen.view.report.scores import headline, score_sections
 from treegen.view.text.scores import MOST_COLUMNS
 
 #: The page holds every tree and its code, at up to a kilobyte a leaf.
@@ -37,7 +39,11 @@ def ensemble_html(context: RenderContext, ensemble: Ensemble) -> str:
     ]
     names = [printable(column.name) for column in schema.columns]
     ranked = columns_by_importance(ensemble)
-    code = sources(replace(context.request, proba=context.request.proba or bool(schema.classes)))
+    code = sources(context.request)
+    with_probabilities = replace(context.request, proba=bool(schema.classes))
+    is_number = schema.regression and not ensemble.link.uses_exp
+    saved = context.saved
+    positive = None if saved.positive is None else printable(schema.class_names[saved.positive])
     data = {
         "trees": trees,
         "shown": context.tree_number - 1,
@@ -45,7 +51,8 @@ def ensemble_html(context: RenderContext, ensemble: Ensemble) -> str:
         "short": short_titles(every_node),
         "columns": names,
         "classes": list(map(printable, schema.class_names)),
-        "divisor": ensemble.divisor,
+        "isNumber": is_number,
+        "unit": (ensemble.link.slope / (schema.target_scale or 1) if is_number else 1) / ensemble.divisor,
         "form": form_data(ensemble, ranked),
         "sources": code,
     }
@@ -55,9 +62,14 @@ def ensemble_html(context: RenderContext, ensemble: Ensemble) -> str:
         size=ensemble_size(ensemble),
         rule=answer_rule(ensemble),
         tree_count=len(trees),
-        fallback_note=f"{FALLBACK_NOTE}; {ROUNDED_NOTE}",
+        fallback_note=f"{FALLBACK_NOTE}; {ROUNDED_NOTE}" if ensemble.is_imported else FALLBACK_NOTE,
+        headline=headline(saved),
+        sections=score_sections(saved),
+        positive=positive,
+        has_classes=bool(schema.classes),
+        byte_chart=saved.record.byte_curve and chart(saved.record.byte_curve, positive),
         data=data,
-        answer_code=code["javascript"],
+        answer_code=javascript(with_probabilities),
         leaf_code=leaf_code(ensemble, context.saved.name),
         languages=list(code),
         more_languages=ensemble.n_leaves > ALL_LANGUAGES_UP_TO,

@@ -52,5 +52,7 @@ def report_html(context: RenderContext) -> str:
         more_columns=len(ranked) - MOST_COLUMNS,
         untested=len(tree.schema.columns) - len(ranked),
         pruned=saved.record.validation is not None,
-        chart=saved.record.curve and chart(saved.record.curve, positive),
+        chart=saved.record.curve and not saved.record.byte_curve and chart(saved.record.curve, positive),
+        byte_chart=saved.record.byte_curve and chart(saved.record.byte_curve, positive),
+        has_classes=task_view(saved).has_confusion_matrix,
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from treegen._util.errors import counted
 from treegen.data.text import label_text
 from treegen.model.describe import printable, weight_text
+from treegen.model.ensemble import Ensemble
 from treegen.model.metrics import ClassScores, Scores, ratio
 from treegen.model.model_data import ModelData
 from treegen.model.record import HELD_OUT
@@ -14,10 +15,10 @@ from treegen.view.text.scores import LARGEST_MATRIX, baseline_text, score_texts
 
 #: The title and the caveat of each set of scores, the most trustworthy first.
 _SECTIONS = {
-    "cross_validation": ("Cross-validation", "each scored by a tree that was made in the same way without it."),
-    "search": ("Held-out", "which trees of this size did not learn from. They also chose the size."),
+    "cross_validation": ("Cross-validation", "each scored by a {model} that was made in the same way without it."),
+    "search": ("Held-out", "which {model}s of this size did not learn from. They also chose the size."),
     "validation": ("Validation", "which also chose the pruning, so these scores flatter the tree."),
-    "training": ("Training", "which the tree learned from. This is no measure of how it does on new rows."),
+    "training": ("Training", "which the {model} learned from. This is no measure of how it does on new rows."),
 }
 
 
@@ -43,6 +44,8 @@ def headline(saved: ModelData) -> str:
     """The most trustworthy score on new rows, beside the baseline."""
     recorded = saved.record.scores()
     basis = next((name for name in HELD_OUT if name in recorded), None)
+    if basis is None and isinstance(saved.predictor, Ensemble):
+        return "There is no score on new rows. treegen evaluate measures one."
     if basis is None:
         return "There is no score on new rows. For a table of examples, treegen build --cv 5 measures one."
     name, value = next(iter(score_texts(recorded[basis], saved.positive).items()))
@@ -56,7 +59,9 @@ def headline(saved: ModelData) -> str:
 
 def score_sections(saved: ModelData) -> list[ScoreSection]:
     """A section for each set of scores that the model has."""
-    by_basis = {**saved.record.scores(), "training": task_view(saved).training_scores()}
+    is_ensemble = isinstance(saved.predictor, Ensemble)
+    training = saved.record.training if is_ensemble else task_view(saved).training_scores()
+    by_basis = {**saved.record.scores(), "training": training}
     sections = []
     for basis, (title, caveat) in _SECTIONS.items():
         scores = by_basis.get(basis)
@@ -67,6 +72,7 @@ def score_sections(saved: ModelData) -> list[ScoreSection]:
         else:
             rows = size_text(saved.tree, float(saved.examples[0].sum()), weight_prefix="rows of total weight")
         figures = score_texts(scores, saved.positive)
+        caveat = caveat.format(model="model" if is_ensemble else "tree")
         sections.append(ScoreSection(title, f"On {rows}, {caveat}", figures, _matrix(scores)))
     return sections
 

@@ -35,10 +35,19 @@ def contributions_text(ensemble: Ensemble, leaves: Ints, inputs: Inputs, row: in
     (output,) = ensemble.outputs(scores).tolist()
     score = output if ensemble.n_scores > 1 else 0
     contributions = ensemble.contributions(leaves)[:, score]
+    before = ensemble.scores_at_roots()[0, score]
+    total = scores[0, score]
+    is_number = schema.regression and not ensemble.link.uses_exp
+    if is_number:  # the score is then the answer, but for its unit and its zero
+        contributions *= ensemble.link.slope / (schema.target_scale or 1)
+        (before,) = ensemble.outputs(ensemble.scores_at_roots())
+        total = output
     order = np.argsort(-np.abs(contributions), kind="stable")[: np.count_nonzero(contributions)].tolist()
     largest = np.abs(contributions).max()
 
     heading = f"adds to the score of class {score_class(ensemble, score)}" if schema.classes else "adds to the score"
+    if is_number:
+        heading = "adds to the answer"
     rows = [("column", "the row has", heading, "")]
     for position in order[:MOST_COLUMNS]:
         amount = contributions[position]
@@ -46,8 +55,8 @@ def contributions_text(ensemble: Ensemble, leaves: Ints, inputs: Inputs, row: in
         rows.append((schema.columns[position].name, inputs.cell(row, position), f"{amount:+.6g}", bar))
     if others := order[MOST_COLUMNS:]:
         rows.append((f"{counted(len(others), 'more column')}", "", f"{contributions[others].sum():+.6g}", ""))
-    rows.append(("before any test", "", f"{ensemble.scores_at_roots()[0, score]:+.6g}", ""))
-    rows.append(("score", "", f"{scores[0, score]:+.6g}", ""))
+    rows.append(("before any test", "", f"{before:+.6g}", ""))
+    rows.append(("answer" if is_number else "score", "", f"{total:+.6g}", ""))
 
     answer = f"{schema.target} = {output:.6g}"
     if schema.classes:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treegen.model.describe import answer_texts, branch_texts, count_texts, printable
+from treegen.model.describe import branch_texts, count_texts, printable
 from treegen.model.ensemble import Ensemble
+from treegen.model.model_data import ModelData
 from treegen.model.tree import Tree
 from treegen.view.context import FALLBACK_NOTE, RenderContext
 from treegen.view.ensemble import ROUNDED_NOTE
@@ -30,7 +31,7 @@ def tree_text(context: RenderContext) -> str:
     saved = context.shown
     tree = saved.tree
     counts = count_texts(tree, list(map(printable, tree.schema.class_names)))
-    rows: Iterator[tuple[str, ...]] = zip(padded(_conditions(tree)), padded(_answers(tree)), counts, strict=True)
+    rows: Iterator[tuple[str, ...]] = zip(padded(_conditions(tree)), padded(_answers(saved)), counts, strict=True)
 
     notes = []
     if len(tree) > 1:
@@ -40,7 +41,10 @@ def tree_text(context: RenderContext) -> str:
     overview = ""
     if isinstance(ensemble := context.saved.predictor, Ensemble):
         overview = overview_text(ensemble)
-        notes.append(ROUNDED_NOTE + ("; --tree N shows another tree" if len(ensemble.trees) > 1 else ""))
+        if ensemble.is_imported:
+            notes.append(ROUNDED_NOTE)
+        if len(ensemble.trees) > 1:
+            notes.append("--tree N shows another tree")
 
     if context.colour:
         rows = map(_in_colour, rows, task_view(saved).terminal_styles())
@@ -80,11 +84,12 @@ def _conditions(tree: Tree) -> list[str]:
     return lines
 
 
-def _answers(tree: Tree) -> list[str]:
+def _answers(saved: ModelData) -> list[str]:
     """The answer of each leaf, and nothing for an inner node."""
+    tree = saved.tree
     answers = [""] * len(tree)
     leaves = np.flatnonzero(tree.is_leaf)
-    for leaf, answer in zip(leaves.tolist(), answer_texts(tree, leaves), strict=True):
+    for leaf, answer in zip(leaves.tolist(), task_view(saved).answers(leaves), strict=True):
         answers[leaf] = "→ " + answer
     return answers
 
