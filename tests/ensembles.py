@@ -130,3 +130,52 @@ def trained(name):
 
 def imported(name):
     return trained(name)[1]
+
+
+def additive(rows, classes, seed=0):
+    """A target `y` to which every column adds something, which suits a sum of trees. `classes` is 0 for a number."""
+    rng = np.random.default_rng(seed)
+    data = {name: rng.normal(size=rows).round(2) for name in "abcd"}
+    data["gappy"] = np.where(rng.random(rows) < 0.2, np.nan, rng.normal(size=rows).round(2))
+    data["colour"] = rng.choice(np.array(["red", "green", "blue", None]), rows)
+    score = sum(data[name] for name in "abcd") + np.nan_to_num(data["gappy"], nan=1) + 1.5 * (data["colour"] == "red")
+    score = (score - 0.5 + 0.3 * rng.normal(size=rows)).round(2)
+    return data | {"y": np.digitize(score, np.linspace(-4, 4, classes + 1)[1:-1]) if classes else score}
+
+
+def _in_other_kinds(data):
+    """A date, a time of day, a flag, and a number that means missing."""
+    return {
+        "day": np.datetime64("2024-06-01") + (100 * data["a"]).astype(int),
+        "clock": [f"{12 + int(minutes) // 60:02}:{int(minutes) % 60:02}:00" for minutes in 150 * data["b"]],
+        "flag": data["c"] > 0,
+        "d": np.nan_to_num(data["gappy"], nan=-99),
+        "y": data["y"],
+    }
+
+
+def _as_categories(data):
+    letters = np.array(list("pqrst"))
+    return {name: letters[np.digitize(data[name], [-1, -0.3, 0.3, 1])] for name in "abcd"} | {"y": data["y"]}
+
+
+_SCALES = dict.fromkeys([*"abcd", "gappy"], 100)
+#: For each ensemble that treegen grows itself: its classes, a change to its table, and its options.
+GROWN = {
+    "two classes": (2, dict, {"scale": _SCALES}),
+    "classes": (4, dict, {"scale": _SCALES}),
+    "number": (0, dict, {"scale": _SCALES | {"y": 100}}),
+    "unscaled number": (0, dict, {}),
+    "only numbers": (3, lambda data: {name: data[name] for name in "abcdy"}, {"scale": dict.fromkeys("abcd", 100)}),
+    "only categories": (0, _as_categories, {"scale": {"y": 100}}),
+    "other kinds": (0, _in_other_kinds, {"missing": ["-99"]}),
+    "rare": (0, lambda data: data | {"y": data["y"] > 3}, {"metric": "f1"}),
+}
+
+
+@functools.cache
+def grown(name):
+    classes, change, options = GROWN[name]
+    model = treegen.build(change(additive(900, classes)), name="model", ensemble=True, max_bytes=900, **options)
+    assert model.is_ensemble
+    return model
