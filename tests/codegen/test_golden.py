@@ -43,6 +43,13 @@ def test_golden_ensemble(request, format):
     assert text == path.read_bytes()
 
 
+def test_golden_stream_of_bits(request):
+    text = treegen.load(ROOT / "tests" / "models" / "4-grown.json").emit("c", layout="table", number="float").encode()
+    if request.config.getoption("--update-golden"):
+        (GOLDEN / "grown.c").write_bytes(text)
+    assert text == (GOLDEN / "grown.c").read_bytes()
+
+
 def test_generated_python_passes_ruff_and_mypy(folder):
     dated = {
         "when": ["2024-01-05", "2024-01-01", None, "2024-02-01"],

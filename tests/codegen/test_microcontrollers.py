@@ -9,9 +9,12 @@ import pytest
 
 import treegen
 from tests.codegen.programs import GCC, check, need
+from tests.ensembles import GROWN, additive, grown
 from tests.support import GOLF, IRIS, PENGUINS, ROOT, mixed
 from tests.verify.test_c_options import SCALES, TREES
+from treegen.codegen.c.compact import compact_bytes
 from treegen.codegen.c.emitter import table_bytes
+from treegen.model.compact import part_counts
 
 pytestmark = pytest.mark.usefixtures("folder")
 SMALL = [*GCC[1:], "-Os", "-ffreestanding", "-ffunction-sections", "-fdata-sections"]
@@ -35,6 +38,27 @@ def test_the_stated_size_is_a_close_upper_bound(tree, number):
         flash, *ram = sizes([*ARM, *flags], model.emit("c", number=number, layout="table"))
         assert flash <= table_bytes(model.tree, number) <= flash + 200
         assert ram == [0, 0]
+
+
+@pytest.mark.parametrize("name", GROWN)
+def test_the_stated_size_of_an_ensemble_is_a_close_upper_bound(name):
+    ensemble = grown(name).saved.predictor
+    assert compact_bytes(ensemble.schema, "double", part_counts(ensemble)) <= 900
+    for number in ["double", "float", *(["int", "int16"] if "scale" in GROWN[name][2] else [])]:
+        for flags in ([], FPU):
+            flash, *ram = sizes([*ARM, *flags], grown(name).emit("c", number=number, layout="table"))
+            assert flash <= compact_bytes(ensemble.schema, number, part_counts(ensemble)) <= flash + 150
+            assert ram == [0, 0]
+
+
+@pytest.mark.parametrize("name", ["two classes", "classes", "number"])
+def test_an_ensemble_of_integers_needs_no_floating_point_and_no_ram(name):
+    source = grown(name).emit("c", number="int16", layout="table")
+    assert not re.search(r"\b(float|double)\b", source)
+    sizes(ARM, source)
+    assert check("arm-none-eabi-nm", "-u", "model.o").strip() == ""
+    assert sizes(AVR, source)[1:] == (0, 0)
+    assert not re.search(r"^\.(rodata|data|bss)\S* +[1-9]", check("avr-size", "-A", "model.o"), re.MULTILINE)
 
 
 @pytest.mark.parametrize("limit", [200, 400, 700])
@@ -64,9 +88,22 @@ def test_a_short_double_is_refused_with_the_remedy():
 
 @pytest.mark.parametrize(("number", "layout"), [("float", "table"), ("int16", "table"), ("int", "branches")])
 def test_a_simulated_avr_gives_the_answers_of_the_model(number, layout):
-    need("avr-gcc", "simavr")
     table = treegen.read(PENGUINS, scale={"bill_length_mm": 10, "bill_depth_mm": 10})
     model, rows = treegen.build(table, name="model"), table.take(np.arange(3, 344, 8))
+    assert answers_on_avr(model, rows, number, layout) == model.tree.output[model.apply(rows)].tolist()
+
+
+@pytest.mark.parametrize("name", ["two classes", "classes"])
+@pytest.mark.parametrize(("number", "layout"), [("float", "table"), ("int16", "table"), ("int16", "branches")])
+def test_a_simulated_avr_gives_the_answers_of_an_ensemble(name, number, layout):
+    classes, _, options = GROWN[name]
+    rows = treegen.read(additive(50, classes, seed=1), **options)
+    assert answers_on_avr(grown(name), rows, number, layout) == grown(name).predict(rows).tolist()
+
+
+def answers_on_avr(model, rows, number, layout):
+    """The position of each row's class."""
+    need("avr-gcc", "simavr")
 
     def literal(column, value):
         if column.categories:
@@ -96,7 +133,7 @@ def test_a_simulated_avr_gives_the_answers_of_the_model(number, layout):
         timeout=60,
         check=True,
     )
-    assert re.search(r"=(\d+)", ran.stdout + ran.stderr)[1] == "".join(map(str, model.tree.output[model.apply(rows)]))
+    return list(map(int, re.search(r"=(\d+)", ran.stdout + ran.stderr)[1]))
 
 
 def test_the_arduino_sketch_compiles(run):

@@ -7,7 +7,7 @@ import pytest
 
 import treegen
 from tests.codegen.programs import need
-from tests.ensembles import IN_EVERY_LANGUAGE, RECIPES, imported, trained
+from tests.ensembles import GROWN, IN_EVERY_LANGUAGE, RECIPES, grown, imported, trained
 from tests.verify.conftest import TARGETS
 from treegen.codegen.language import Request
 from treegen.codegen.sql.dialects import DIALECTS
@@ -48,7 +48,7 @@ def test_tables_with_other_compilers(monkeypatch, compiler, name):
 
 @pytest.mark.parametrize("number", ["int", "int16"])
 def test_integers_are_refused_by_name(number):
-    with pytest.raises(treegen.OutputError, match=f"--number {number} is for a single tree"):
+    with pytest.raises(treegen.OutputError, match=f"--number {number} needs leaves that are whole"):
         imported("forest").emit("c", number=number)
 
 
@@ -117,3 +117,34 @@ def test_an_engine_takes_as_many_trees_as_its_limit_says(dialect, request, monke
         assert model(limit).verify("sql", dialect=dialect, sql_table=table, proba=True)
     with pytest.raises(treegen.OutputError, match=f"{dialect} can add up {limit:,} trees"):
         model(limit + 1).emit("sql", dialect=dialect)
+
+
+@pytest.mark.parametrize("name", ["classes", "number", "other kinds", "rare"])
+def test_agreement_of_a_grown_ensemble(verify, name):
+    model = grown(name)
+    verdict = verify(model, proba=bool(model.classes))
+    assert verdict, str(verdict)
+    assert verdict.leaves_covered == model.n_leaves
+
+
+@pytest.mark.parametrize("name", GROWN)
+@pytest.mark.parametrize("layout", ["table", "branches"])
+def test_a_grown_ensemble_in_each_type_of_number(monkeypatch, name, layout):
+    for variable, value in TARGETS["gcc"][1].items():
+        monkeypatch.setenv(variable, value)
+    model = grown(name)
+    for number in ["double", "float", *(["int", "int16"] if "scale" in GROWN[name][2] else [])]:
+        verdict = model.verify("c", layout=layout, number=number, batch=True, proba=bool(model.classes))
+        assert verdict, f"{number}: {verdict}"
+
+
+def test_a_wrong_shift_in_the_stream_of_a_grown_ensemble_is_found():
+    request = Request(grown("two classes").saved.predictor, "model", layout="table")
+
+    def alter(source):
+        start, items, rest = re.fullmatch(r"(.*?_stream\[[^{]*\{)([^}]*)(.*)", source, re.DOTALL).groups()
+        stream = list(map(int, re.findall(r"\d+", items)))
+        stream[0] ^= 1
+        return start + ", ".join(map(str, stream)) + rest
+
+    assert not compare.verify("c", request, None, alter)
