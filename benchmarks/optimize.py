@@ -6,7 +6,6 @@ PEERS.tsv with others' scores.
 """
 
 import contextlib
-import hashlib
 import itertools
 import logging
 import sys
@@ -16,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from folder_tables import cross_validate, tables_in
 from harness import compare, named, seconds, synthetic
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -24,27 +24,6 @@ import treegen
 
 FOLDER = Path(sys.argv[1])
 SOLVER_SECONDS = 3
-
-
-def tables(regression):
-    manifest = FOLDER / "MANIFEST.tsv"
-    tasks = pd.read_csv(manifest, sep="\t", index_col="name")["task"] if manifest.exists() else {}
-    for path in sorted(FOLDER.glob("*.csv")):
-        task = {"classification": "classify", "regression": "regress"}.get(tasks.get(path.stem))
-        table = treegen.read(path, task=task)
-        if table.schema.regression == regression:
-            yield path.stem, table
-
-
-def cross_validate(table, fit):
-    """Pooled answers, mean leaves and seconds over five folds, which follow the hashes of the row numbers."""
-    folds = np.empty(len(table), int)
-    folds[sorted(range(len(table)), key=lambda row: hashlib.sha256(b"%d" % row).digest())] = np.arange(len(table)) % 5
-    answers, leaves, start = np.empty_like(table.labels), 0, time.perf_counter()
-    for fold in range(5):
-        answers[folds == fold], size = fit(table.take(folds != fold), table.take(folds == fold))
-        leaves += size / 5
-    return answers, leaves, time.perf_counter() - start
 
 
 def ours(**options):
@@ -88,7 +67,7 @@ def summarise(rows, score):
 
 def against_tuned(regression, score, measure):
     rows = []
-    for name, table in tables(regression):
+    for name, table in tables_in(FOLDER, regression):
         for peer, fit in (("treegen", ours(optimize=True)), ("sklearn_tuned", tuned)):
             answers, *rest = cross_validate(table, fit)
             rows.append((name, peer, measure(table.labels, answers), *rest))
@@ -105,7 +84,7 @@ def regression():
 
 def f1():
     rows = []
-    for name, table in tables(False):
+    for name, table in tables_in(FOLDER, False):
         if len(table.schema.classes) == 2:
             rarer = table.class_totals().argmin()
             answers, *rest = cross_validate(
@@ -131,7 +110,7 @@ def depth():
 
         rows = []
         fits = {"pycontree": optimal, "treegen": ours(optimize=True, max_depth=limit), "greedy": ours(max_depth=limit)}
-        for name, table in tables(False):
+        for name, table in tables_in(FOLDER, False):
             if any(column.categories for column in table.schema.columns) or np.isnan(one_hot(table)).any():
                 continue
             try:
@@ -147,7 +126,7 @@ def depth():
 def curve():
     """Each point of the size curve against cross-validating the whole search, on the tables of up to 4,000 rows."""
     gaps = []
-    for _, table in tables(False):
+    for _, table in tables_in(FOLDER, False):
         for point in treegen.build(table, optimize=True).curve.points[1:] if len(table) <= 4000 else ():
             real = treegen.build(table, optimize=True, max_leaves=point.leaves, cv=5).cv.scores.accuracy
             error = (max(real * (1 - real), 1 / len(table)) / len(table)) ** 0.5
@@ -158,7 +137,9 @@ def curve():
 
 def precision():
     """--min-precision 0.8 on ten samples of each two-class table of over 4,000 rows, scored on its other rows."""
-    large_tables = [table for _, table in tables(False) if len(table.schema.classes) == 2 and len(table) > 4000]
+    large_tables = [
+        table for _, table in tables_in(FOLDER, False) if len(table.schema.classes) == 2 and len(table) > 4000
+    ]
     for rows in (500, 2000):
         reached = []
         for table, seed in itertools.product(large_tables, range(10)):
