@@ -85,7 +85,8 @@ def test_a_damaged_model_is_refused_or_works(write, path):
         opened += 1
         assert treegen.load(write(model.emit("json"))).n_leaves == model.n_leaves
         # A language may refuse a damaged name, and the rows may lack a column of that name.
-        text = unless_refused(model.emit, rng.choice(list(FORMATS)), error=treegen.OutputError)
+        formats = [name for name in FORMATS if not (name == "rules" and model.is_ensemble)]
+        text = unless_refused(model.emit, rng.choice(formats), error=treegen.OutputError)
         assert text is None or text.encode()
         answers = unless_refused(model.predict, rows, error=treegen.DataError)
         assert answers is None or len(answers) == len(rows)

@@ -31,6 +31,7 @@ def changed(path, keys, value):
         (["ensemble", "base"], [0, 0, 0], "one for each class"),
         (["ensemble", "link"], "exp", '"link" must be'),
         (["ensemble", "divisor"], 0, '"divisor" must be'),
+        (["ensemble", "importances", 0], 1e300, "a share for each column"),
         (["columns", 1, "categories"], ["x"], "rising whole numbers"),
         (["format_version"], 3, "only an ensemble"),
     ],

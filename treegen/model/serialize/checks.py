@@ -48,3 +48,7 @@ def are_counts(values: Any, length: int) -> bool:
 
 def are_labels(values: list[Any]) -> bool:
     return all(type(label) is bool or finite(label) or text(label, "a class") for label in values)
+
+
+def are_shares(values: Any, length: int) -> bool:
+    return are_counts(values, length) and all(value <= 1 for value in values)

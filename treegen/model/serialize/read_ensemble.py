@@ -9,7 +9,7 @@ from treegen.data.column import CodeColumn
 from treegen.data.schema import Schema
 from treegen.model.ensemble import Ensemble, has_bounded_scores
 from treegen.model.link import LINK_NAMES, Link
-from treegen.model.serialize.checks import Damage, are_counts, finite, get, need
+from treegen.model.serialize.checks import Damage, are_shares, finite, get, need
 from treegen.model.serialize.read_nodes import read_nodes
 from treegen.model.shape import ShapeError
 from treegen.model.tree import Tree
@@ -25,7 +25,7 @@ def read_ensemble(schema: Schema, document: dict[str, Any]) -> Ensemble:
     need(fits_classes and all(map(finite, base)), '"base" must have one number, or one for each class')
     divisor = get(head, "divisor", int, _WHERE)
     importances = get(head, "importances", list, _WHERE)
-    need(are_counts(importances, len(schema.columns)), '"importances" must have a share for each column')
+    need(are_shares(importances, len(schema.columns)), '"importances" must have a share for each column')
 
     roundings = {column.float32 for column in schema.columns if isinstance(column, CodeColumn)}
     need(len(roundings) <= 1, 'the columns of the kind "code" must agree in "float32"')

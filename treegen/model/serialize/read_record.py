@@ -7,7 +7,7 @@ import numpy as np
 from treegen.data.schema import MAX_CLASSES, Schema
 from treegen.model.metrics import ClassScores, NumberScores, Scores
 from treegen.model.record import HELD_OUT, METRICS, Curve, Point, Record
-from treegen.model.serialize.checks import are_counts, are_labels, finite, get, need
+from treegen.model.serialize.checks import are_counts, are_labels, are_shares, finite, get, need
 
 
 def read_record(entry: dict[str, Any], schema: Schema) -> Record:
@@ -15,7 +15,7 @@ def read_record(entry: dict[str, Any], schema: Schema) -> Record:
     scores = {name: _scores(entry[name], schema, f'"{name}"') for name in names if name in entry}
     importances = get(entry, "importances", list, "the record", None)
     need(
-        importances is None or are_counts(importances, len(schema.columns)),
+        importances is None or are_shares(importances, len(schema.columns)),
         '"importances" must have a share for each column',
     )
     return Record(
