@@ -83,19 +83,19 @@ static const uint8_t grown_stream[] GROWN_FLASH = {
     201, 202, 178, 171, 150, 137, 77, 17, 0, 0,
 };
 
-static const uint8_t grown_places[] GROWN_FLASH = {
+static const uint8_t grown_test_places[] GROWN_FLASH = {
     offsetof(grown_input, a), offsetof(grown_input, b), offsetof(grown_input, c),
     offsetof(grown_input, d), offsetof(grown_input, a), offsetof(grown_input, a),
     offsetof(grown_input, b), offsetof(grown_input, c), offsetof(grown_input, d),
     offsetof(grown_input, gappy), offsetof(grown_input, gappy), 0, 0,
 };
 
-static const float grown_limits[] GROWN_FLASH = {
+static const float grown_test_limits[] GROWN_FLASH = {
     0.68499994f, 0.59499997f, 1.2049999f, 0.175f, -0.99f, -0.34500003f, -0.26500002f, -0.435f,
     -0.52500004f, -0.32000002f, 0.41f,
 };
 
-static const uint8_t grown_codes[] GROWN_FLASH = {
+static const uint8_t grown_test_codes[] GROWN_FLASH = {
     2, 3,
 };
 
@@ -116,14 +116,14 @@ static unsigned grown_take(unsigned *at, unsigned count)
 /* Whether the row takes the second child of a test. */
 static unsigned grown_is_second(unsigned test, const grown_input *in, const unsigned *codes)
 {
-    unsigned place = (uint8_t)GROWN_READ(byte, grown_places[test]);
+    unsigned place = (uint8_t)GROWN_READ(byte, grown_test_places[test]);
     float value;
     if (test >= 11u) {
-        return codes[place] != (uint8_t)GROWN_READ(byte, grown_codes[test - 11u]);
+        return codes[place] != (uint8_t)GROWN_READ(byte, grown_test_codes[test - 11u]);
     }
     value = *(const float *)(const void *)((const char *)in + place);
     if (value >= value) {
-        return value > (float)GROWN_READ(float, grown_limits[test]);
+        return value > (float)GROWN_READ(float, grown_test_limits[test]);
     }
     return test >= 4u;
 }

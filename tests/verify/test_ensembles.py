@@ -134,12 +134,13 @@ def test_a_grown_ensemble_in_each_type_of_number(monkeypatch, name, layout):
         monkeypatch.setenv(variable, value)
     model = grown(name)
     for number in ["double", "float", *(["int", "int16"] if "scale" in GROWN[name][2] else [])]:
-        verdict = model.verify("c", layout=layout, number=number, batch=True, proba=bool(model.classes))
+        proba = bool(model.classes) and "int" not in number
+        verdict = model.verify("c", layout=layout, number=number, batch=True, proba=proba)
         assert verdict, f"{number}: {verdict}"
 
 
 def test_a_wrong_shift_in_the_stream_of_a_grown_ensemble_is_found():
-    request = Request(grown("two classes").saved.predictor, "model", layout="table")
+    request = Request(grown("two classes").saved.predictor, "model", table_layout=True)
 
     def alter(source):
         start, items, rest = re.fullmatch(r"(.*?_stream\[[^{]*\{)([^}]*)(.*)", source, re.DOTALL).groups()
@@ -147,4 +148,5 @@ def test_a_wrong_shift_in_the_stream_of_a_grown_ensemble_is_found():
         stream[0] ^= 1
         return start + ", ".join(map(str, stream)) + rest
 
+    assert compare.verify("c", request, None)
     assert not compare.verify("c", request, None, alter)

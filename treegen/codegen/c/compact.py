@@ -138,9 +138,9 @@ class CompactTables:
         self.window_type = "unsigned" if self.test_bits <= 9 else "uint32_t"
         arrays = {
             "stream": ("uint8_t", list(map(str, stream))),
-            "places": (f"uint{8 * _place_bytes(schema, number)}_t", places),
-            "limits": (number.type, limits),
-            "codes": (f"uint{8 * _code_bytes(schema)}_t", [str(int(test.limit) + 1) for test in of_categories]),
+            "test_places": (f"uint{8 * _place_bytes(schema, number)}_t", places),
+            "test_limits": (number.type, limits),
+            "test_codes": (f"uint{8 * _code_bytes(schema)}_t", [str(int(test.limit) + 1) for test in of_categories]),
             "bases": ("int16_t", [str(int(base)) for base in ensemble.base] if self.has_base_table else []),
         }
         self._arrays = {
