@@ -81,8 +81,8 @@ class _Folds:
         ]
         return Estimate.of(trials)
 
-    def point(self, stage: Stage) -> Point:
-        return replace(self.objective.point(stage.leaves, self.estimate(stage).scores), bytes=stage.bytes)
+    def point(self, stage: Stage, estimate: Estimate) -> Point:
+        return replace(self.objective.point(stage.leaves, estimate.scores), bytes=stage.bytes)
 
     def beats_no_tree(self, stage: Stage, start: Stage) -> bool:
         """Whether it does so clearly. The rows of a group count as one piece of evidence."""
@@ -121,18 +121,19 @@ def boost(
         folds = _folds(whole, examples, class_weights, objective, splitter, pool)
         paths = fit_paths(folds.problem, folds.held, limits, budget * (max(_BUDGET_FACTORS) if scored else 1), pool)
     chosen = paths.best_within(budget)
-    estimate = folds.estimate(chosen) if chosen else None
+    if chosen is None:
+        return Boosted(curve=_curve(folds, _other_points(folds, paths, options.max_bytes or 0, None), None))
+    estimate = folds.estimate(chosen)
     ensemble = None
-    is_useful = chosen and folds.beats_no_tree(chosen, paths.start)
-    if (
-        chosen
-        and estimate
-        and is_useful
-        and _beats_tree(chosen, estimate.scores, tree_trials, objective, class_weights)
-    ):
+    is_useful = folds.beats_no_tree(chosen, paths.start)
+    if is_useful and _beats_tree(chosen, estimate.scores, tree_trials, objective, class_weights):
         more_rows = len(table) / (len(folds.examples) - len(folds.held[0]))
         ensemble = _fit_all(whole, limits, chosen, more_rows, folds.class_costs(chosen))
-    curve = _curve(folds, paths, options.max_bytes or (chosen.limit if chosen else 0), chosen, ensemble, limits)
+    own = folds.point(chosen, estimate)
+    if ensemble:
+        own = replace(own, leaves=ensemble.n_leaves, bytes=limits.size_of(part_counts(ensemble)))
+    points = _other_points(folds, paths, options.max_bytes or chosen.limit, chosen) | {own.size: own}
+    curve = _curve(folds, points, own if ensemble else None)
     return Boosted(ensemble, curve, estimate if ensemble else None)
 
 
@@ -200,17 +201,12 @@ def _fit_all(problem: Problem, limits: Limits, chosen: Stage, more_rows: float, 
     return assemble(booster, class_costs)
 
 
-def _curve(
-    folds: _Folds, paths: Paths, budget: int, chosen: Stage | None, ensemble: Ensemble | None, limits: Limits
-) -> Curve | None:
-    """The best stage for some budgets. The point of the `chosen` one has the size of the final `ensemble`."""
+def _other_points(folds: _Folds, paths: Paths, budget: int, chosen: Stage | None) -> dict[int, Point]:
+    """By their bytes, the points of the best stages for some multiples of the `budget`, except the `chosen` one."""
     stages = dict.fromkeys(paths.best_within(math.ceil(factor * budget) + 1) for factor in _BUDGET_FACTORS)
-    points = {stage.bytes: folds.point(stage) for stage in stages if stage and stage is not chosen}
-    own = folds.point(chosen) if chosen else None
-    if own and ensemble:
-        own = replace(own, leaves=ensemble.n_leaves, bytes=limits.size_of(part_counts(ensemble)))
-    if own:
-        points[own.size] = own
+    return {stage.bytes: folds.point(stage, folds.estimate(stage)) for stage in stages if stage and stage is not chosen}
+
+
+def _curve(folds: _Folds, points: dict[int, Point], chosen: Point | None) -> Curve | None:
     rising = tuple(points[size] for size in sorted(points))
-    rows = sum(map(len, folds.held))
-    return Curve(folds.objective.metric, rows, rising, own if ensemble else None) if rising else None
+    return Curve(folds.objective.metric, sum(map(len, folds.held)), rising, chosen) if rising else None
