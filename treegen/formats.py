@@ -29,6 +29,8 @@ class Capability(Flag):
     DRAW_DEPTH = auto()
     #: --tree
     ONE_TREE = auto()
+    #: --leaf
+    LEAF = auto()
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class Format:
 
 
 def _language(suffixes: str, emitter: str, capabilities: Capability = Capability.NONE) -> Format:
-    """Source code, all of which can give probabilities."""
-    return Format(tuple(suffixes.split()), emitter, capabilities | Capability.PROBA, is_source=True)
+    """Source code, all of which can give probabilities and the number of the leaf."""
+    return Format(tuple(suffixes.split()), emitter, capabilities | Capability.PROBA | Capability.LEAF, is_source=True)
 
 
 def _view(suffixes: str, function: str, capabilities: Capability = Capability.NONE) -> Format:
@@ -57,7 +59,7 @@ def _view(suffixes: str, function: str, capabilities: Capability = Capability.NO
 
 _PICTURE = Capability.DRAW_DEPTH | Capability.ONE_TREE
 #: The report draws the tree, and also shows its source in each language.
-_REPORT = _PICTURE | Capability.PROBA | Capability.C_OPTIONS | Capability.SQL_OPTIONS
+_REPORT = _PICTURE | Capability.PROBA | Capability.LEAF | Capability.C_OPTIONS | Capability.SQL_OPTIONS
 
 FORMATS = {
     "c": _language(".c", "codegen.c.emitter.C", Capability.MAIN | Capability.C_OPTIONS),
@@ -81,6 +83,7 @@ FORMATS = {
 #: Why an option is refused if no output supports it, in the order of checking. Every format accepts --proba.
 _REFUSALS = {
     Capability.MAIN: "--main needs C or Python source; add --emit c, or -o with a name that ends in .c or .py",
+    Capability.LEAF: "--leaf is for source code; add --emit c, or see the numbers of the leaves with --emit rules",
     Capability.DRAW_DEPTH: "--draw-depth is for pictures; add --emit svg, or -o with a name that ends in .svg",
     Capability.ONE_TREE: "--tree is for text and pictures; add --emit svg, or -o with a name that ends in .svg",
     Capability.SQL_OPTIONS: (

@@ -264,6 +264,7 @@ class Emitting(Options):
     name: str | None = option(None, str, "The prefix of generated symbols.  [default: the file's stem]", "NAME")
     main: bool = option(False, bool, "Add a program that reads CSV and prints labels (C and Python).")
     proba: bool = option(False, bool, "Add class probabilities.")
+    leaf: bool = option(False, bool, "Add the number of the leaf, as --emit rules and predict -o give it.")
     number: str = option(
         "double", str, "The C type of a number. int has 32 bits.", choices=("double", "float", "int", "int16")
     )

@@ -10,7 +10,7 @@ from treegen._util.errors import OptionError, counted, legible
 from treegen._util.memory import uncollected
 from treegen.codegen.language import Request
 from treegen.formats import Capability, find_format, refuse_unsupported
-from treegen.model.ensemble import Predictor
+from treegen.model.ensemble import Predictor, single_tree
 from treegen.model.model_data import ModelData
 from treegen.options import Emitting
 from treegen.view.context import RenderContext
@@ -49,12 +49,14 @@ def request_for(saved: ModelData, options: Emitting, names: list[str]) -> Reques
     """What to generate in the formats with these `names`, of which one must support each option."""
     refuse_unsupported(names, _capabilities_needed(options))
     check_proba(saved, options.proba)
+    check_leaf(saved, options.leaf)
     _check_tree_number(saved.predictor, options.tree)
     return Request(
         saved.predictor,
         options.name or saved.name,
         main=options.main,
         proba=options.proba,
+        leaf=options.leaf,
         dialect=options.dialect,
         sql_table=options.sql_table,
         number=options.number,
@@ -67,6 +69,8 @@ def _capabilities_needed(options: Emitting) -> Capability:
     needed = Capability.NONE
     if options.main:
         needed |= Capability.MAIN
+    if options.leaf:
+        needed |= Capability.LEAF
     if options.draw_depth is not None:
         needed |= Capability.DRAW_DEPTH
     if options.tree is not None:
@@ -82,6 +86,11 @@ def check_proba(saved: ModelData, proba: bool) -> None:
     """Refuse probabilities from a regression tree."""
     if proba and saved.predictor.schema.regression:
         raise OptionError("probabilities need classes, but this model predicts a number; leave out --proba")
+
+
+def check_leaf(saved: ModelData, leaf: bool) -> None:
+    if leaf:
+        single_tree(saved.predictor, "--leaf", "treegen explain shows what each column adds to its answer")
 
 
 def _check_tree_number(predictor: Predictor, number: int | None) -> None:

@@ -33,16 +33,18 @@ class _Answers(NamedTuple):
     places: Ints
 
 
-def answer_lines(model: Model, data: Any, parsing: Parsing, *, proba: bool) -> str:
-    """A label a line. With `proba` each line is CSV: the label, then each class's probability."""
+def answer_lines(model: Model, data: Any, parsing: Parsing, *, proba: bool, leaf: bool = False) -> str:
+    """A label a line. With `proba` or `leaf` each line is CSV: the label, each class's probability, and the leaf."""
     predictor = model.saved.predictor
     answers = _answers(model, inputs_for(predictor, data, parsing), proba)
     lines = _labels(predictor.schema, answers.outputs)
-    if proba:
-        rows = zip(lines, answers.probabilities.tolist(), strict=True)
+    if proba or leaf:
+        figures = answers.probabilities if proba else answers.probabilities[:, :0]
+        if leaf and answers.leaf_numbers is not None:
+            figures = np.column_stack([figures, answers.leaf_numbers])
+        rows = zip(lines, figures.tolist(), strict=True)
         lines = [
-            line.removesuffix("\r\n")
-            for line in csv_lines([label, *map(number_text, shares)] for label, shares in rows)
+            line.removesuffix("\r\n") for line in csv_lines([label, *map(number_text, own)] for label, own in rows)
         ]
     return "".join(np.array([line + "\n" for line in lines], object)[answers.places].tolist())
 

@@ -178,6 +178,7 @@ def import_ensemble(
 @click.argument("model")
 @data_argument
 @click.option("--proba", is_flag=True, help="Add the probability of each class.")
+@click.option("--leaf", is_flag=True, help="Add the number of the leaf, as -o always does.")
 @click.option(
     "-o",
     "--output",
@@ -187,16 +188,20 @@ def import_ensemble(
 )
 @quiet_option
 @options(Parsing, "Reading")
-def predict(model: str, data: tuple[str, ...], proba: bool, path: str | None, quiet: bool, **values: Any) -> None:
+def predict(
+    model: str, data: tuple[str, ...], proba: bool, leaf: bool, path: str | None, quiet: bool, **values: Any
+) -> None:
     """Print MODEL's answer for each row of DATA.
 
     There is one answer a line and no header. Columns are matched by name.
     """
+    from treegen.api.outputs import check_leaf
     from treegen.api.scoring import answer_lines, scored_file
 
     with session(quiet) as run:
         refuse_overlap([path] if path else [], files_read(model, *data))
         loaded = treegen.load(model)
+        check_leaf(loaded.saved, leaf)
         parsing = Parsing(**values)
         if path == "-":
             run.result(scored_file(loaded, data, parsing, path, proba=proba).decode("utf-8-sig"))
@@ -204,7 +209,7 @@ def predict(model: str, data: tuple[str, ...], proba: bool, path: str | None, qu
             refuse_replacing_model(path)
             write_all({path: scored_file(loaded, data, parsing, path, proba=proba)})
         else:
-            run.result(answer_lines(loaded, data, parsing, proba=proba))
+            run.result(answer_lines(loaded, data, parsing, proba=proba, leaf=leaf))
             if proba:
                 run.say(f"after each label come the probabilities of {', '.join(map(repr, loaded.classes))}")
 

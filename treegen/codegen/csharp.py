@@ -7,7 +7,7 @@ from treegen.codegen.names import pascal
 from treegen.codegen.textual import Textual, quoted, utf16_escape
 
 #: Names that the generated class uses, and so cannot have itself.
-_USED_NAMES = re.compile(r"Input|Predict(Proba)?|Classes|System|((Proba)?Part|InSet)\d+")
+_USED_NAMES = re.compile(r"Input|Predict(Proba|Leaf)?|Classes|System|((Proba|Leaf)?Part|InSet)\d+")
 _USED_BY_ENSEMBLES = re.compile(r"Scores|Labels|Highest|Add|Code|AddTrees\d+|Tree\d+(Part\d+)?")
 
 
@@ -46,10 +46,8 @@ class CSharp(Textual):
     def helper_name(self, words: str) -> str:
         return pascal(words)
 
-    def function_name(self, proba: bool, part: int) -> str:
-        if proba:
-            return f"ProbaPart{part}" if part else "PredictProba"
-        return f"Part{part}" if part else "Predict"
+    def entry_name(self, words: str) -> str:
+        return pascal(words)
 
     def string(self, text: str) -> str:
         return quoted(text, utf16_escape, ascii_only=True)

@@ -41,10 +41,8 @@ class Go(Textual):
     def helper_name(self, words: str) -> str:
         return camel(words)
 
-    def function_name(self, proba: bool, part: int) -> str:
-        if proba:
-            return f"probaPart{part}" if part else "PredictProba"
-        return f"part{part}" if part else "Predict"
+    def entry_name(self, words: str) -> str:
+        return pascal(words)
 
     def break_lines(self, operands: list[str], operator: str) -> str:
         return f" {operator}\n".join(operands).replace("\n", "\n\t")

@@ -19,7 +19,7 @@ _KEYWORDS = """
     volatile while
 """
 #: Names that the generated class uses, and so cannot have itself.
-_USED_NAMES = re.compile(r"Input|String|Double|Long|System|((Proba)?Part|Set)\d+")
+_USED_NAMES = re.compile(r"Input|String|Double|Long|System|((Proba|Leaf)?Part|Set)\d+")
 _USED_BY_ENSEMBLES = re.compile(r"Math|AddTrees\d+|Tree\d+(Part\d+)?")
 #: The outer class has three constants for each nested one.
 _MOST_FUNCTIONS = 20_000
@@ -63,10 +63,8 @@ class Java(Textual):
     def helper_name(self, words: str) -> str:
         return f"{pascal(words)}.run"
 
-    def function_name(self, proba: bool, part: int) -> str:
-        if proba:
-            return f"ProbaPart{part}.run" if part else "predictProba"
-        return f"Part{part}.run" if part else "predict"
+    def entry_name(self, words: str) -> str:
+        return camel(words)
 
     def class_of(self, part: SourceFunction | SumFunction) -> str:
         """The nested class that holds a function other than an entry."""

@@ -55,10 +55,8 @@ class JavaScript(Textual):
     def helper_name(self, words: str) -> str:
         return camel(words)
 
-    def function_name(self, proba: bool, part: int) -> str:
-        if proba:
-            return f"probaPart{part}" if part else "predictProba"
-        return f"part{part}" if part else "predict"
+    def entry_name(self, words: str) -> str:
+        return camel(words)
 
     def value(self, column: int) -> str:
         return _READERS[self.schema.columns[column].kind].format(self.keys[column])

@@ -20,7 +20,7 @@ from treegen.codegen.predicate import (
     predicates_in,
     sentinels_passing,
 )
-from treegen.codegen.program import Program, Routine, lower_ensemble, lower_program
+from treegen.codegen.program import FUNCTION_WORDS, Program, Result, Routine, lower_ensemble, lower_program
 from treegen.codegen.sums import SumFunction, Sums, code_condition, sum_functions
 from treegen.data.column import CodeColumn, Column, Kind
 from treegen.data.text import MISSING_WORDS, number_text
@@ -41,6 +41,7 @@ class Request:
     name: str
     main: bool = False
     proba: bool = False
+    leaf: bool = False
     header: str | None = None
     dialect: str | None = None
     sql_table: str | None = None
@@ -179,22 +180,24 @@ class Language(Emitter):
         predictor = self.request.predictor
         if isinstance(predictor, Ensemble):
             return lower_ensemble(predictor, self.function_shape(proba=predictor.leaf_width > 1))
-        return lower_program(
-            predictor,
-            proba=self.request.proba,
-            answer_shape=self.function_shape(proba=False),
-            proba_shape=self.function_shape(proba=True),
-        )
+        wanted: dict[Result, bool] = {"answer": True, "proba": self.request.proba, "leaf": self.request.leaf}
+        shapes = {result: self.function_shape(proba=result == "proba") for result in wanted if wanted[result]}
+        return lower_program(predictor, shapes)
 
     # What a subclass spells.
 
     @abstractmethod
     def helper_name(self, words: str) -> str:
-        """The name of a private function of an ensemble, from words such as `tree_3_part_1`."""
+        """The name of a private function, from words such as `tree_3_part_1`."""
 
-    @abstractmethod
-    def function_name(self, proba: bool, part: int) -> str:
+    def entry_name(self, words: str) -> str:
+        """The name of a public function, from words such as `predict_proba`."""
+        return words
+
+    def function_name(self, result: Result, part: int) -> str:
         """Part 0 is the entry."""
+        entry, stem = FUNCTION_WORDS[result]
+        return self.helper_name(f"{stem}_{part}") if part else self.entry_name(entry)
 
     @abstractmethod
     def condition(self, predicate: Predicate, width: int) -> str | Phrase:
@@ -263,12 +266,17 @@ class Language(Emitter):
     @cached_property
     def answer_functions(self) -> list[SourceFunction]:
         """The functions that give a single tree's prediction, the entry first."""
-        return self._public_functions(self.program.answers, self.answer, proba=False)
+        return self._public_functions(self.program.answers, self.answer, "answer")
 
     @cached_property
     def proba_functions(self) -> list[SourceFunction]:
         """The functions that give a single tree's row of `shares`, the entry first; none without --proba."""
-        return self._public_functions(self.program.probabilities, self.probabilities, proba=True)
+        return self._public_functions(self.program.probabilities, self.probabilities, "proba")
+
+    @cached_property
+    def leaf_functions(self) -> list[SourceFunction]:
+        """The functions that give the number of the leaf, the entry first; none without --leaf."""
+        return self._public_functions(self.program.leaves, str, "leaf")
 
     @cached_property
     def sums(self) -> Sums | None:
@@ -319,11 +327,11 @@ class Language(Emitter):
         return max(self.line_width - level * len(self.indent.expandtabs(4)) - _KEYWORD_WIDTHS[op], _LEAST_WIDTH)
 
     def _public_functions(
-        self, routine: Routine | None, spell_output: Callable[[int], str], *, proba: bool
+        self, routine: Routine | None, spell_output: Callable[[int], str], result: Result
     ) -> list[SourceFunction]:
         if routine is None:
             return []
-        names = [self.function_name(proba, part) for part in range(len(routine.functions))]
+        names = [self.function_name(result, part) for part in range(len(routine.functions))]
         return self._functions(routine, names, spell_output, has_entry=True)
 
     def _functions(

@@ -1,9 +1,9 @@
 """The immutable form between a model and source text. It holds all that an emitter needs to know of the trees."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from treegen._util.arrays import Floats
 from treegen._util.jit import without_loading_numba
@@ -13,7 +13,16 @@ from treegen.data.column import CodeColumn, Kind
 from treegen.data.schema import Schema
 from treegen.model.ensemble import Ensemble
 from treegen.model.tree import Tree
-from treegen.prune.simplify import by_shares, by_values, without_idle_tests
+from treegen.prune.simplify import by_leaf_number, by_shares, by_values, without_idle_tests
+
+#: What a public function of a single tree returns.
+Result = Literal["answer", "proba", "leaf"]
+#: For each, the words of that function's name, and those with which its parts start.
+FUNCTION_WORDS: Mapping[Result, tuple[str, str]] = {
+    "answer": ("predict", "part"),
+    "proba": ("predict_proba", "proba_part"),
+    "leaf": ("predict_leaf", "leaf_part"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +53,8 @@ class Program:
     answers: Routine | None
     #: Returns a position in `shares`, if probabilities were asked for.
     probabilities: Routine | None
+    #: Returns the number of the leaf, if that was asked for.
+    leaves: Routine | None
     #: Each tree of an ensemble. It returns a leaf's value or, if that is several numbers, its position in `shares`.
     trees: tuple[Routine, ...]
     #: The distinct rows of class probabilities.
@@ -84,16 +95,22 @@ class Program:
         return "known" in self.relations
 
 
-def lower_program(
-    tree: Tree, *, proba: bool, answer_shape: FunctionShape | None, proba_shape: FunctionShape | None
-) -> Program:
-    """Simplify a tree and cut it into functions of these shapes. Without a shape, it is left whole for a table."""
-    answers = _routine(without_idle_tests(tree), answer_shape, first_site=0)
-    if not proba:
-        return _program(tree.schema, answers=answers)
-    by_row, distinct = by_shares(tree)
-    probabilities = _routine(by_row, proba_shape, first_site=len(answers.tree))
-    return _program(tree.schema, answers=answers, probabilities=probabilities, shares=distinct.tolist())
+def lower_program(tree: Tree, shapes: Mapping[Result, FunctionShape | None]) -> Program:
+    """For each result that is wanted, simplify the tree and cut it into functions of that shape.
+
+    Without a shape, it is left whole for a table.
+    """
+    answers = _routine(without_idle_tests(tree), shapes["answer"], first_site=0)
+    probabilities = None
+    shares = []
+    if "proba" in shapes:
+        by_row, distinct = by_shares(tree)
+        probabilities = _routine(by_row, shapes["proba"], first_site=len(answers.tree))
+        shares = distinct.tolist()
+    leaves = None
+    if "leaf" in shapes:
+        leaves = _routine(by_leaf_number(tree), shapes["leaf"], first_site=2 * len(tree))
+    return _program(tree.schema, answers=answers, probabilities=probabilities, leaves=leaves, shares=shares)
 
 
 @without_loading_numba()
@@ -116,16 +133,18 @@ def _program(
     *,
     answers: Routine | None = None,
     probabilities: Routine | None = None,
+    leaves: Routine | None = None,
     trees: Sequence[Routine] = (),
     shares: Sequence[Sequence[float]] = (),
 ) -> Program:
-    routines = [routine for routine in (answers, probabilities, *trees) if routine is not None]
+    routines = [routine for routine in (answers, probabilities, leaves, *trees) if routine is not None]
     tested = frozenset(column for routine in routines for column in routine.tree.tested.tolist())
     columns = [schema.columns[column] for column in sorted(tested)]
     relations = frozenset(relation for routine in routines for relation in relations_in(routine.tree))
     return Program(
         answers=answers,
         probabilities=probabilities,
+        leaves=leaves,
         trees=tuple(trees),
         shares=tuple(map(tuple, shares)),
         tested=tested,

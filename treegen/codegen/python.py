@@ -110,10 +110,9 @@ class Python(Language):
     def helper_name(self, words: str) -> str:
         return f"_{words}"
 
-    def function_name(self, proba: bool, part: int) -> str:
-        if proba:
-            return f"_proba_part_{part}" if part else "_shares"
-        return f"_part_{part}" if part else "predict"
+    def entry_name(self, words: str) -> str:
+        """The public `predict_proba` makes a dictionary of what `_shares` returns."""
+        return "_shares" if words == "predict_proba" else words
 
     def selector(self, column: int) -> str:
         return _READERS[self.schema.columns[column].kind].format(self.keys[column].literal)

@@ -48,11 +48,6 @@ class Rust(Textual):
     def helper_name(self, words: str) -> str:
         return words
 
-    def function_name(self, proba: bool, part: int) -> str:
-        if proba:
-            return f"proba_part_{part}" if part else "predict_proba"
-        return f"part_{part}" if part else "predict"
-
     def break_lines(self, operands: list[str], operator: str) -> str:
         return f"\n{operator} ".join(operands).replace("\n", "\n" + self.indent)
 

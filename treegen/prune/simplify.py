@@ -30,6 +30,11 @@ def by_shares(tree: Tree) -> tuple[Tree, Floats]:
     return without_idle_tests(by_row), distinct
 
 
+def by_leaf_number(tree: Tree) -> Tree:
+    """The tree whose outputs are the numbers of its leaves."""
+    return replace(tree, decision=Assigned(tree.leaf_number))
+
+
 def by_values(trees: Sequence[Tree]) -> tuple[tuple[Tree, ...], Floats]:
     """The distinct values of the leaves of all trees, and the trees with positions among those as their outputs."""
     return _by_rows(trees, [tree.value for tree in trees])

@@ -59,7 +59,7 @@ def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable
     """
     if format not in languages():
         raise OptionError(f"{format!r} is no language to verify; {suggestion(str(format), languages())}")
-    probes = derive(request.predictor, inputs, NUMBERS[request.number], proba=request.proba)
+    probes = derive(request.predictor, inputs, NUMBERS[request.number], proba=request.proba, leaf=request.leaf)
     emitter = find_format(format).load()
     if issubclass(emitter, Sql):
         sql = emitter(replace(request, sql_table=request.sql_table and PROBE_TABLE))
@@ -93,7 +93,7 @@ def _compare(language: str, request: Request, probes: Probes, answers: list[Answ
     if isinstance(predictor, Ensemble):
         expected, leaves_covered = _ensemble_answers(predictor, probes, proba=request.proba)
     else:
-        expected, leaves_covered = _tree_answers(predictor, probes, proba=request.proba)
+        expected, leaves_covered = _tree_answers(predictor, probes, request)
     pairs = list(zip_longest(expected, answers[: len(expected)]))
     inexact = _inexact_places(request)
     wrong_rows = [
@@ -120,15 +120,17 @@ def _compare(language: str, request: Request, probes: Probes, answers: list[Answ
     )
 
 
-def _tree_answers(tree: Tree, probes: Probes, *, proba: bool) -> tuple[list[Answer], int]:
+def _tree_answers(tree: Tree, probes: Probes, request: Request) -> tuple[list[Answer], int]:
     """What the code must answer for each row, and how many leaves the rows reach."""
     leaves = route(tree, probes.for_model(), len(probes.cells)).tolist()
     names = tree.schema.class_names
-    shares = tree.shares() if proba else np.zeros((len(tree), 0))
+    figures = tree.shares() if request.proba else np.zeros((len(tree), 0))
+    if request.leaf:
+        figures = np.column_stack([figures, tree.leaf_number])
     answers: dict[int, Answer] = {}
     for leaf in set(leaves):
         output = names[tree.output[leaf]] if names else float(tree.output[leaf])
-        answers[leaf] = (output, *shares[leaf].tolist())
+        answers[leaf] = (output, *figures[leaf].tolist())
     return [answers[leaf] for leaf in leaves], len(answers)
 
 

@@ -16,7 +16,7 @@ from treegen.model.constraints import Constraint
 from treegen.model.ensemble import Ensemble, Predictor
 from treegen.model.rounding import lowest_of_codes
 from treegen.model.tree import LEAF, Tree
-from treegen.prune.simplify import by_shares, by_values, without_idle_tests
+from treegen.prune.simplify import by_leaf_number, by_shares, by_values, without_idle_tests
 from treegen.verify.regions import Region, Regions
 
 #: What generated code may be given for a category: its text, its number, or nothing.
@@ -62,7 +62,9 @@ class Probes:
         return values
 
 
-def derive(predictor: Predictor, inputs: Inputs | None, number: NumberType, *, proba: bool) -> Probes:
+def derive(
+    predictor: Predictor, inputs: Inputs | None, number: NumberType, *, proba: bool, leaf: bool = False
+) -> Probes:
     """The `inputs`, and then rows that reach every reachable leaf and try each test wherever an answer depends on it.
 
     All their numbers are ones that `number` can hold. In an ensemble, the answer is a tree's own value.
@@ -79,6 +81,8 @@ def derive(predictor: Predictor, inputs: Inputs | None, number: NumberType, *, p
         if proba:
             tree_of_shares, _ = by_shares(predictor)
             builder.cover_tests(tree_of_shares)
+        if leaf:
+            builder.cover_tests(by_leaf_number(predictor))
     cells = builder.cells()
     if inputs:
         cells = np.concatenate([_input_cells(predictor, inputs, number), cells])

@@ -21,7 +21,7 @@ from treegen._util.temporary import scratch_folder
 from treegen.codegen.language import Language
 from treegen.verify.probes import Probes
 
-#: The label or number for one row, then any probabilities, then any scores.
+#: The label or number for one row, then any probabilities, then any scores or the number of its leaf.
 Answer = tuple[str | float, ...]
 
 # So much of a tool's output is enough to show the cause of a failure.

@@ -18,7 +18,7 @@ from treegen.codegen.c.tables import FlatTable, PackedTable
 from treegen.codegen.language import Language, Phrase, Request, Toolchain, any_of
 from treegen.codegen.lower import FunctionShape
 from treegen.codegen.predicate import Predicate
-from treegen.codegen.program import Routine
+from treegen.codegen.program import Result, Routine
 from treegen.codegen.sums import Sums, code_condition
 from treegen.data.column import CodeColumn, Column
 from treegen.model.compact import is_compact
@@ -79,7 +79,8 @@ class C(Language):
         if self.ensemble:
             self.number.check_ensemble(self.ensemble)
         if self.program.answers:
-            self.number.check(request.predictor.trees[0] if request.proba else self.program.answers.tree)
+            makes_every_test = request.proba or request.leaf
+            self.number.check(request.predictor.trees[0] if makes_every_test else self.program.answers.tree)
         self.number.check_missing_numbers(request.predictor)
         if request.proba and self.number.is_integer:
             raise OutputError("probabilities are floating point, which --number int has none of; leave out --proba")
@@ -93,8 +94,8 @@ class C(Language):
         is_constant_ensemble = self.ensemble and not len(self.ensemble.tested)
         return None if self.request.table_layout and not is_constant_ensemble else self.shape
 
-    def function_name(self, proba: bool, part: int) -> str:
-        return self.symbols.proba_names[part] if proba else self.symbols.answer_names[part]
+    def function_name(self, result: Result, part: int) -> str:
+        return self.symbols.function_names[result][part]
 
     def helper_name(self, words: str) -> str:
         return self.symbols.helper_name(words)
@@ -244,7 +245,7 @@ class C(Language):
         positions = class_positions(self.schema)
         table = PackedTable(routine.tree, self.number, positions)
         answers = None if positions else list(map(self.answer, table.results))
-        return PackedFunction(table, self.symbols, proba=False, answers=answers)
+        return PackedFunction(table, self.symbols, "answer", answers)
 
     @cached_property
     def packed_probabilities(self) -> PackedFunction | None:
@@ -253,7 +254,16 @@ class C(Language):
         if routine is None or routine.functions:
             return None
         table = PackedTable(routine.tree, self.number, list(range(len(self.program.shares))))
-        return PackedFunction(table, self.symbols, proba=True)
+        return PackedFunction(table, self.symbols, "proba")
+
+    @cached_property
+    def packed_leaves(self) -> PackedFunction | None:
+        """What takes the place of `leaf_functions` in a table."""
+        routine = self.program.leaves
+        if routine is None or routine.functions:
+            return None
+        table = PackedTable(routine.tree, self.number, list(range(routine.tree.n_leaves + 1)))
+        return PackedFunction(table, self.symbols, "leaf")
 
     @cached_property
     def batch(self) -> BatchFunction:

@@ -4,20 +4,21 @@ from treegen._util.errors import counted
 from treegen.codegen.c.symbols import Symbols
 from treegen.codegen.c.tables import ConstantArray, PackedTable, flash_read
 from treegen.codegen.predicate import Relation
+from treegen.codegen.program import Result
 
 
 class PackedFunction:
     """One function and its arrays, whose names start with `stem`.
 
-    It returns a row of the shares if it is for `proba`. Otherwise it returns the item of `answers` that a link stands
-    for or, if there are none, the link itself.
+    A link stands for a row of the shares, or is the number of a leaf. For an answer it stands for an item of `answers`
+    or, if there are none, is the answer itself.
     """
 
-    def __init__(self, table: PackedTable, symbols: Symbols, *, proba: bool, answers: list[str] | None = None) -> None:
+    def __init__(self, table: PackedTable, symbols: Symbols, result: Result, answers: list[str] | None = None) -> None:
         self.table = table
         self._symbols = symbols
-        self.stem = f"{symbols.prefix}_tree_proba" if proba else f"{symbols.prefix}_tree"
-        self.name = symbols.proba_names[0] if proba else symbols.answer_names[0]
+        self.stem = f"{symbols.prefix}_tree" if result == "answer" else f"{symbols.prefix}_tree_{result}"
+        self.name = symbols.function_names[result][0]
         self.word_type = _unsigned_type(table.word_bytes)
         self.word_size = counted(table.word_bytes, "byte")
         #: The name and size of each field that takes any bits.
@@ -29,8 +30,10 @@ class PackedFunction:
             self.arrays.append(self._array(table.number.type, "limits", table.limits))
         if table.sets:
             self.arrays.append(self._array("uint8_t", "sets", list(map(str, table.sets))))
-        if proba:
+        if result == "proba":
             self.result = f"{symbols.prefix}_shares[link]"
+        elif result == "leaf":
+            self.result = "(long)link"
         elif answers is None:
             self.result = f"({symbols.result_type})link"
         else:

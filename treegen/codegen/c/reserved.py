@@ -26,13 +26,14 @@ _TEMPLATE_NAMES = """
     read_field check_utf8 read_number read_date trim store columns
     predict_batch node nodes results members step whole MISSING FLASH READ tree_tests tree_limits tree_sets tree_answers
     needs_no_single_precision_constant_flag tree_has_no_padding tree_proba_tests tree_proba_limits
-    tree_proba_sets tree_proba_has_no_padding
+    tree_proba_sets tree_proba_has_no_padding PROBA_SCALE
+    predict_leaf tree_leaf_tests tree_leaf_limits tree_leaf_sets tree_leaf_has_no_padding
 """
 #: What they also define for an ensemble.
 _ENSEMBLE_NAMES = """
     scores scores_batch SCORE_COUNT decide highest add code rank rank_rows limits column bits set_bits leaf_values
     node_values roots tree_scores test tests test_ends swept_values leaf_starts score_block is_test
-    stream test_places test_limits test_codes bases take is_second classes
+    stream test_places test_limits test_codes bases take is_second classes relative_odds
 """
 
 RESERVED = tuple((_KEYWORDS + _SYSTEM_MACROS).split())

@@ -8,7 +8,7 @@ from treegen.codegen.c.reserved import RESERVED, template_names
 from treegen.codegen.language import Request
 from treegen.codegen.names import Scope, field_names, identifier, snake
 from treegen.codegen.predicate import CategorySet
-from treegen.codegen.program import Program, Routine
+from treegen.codegen.program import FUNCTION_WORDS, Program, Result, Routine
 from treegen.data.column import CodeColumn, Column
 from treegen.data.schema import Schema
 from treegen.model.describe import printable
@@ -92,8 +92,11 @@ class Symbols:
         #: The column names as strings, for --main.
         self.headings = list(map(self._string, column_names)) if request.main else []
 
-        self.answer_names = self._function_names(program.answers, "predict", "part")
-        self.proba_names = self._function_names(program.probabilities, "predict_proba", "proba_part")
+        self.function_names: dict[Result, list[str]] = {
+            "answer": self._function_names(program.answers, "answer"),
+            "proba": self._function_names(program.probabilities, "proba"),
+            "leaf": self._function_names(program.leaves, "leaf"),
+        }
         self.set_functions = self._set_functions(program)
         self._helper_names: dict[str, str] = {}
 
@@ -131,9 +134,10 @@ class Symbols:
         scales.append((snake(schema.target), schema.target_scale))
         return [(self._scope.claim(f"{self.prefix}_{name}_scale".upper()), scale) for name, scale in scales if scale]
 
-    def _function_names(self, routine: Routine | None, entry: str, stem: str) -> list[str]:
+    def _function_names(self, routine: Routine | None, result: Result) -> list[str]:
         if routine is None:
             return []
+        entry, stem = FUNCTION_WORDS[result]
         parts = [self._scope.claim(f"{self.prefix}_{stem}_{part}") for part in range(1, len(routine.functions))]
         return [f"{self.prefix}_{entry}", *parts]
 

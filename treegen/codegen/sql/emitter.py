@@ -19,7 +19,7 @@ from treegen.data.text import column_names
 from treegen.model.ensemble import Ensemble
 from treegen.model.rounding import lowest_of_codes
 from treegen.model.tree import Tree
-from treegen.prune.simplify import without_idle_tests
+from treegen.prune.simplify import by_leaf_number, without_idle_tests
 
 #: Kept free in a shortened name, for the number that makes it distinct.
 _SUFFIX_BYTES = 6
@@ -116,12 +116,14 @@ class Sql(Emitter):
         )
 
     def _expressions(self, tree: Tree) -> list[ResultColumn]:
-        """The prediction, then with --proba the probability of each class."""
-        prediction, *probabilities = self._aliases()
+        """The prediction, then with --proba the probability of each class, and with --leaf the number of the leaf."""
+        prediction, *others = self._aliases()
         expressions = [self._expression(prediction, tree, self._answer_speller())]
         if self.request.proba:
-            for alias, shares in zip(probabilities, tree.shares().T, strict=True):
+            for alias, shares in zip(others, tree.shares().T, strict=False):
                 expressions.append(self._expression(alias, tree.with_outputs(shares.copy()), self.dialect.number))
+        if self.request.leaf:
+            expressions.append(self._expression(others[-1], by_leaf_number(tree), str))
         return expressions
 
     def _aliases(self, more: Sequence[str] = ()) -> list[str]:
@@ -129,6 +131,8 @@ class Sql(Emitter):
         wanted = ["prediction"]
         if self.request.proba:
             wanted += [f"probability_{label}" for label in self.schema.class_names]
+        if self.request.leaf:
+            wanted.append("leaf")
         wanted += more
         taken = [self.schema.target, *(column.name for column in self.schema.columns)]
         kept = [self.dialect.kept_name(name) for name in taken]
