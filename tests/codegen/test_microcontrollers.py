@@ -147,3 +147,29 @@ def test_the_arduino_sketch_compiles(run):
     )
     Path("sketch.cpp").write_text(core + re.search(r"```cpp\n(.*?)```", page, re.DOTALL)[1])
     check("avr-g++", "-mmcu=atmega328p", "-std=gnu++11", "-Os", "-Wall", "-Werror", "-c", "sketch.cpp")
+
+
+@pytest.mark.parametrize("name", ["tree", "two classes", "classes"])
+@pytest.mark.parametrize("layout", ["branches", "table"])
+def test_probabilities_in_fixed_point(name, layout, monkeypatch):
+    need("gcc")
+    model = treegen.build(mixed(300), scale=SCALES, min_leaf=20) if name == "tree" else grown(name)
+    source = model.emit("h", number="int16", layout=layout, proba=True)
+    assert not re.search(r"\b(float|double)\b|math\.h", source)
+    monkeypatch.setenv("CFLAGS", " ".join([*GCC[1:], "-fsanitize=undefined", "-fno-sanitize-recover=all"]))
+    verdict = model.verify("c", number="int16", layout=layout, proba=True)
+    assert verdict, str(verdict)
+
+    call = (
+        "const uint16_t *p = model_predict_proba(&in);"
+        if name == "tree"
+        else "uint16_t p[9]; model_predict_proba(&in, p);"
+    )
+    Path("model.h").write_text(source)
+    Path("use.c").write_text(
+        f'#include <stdio.h>\n#include "model.h"\nint main(void) {{ model_input in = {{0}}; {call}\n'
+        'for (int i = 0; i < MODEL_CLASS_COUNT; i++) printf("%f ", (double)p[i] / MODEL_PROBA_SCALE);\nreturn 0; }\n'
+    )
+    check(*GCC, "use.c", "-o", "use")
+    zeros = {column.name: 0 if column.is_ordered else None for column in model.saved.predictor.schema.columns}
+    assert list(map(float, check("./use").split())) == pytest.approx(model.predict_proba(zeros)[0], abs=5.1e-5)

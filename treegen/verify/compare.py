@@ -9,6 +9,7 @@ import numpy as np
 
 from treegen._util.arrays import Ints
 from treegen._util.errors import OptionError, counted, suggestion
+from treegen.codegen.c.fixed_point import FIXED_POINT_TOLERANCE, PROBA_SCALE, in_parts
 from treegen.codegen.c.numbers import NUMBERS
 from treegen.codegen.language import Request
 from treegen.codegen.sql.emitter import Sql
@@ -96,10 +97,11 @@ def _compare(language: str, request: Request, probes: Probes, answers: list[Answ
         expected, leaves_covered = _tree_answers(predictor, probes, request)
     pairs = list(zip_longest(expected, answers[: len(expected)]))
     inexact = _inexact_places(request)
+    tolerance = FIXED_POINT_TOLERANCE if NUMBERS[request.number].is_integer else EXP_TOLERANCE
     wrong_rows = [
         row
         for row, (of_model, of_code) in enumerate(pairs)
-        if of_model != of_code and not _is_within_bound(of_model, of_code, inexact)
+        if of_model != of_code and not _is_within_bound(of_model, of_code, inexact, tolerance)
     ]
     first_disagreement = None
     if wrong_rows:
@@ -125,6 +127,8 @@ def _tree_answers(tree: Tree, probes: Probes, request: Request) -> tuple[list[An
     leaves = route(tree, probes.for_model(), len(probes.cells)).tolist()
     names = tree.schema.class_names
     figures = tree.shares() if request.proba else np.zeros((len(tree), 0))
+    if NUMBERS[request.number].is_integer:
+        figures = in_parts(figures) / PROBA_SCALE
     if request.leaf:
         figures = np.column_stack([figures, tree.leaf_number])
     answers: dict[int, Answer] = {}
@@ -166,13 +170,13 @@ def _inexact_places(request: Request) -> range:
     return range(1, 1 + len(predictor.schema.classes) if request.proba else 1)
 
 
-def _is_within_bound(of_model: Answer, of_code: Answer | None, inexact: range) -> bool:
-    """Whether the answers are equal, but for so little at the `inexact` places as `exp` accounts for."""
+def _is_within_bound(of_model: Answer, of_code: Answer | None, inexact: range, tolerance: float) -> bool:
+    """Whether the answers are equal, but for the `tolerance` at the `inexact` places."""
     if of_code is None or len(of_code) != len(of_model):
         return False
     for place, (wanted, given) in enumerate(zip(of_model, of_code, strict=True)):
         if place in inexact and isinstance(wanted, float) and isinstance(given, float):
-            if not math.isclose(wanted, given, rel_tol=EXP_TOLERANCE, abs_tol=EXP_TOLERANCE):
+            if not math.isclose(wanted, given, rel_tol=tolerance, abs_tol=tolerance):
                 return False
         elif wanted != given:
             return False

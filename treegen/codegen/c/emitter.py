@@ -6,10 +6,10 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from treegen._util.errors import OutputError
 from treegen.codegen.c.batch import BatchFunction
 from treegen.codegen.c.compact import CompactTables
 from treegen.codegen.c.csv_main import CsvMain
+from treegen.codegen.c.fixed_point import PROBA_SCALE, FixedPointLink, in_parts
 from treegen.codegen.c.numbers import NUMBERS
 from treegen.codegen.c.packed import PackedFunction
 from treegen.codegen.c.ranked import RankedTables
@@ -82,8 +82,11 @@ class C(Language):
             makes_every_test = request.proba or request.leaf
             self.number.check(request.predictor.trees[0] if makes_every_test else self.program.answers.tree)
         self.number.check_missing_numbers(request.predictor)
-        if request.proba and self.number.is_integer:
-            raise OutputError("probabilities are floating point, which --number int has none of; leave out --proba")
+        has_fixed_point = request.proba and self.number.is_integer
+        #: What 1 is in fixed point, or 0 if there are no such probabilities.
+        self.proba_scale = PROBA_SCALE if has_fixed_point else 0
+        self.proba_type = "uint16_t" if has_fixed_point else "double"
+        self.fixed_link = FixedPointLink(self.ensemble) if has_fixed_point and self.ensemble else None
         self.symbols = Symbols(request, self.program, self.number)
         self.labels = [constant.name for constant in self.symbols.classes]
         self.has_tables = request.table_layout or request.batch
@@ -148,6 +151,8 @@ class C(Language):
         return self.number.answer(output, self.schema.target_scale)
 
     def leaf_value(self, value: float) -> str:
+        if self.proba_scale and not self.ensemble:
+            return str(int(in_parts(np.array(value))))
         return str(int(value)) if self.is_compact else repr(value)
 
     def probabilities(self, row: int) -> str:
@@ -174,6 +179,10 @@ class C(Language):
         return headers
 
     @property
+    def calls_exp(self) -> bool:
+        return super().calls_exp and not self.fixed_link
+
+    @property
     def defines_is_known(self) -> bool:
         return self.program.tests_known and not self.number.is_integer and not self.request.table_layout
 
@@ -182,7 +191,8 @@ class C(Language):
         compares = self.program.tests_ordered and not self.number.is_integer
         compares_doubles = compares and self.number.type == "double"
         adds = self.adds_floats
-        needs_double = compares_doubles or adds or self.symbols.result_type == "double" or self.request.proba
+        returns_doubles = self.symbols.result_type == "double" or (self.request.proba and not self.proba_scale)
+        needs_double = compares_doubles or adds or returns_doubles
         includes = []
         if compares or needs_double:
             includes.append("float.h")
