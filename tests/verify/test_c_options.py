@@ -36,7 +36,7 @@ def test_every_combination(tree, layout, number):
     data, options = TREES[tree]
     model = treegen.build(data, **options)
     verdict = model.verify(
-        "c", data, number=number, layout=layout, batch=True, proba=bool(model.classes) and "int" not in number
+        "c", data, number=number, layout=layout, batch=True, proba=bool(model.classes)
     )
     assert verdict, str(verdict)
     assert verdict.leaves_covered == model.n_leaves

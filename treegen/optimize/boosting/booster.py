@@ -33,6 +33,8 @@ _LARGEST_STEP = 4.0
 _LARGEST_REFIT_STEP = 1.0
 _REFIT_RATE = 0.7
 _REFIT_L2 = 2.0
+#: A row of a regression has a second derivative of 1, and one of classes far less, so the ridge is this much stronger.
+_REGRESSION_L2_FACTOR = 15
 #: The first tree is grown so many times in vain, to find what a bit is worth.
 _TRIAL_TREES = 3
 #: A call of the kernel makes about so many visits to a cell, so that progress is reported and Ctrl-C is heard.
@@ -81,7 +83,7 @@ class Booster:
             most_leaves=MOST_LEAVES,
             most_depth=MOST_LEAVES if growth.max_depth is None else min(growth.max_depth, MOST_LEAVES),
             min_leaf=growth.min_leaf / problem.mean_weight * (1 - 1e-9) if growth.min_leaf > 1 else 0.0,
-            l2=style.l2,
+            l2=style.l2 * (_REGRESSION_L2_FACTOR if problem.table.schema.regression else 1),
             least_hessian=_LEAST_HESSIAN,
             threshold_share=style.threshold_share,
             test_bits=float(_TEST_BITS + (1 if n_scores > 1 else VALUE_BITS)),
