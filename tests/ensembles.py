@@ -165,6 +165,11 @@ GROWN = {
     "two classes": (2, dict, {"scale": _SCALES}),
     "classes": (4, dict, {"scale": _SCALES}),
     "number": (0, dict, {"scale": _SCALES | {"y": 100}}),
+    "whole number": (
+        0,
+        lambda data: data | {"y": data["y"].round() - 3},
+        {"scale": _SCALES | {"y": 1}, "task": "regress"},
+    ),
     "unscaled number": (0, dict, {}),
     "only numbers": (3, lambda data: {name: data[name] for name in "abcdy"}, {"scale": dict.fromkeys("abcd", 100)}),
     "only categories": (0, _as_categories, {"scale": {"y": 100}}),

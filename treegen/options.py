@@ -217,7 +217,9 @@ class Learning(Growth):
         object.__setattr__(self, "optimize", self.optimize or self.ensemble or self.max_bytes is not None)
         for name in ("prune", "min_precision", "multiway") if self.ensemble else ():
             if getattr(self, name) is not getattr(Learning, name):
-                raise OptionError(f"{flag(name)} is for a single tree; leave it out, or --ensemble and --trees")
+                raise OptionError(
+                    f"{flag(name)} is for a single tree, and --ensemble and --trees build a sum; choose one"
+                )
         if not self.optimize and (self.metric or self.min_precision is not None):
             raise OptionError(f"{'--metric' if self.metric else '--min-precision'} says what -O aims for; add -O")
         if self.min_precision is not None and self.metric not in (None, "f1"):

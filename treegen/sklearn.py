@@ -33,6 +33,7 @@ def _parameters(*without: str) -> type:
     """A base class whose `__init__` stores the learning options unchecked, as scikit-learn requires."""
     own = [(each.name, Any, field(default=each.default)) for each in fields(Learning) if each.name not in without]
     own.append(("min_weight_fraction_leaf", Any, field(default=0.0)))
+    own.append(("number", Any, field(default="double")))
     return make_dataclass("Parameters", own, kw_only=True, eq=False, repr=False)
 
 
@@ -117,9 +118,10 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
             if (reason := identifies_rows(column, values, column.name))
         )
         options = self.get_params()
+        number = options.pop("number")
         if share := options.pop("min_weight_fraction_leaf"):
             table, options["min_leaf"] = _with_least_share(table, Learning(**options), share)
-        self.model_ = build(table, **options)
+        self.model_ = build(table, number=number, **options)
         return self
 
 

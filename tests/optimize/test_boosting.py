@@ -165,3 +165,21 @@ def test_floats_change_no_answer_where_a_few_thresholds_would_need_doubles():
     assert model.importances["a"] > 0.1
     assert model.emit("c", number="float")
     assert (model.scores(rows | {"a": rows["a"].astype(np.float32).astype(float)}) == model.scores(rows)).all()
+
+
+def test_a_coarse_scale_on_the_target_rounds_only_the_sum():
+    new = additive(5000, 0, seed=1)
+    answers = grown("whole number").predict(new)
+    assert (answers == answers.round()).all()
+    finer = grown("number").predict(new).round()
+    assert np.mean((answers + 3 - new["y"]) ** 2) < 1.3 * np.mean((finer - new["y"]) ** 2)
+
+
+def test_a_few_heavy_rows_do_not_hide_the_gain():
+    weights = np.random.default_rng(0).lognormal(sigma=3, size=1500)
+    assert treegen.build(additive(1500, 2) | {"w": weights}, target="y", weight="w", ensemble=True).is_ensemble
+
+
+def test_trees_without_tests_are_not_listed():
+    model = treegen.build({"x": [1] * 40, "y": [0, 1] * 20}, ensemble=True)
+    assert model.saved.record.byte_curve is None

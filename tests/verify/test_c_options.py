@@ -35,9 +35,7 @@ def strict(monkeypatch):
 def test_every_combination(tree, layout, number):
     data, options = TREES[tree]
     model = treegen.build(data, **options)
-    verdict = model.verify(
-        "c", data, number=number, layout=layout, batch=True, proba=bool(model.classes)
-    )
+    verdict = model.verify("c", data, number=number, layout=layout, batch=True, proba=bool(model.classes))
     assert verdict, str(verdict)
     assert verdict.leaves_covered == model.n_leaves
 

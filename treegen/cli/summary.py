@@ -276,6 +276,8 @@ def _ensembles(model: Model, learning: Learning) -> Iterator[Entry]:
     yield "sizes" if model.is_ensemble else "", heading
     for line in lines:
         yield "", line
+    if curve.chosen is curve.points[-1]:
+        yield "", "no larger sum within the limits did better on held-out rows"
     if model.is_ensemble and not learning.max_bytes:
         yield "", "add --max-bytes N for another size"
 

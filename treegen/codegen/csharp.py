@@ -35,6 +35,7 @@ class CSharp(Textual):
     in_set = "InSet{}({})"
     code = "Code({})"
     exp = "System.Math.Exp({})"
+    floor = "System.Math.Floor({})"
     array = "new[] {{ {} }}"
 
     def __init__(self, request: Request) -> None:

@@ -29,6 +29,7 @@ class Go(Textual):
     in_set = "inSet{}({})"
     array = "[]float64{{{}}}"
     exp = "math.Exp({})"
+    floor = "math.Floor({})"
     case_joint = ", "
 
     def __init__(self, request: Request) -> None:
@@ -36,7 +37,7 @@ class Go(Textual):
         name = identifier(request.name).replace("_", "")
         self.name = f"{name}model" if name in _NO_PACKAGE_NAMES.split() else name
         self.aligned_fields = _aligned(self.fields)
-        self.imports_math = self.program.tests_known or self.calls_exp or bool(self.program.code_column)
+        self.imports_math = self.program.tests_known or self.calls_math or bool(self.program.code_column)
 
     def helper_name(self, words: str) -> str:
         return camel(words)

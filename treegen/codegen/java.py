@@ -48,6 +48,7 @@ class Java(Textual):
     known = "!Double.isNaN({})"
     in_set = "Set{}.has({})"
     exp = "Math.exp({})"
+    floor = "Math.floor({})"
     array = "new double[] {{{}}}"
 
     def __init__(self, request: Request) -> None:

@@ -29,6 +29,7 @@ class JavaScript(Textual):
     equals_number = equals
     differs_number = differs
     exp = "Math.exp({})"
+    floor = "Math.floor({})"
     known = "!Number.isNaN({})"
     in_set = "inSet{}({})"
     array = "[{}]"

@@ -164,8 +164,9 @@ class Language(Emitter):
     operators: ClassVar[Mapping[Operator, str]] = {"and": "&&", "or": "||"}
     #: Of a line, from the indentation of a function's body.
     line_width: ClassVar[int] = 96
-    #: The exponential function, with `{}` for its argument.
+    #: The exponential function and the floor of a float, with `{}` for the argument.
     exp: ClassVar[str]
+    floor: ClassVar[str]
 
     #: The expression that a function returns for each class.
     labels: list[str]
@@ -280,12 +281,17 @@ class Language(Emitter):
 
     @cached_property
     def sums(self) -> Sums | None:
-        return Sums(self.ensemble, self.exp) if self.ensemble else None
+        return Sums(self.ensemble, self.exp, self.floor) if self.ensemble else None
 
     @property
     def calls_exp(self) -> bool:
         """Whether it is an ensemble that needs `exp`, for its probabilities or its number."""
         return bool(self.sums and self.sums.uses_exp and (self.request.proba or self.schema.regression))
+
+    @property
+    def calls_math(self) -> bool:
+        """Whether it is an ensemble that needs `exp` or `floor`."""
+        return self.calls_exp or bool(self.ensemble and self.ensemble.rounds)
 
     @cached_property
     def tree_functions(self) -> list[list[SourceFunction]]:

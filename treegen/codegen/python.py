@@ -47,6 +47,7 @@ class Python(Language):
     operators: ClassVar[Mapping[Operator, str]] = {"and": "and", "or": "or"}
     line_width = 84
     exp = "_exp({})"
+    floor = "math.floor({})"
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -91,7 +92,7 @@ class Python(Language):
         from_datetime = [name for name, is_used in uses.items() if is_used]
         needed = {
             "import csv": main,
-            "import math": self.program.tests_ordered or self.calls_exp,
+            "import math": self.program.tests_ordered or self.calls_math,
             "import re": main or dates or self.parses_times,
             "import sys": main,
             "from array import array": bool(self.program.code_column and self.program.code_column.float32),

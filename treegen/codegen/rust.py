@@ -32,6 +32,7 @@ class Rust(Textual):
     in_set = "in_set_{}({})"
     array = "[{}]"
     exp = "f64::exp({})"
+    floor = "f64::floor({})"
     case_joint = " | "
     lowest = "f64::MIN"
 

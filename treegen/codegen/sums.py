@@ -26,12 +26,13 @@ class SumFunction(NamedTuple):
 
 
 class Sums:
-    """`exp` is the language's form for that function, with `{}` for the argument. `number` spells a literal."""
+    """`exp` and `floor` are the language's forms, with `{}` for the argument. `number` spells a literal."""
 
-    def __init__(self, ensemble: Ensemble, exp: str, number: Callable[[float], str] = repr) -> None:
+    def __init__(self, ensemble: Ensemble, exp: str, floor: str, number: Callable[[float], str] = repr) -> None:
         self._link = ensemble.link
         self._target_scale = ensemble.schema.target_scale
         self._exp = exp
+        self._floor = floor if ensemble.rounds else ""
         self._number = number
         self.count = ensemble.n_scores
         self.base = list(map(number, ensemble.base))
@@ -54,8 +55,13 @@ class Sums:
         """An expression for the argument of the link function, from the score at this position."""
         link = self._link
         scaled = score if link.slope == 1 else f"{self._number(link.slope)} * {score}"
-        offset = link.offsets[position] if link.offsets else 0
-        return f"{scaled} {'-' if offset < 0 else '+'} {self._number(abs(offset))}" if offset else scaled
+        if self._floor:
+            scaled = self._floor.format(f"{scaled} + {self._number(0.5)}")
+        return self.plus_offset(scaled, position)
+
+    def plus_offset(self, value: str, position: int = 0) -> str:
+        offset = self._link.offsets[position] if self._link.offsets else 0
+        return f"{value} {'-' if offset < 0 else '+'} {self._number(abs(offset))}" if offset else value
 
     def scalings(self, form: str) -> list[tuple[str, str]]:
         """Each score as the `form` spells it, with `{}` for its position, and its `scaled` value if that differs."""

@@ -28,7 +28,7 @@ class Ensemble:
     The `trees` have the schema without its classes. The values of each either have one number, for the score that
     `first_score` names, or one for every score. The value of an inner node is the mean of its leaves.
 
-    With a scale on the target, the link gives the number in steps of that.
+    With a scale on the target, the link gives the number in steps of that, and may have to round it.
 
     `source` says what kind of model it was, and is `OWN_SOURCE` for one that was grown here.
     `importances` has each column's share of the gain in training.
@@ -49,6 +49,11 @@ class Ensemble:
     @property
     def is_imported(self) -> bool:
         return self.source != OWN_SOURCE
+
+    @property
+    def rounds(self) -> bool:
+        """Whether a score counts parts of the target's steps. The answer is then the nearest step, a half going up."""
+        return bool(self.schema.target_scale) and self.link.slope < 1
 
     @property
     def n_scores(self) -> int:
@@ -111,6 +116,9 @@ class Ensemble:
 
     def outputs(self, scores: Floats) -> Array:
         """The class position or the number for each row of scores. A class needs no `exp`; a tie goes to the first."""
+        if self.rounds:
+            steps = np.floor(self.link.slope * scores[:, 0] + 0.5) + sum(self.link.offsets)
+            return np.asarray(steps / (self.schema.target_scale or 1))
         if self.schema.regression:
             return self.link.apply(scores)[:, 0] / (self.schema.target_scale or 1)
         if self.n_scores == 1:

@@ -96,19 +96,22 @@ def answer_rule(ensemble: Ensemble) -> str:
     """How the trees give the answer, as a clause."""
     score = "the mean of the trees" if ensemble.divisor > 1 else "the sum of the trees"
     if any(ensemble.base):
-        score += " and a base value" if ensemble.n_scores > 1 else f" and {ensemble.base[0]:.6g}"
+        score += ", from a base value," if ensemble.n_scores > 1 else f", from a base of {ensemble.base[0]:.6g},"
     if ensemble.n_scores > 1:
         return f"the class with the highest score, which is {score} for that class"
     if ensemble.schema.classes:
         first, second = map(printable, ensemble.schema.class_names)
         return f"class {second} if {score} is above {ensemble.link.even_score:g}, and otherwise class {first}"
+    score = score.removesuffix(",")
     link = ensemble.link
     if link.uses_exp:
         return f"e to the power of {score}" if link.name == "exp" else f"the logistic function of {score}"
     scale = ensemble.schema.target_scale or 1
     if link.slope != 1 or scale != 1:
         score = f"{link.slope / scale:.6g} times {score}"
-    return f"{score}, plus {link.offsets[0] / scale:.6g}" if any(link.offsets) else score
+    if any(link.offsets):
+        score += f", plus {link.offsets[0] / scale:.6g}"
+    return f"{score}, rounded to steps of {1 / scale:.6g}" if ensemble.rounds else score
 
 
 def columns_by_importance(ensemble: Ensemble) -> list[int]:

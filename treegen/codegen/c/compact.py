@@ -39,6 +39,8 @@ _SEVERAL_CLASSES_BYTES = 56
 _BYTES_PER_CLASS = 4
 #: From the score to a number.
 _REGRESSION_BYTES = 36
+#: Rounding that to a step of the target's scale.
+_ROUNDING_BYTES = 20
 #: Ruling out a number that means missing, for each of its bytes, and asking which column it is in.
 _BYTES_PER_MISSING_BYTE = 6
 _BYTES_PER_COLUMN_TEST = 10
@@ -61,7 +63,7 @@ def compact_bytes(schema: Schema, number_name: str, counts: PartCounts) -> int:
     else:
         bits += counts.leaves * VALUE_BITS
     if schema.regression:
-        code += _REGRESSION_BYTES
+        code += _REGRESSION_BYTES + (_ROUNDING_BYTES if schema.target_scale else 0)
     if counts.number_tests:
         code += _NUMBER_BYTES[number_name] + _missing_number_bytes(schema, number)
     if counts.category_tests:

@@ -67,6 +67,7 @@ class C(Language):
         {"CC": "cc", "LDLIBS": "-lm"},
     )
     exp = "exp({})"
+    floor = "floor({})"
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -233,9 +234,13 @@ class C(Language):
     def number_from(self, score: str) -> str:
         """An expression for the answer of a regression ensemble. With integers, that is in steps of the target."""
         ensemble = cast(Ensemble, self.ensemble)
-        if self.number.is_integer:
-            return Sums(ensemble, self.exp, self.leaf_value).scaled(score)
-        return Sums(ensemble, self.exp).linked(score)
+        sums = Sums(ensemble, self.exp, self.floor, self.leaf_value if self.number.is_integer else repr)
+        if not ensemble.rounds:
+            return sums.scaled(score) if self.number.is_integer else sums.linked(score)
+        parts = round(1 / ensemble.link.slope)
+        half = parts // 2  # a division in C rounds towards zero
+        steps = sums.plus_offset(f"({score} < 0 ? {score} - {half - 1} : {score} + {half}) / {parts}")
+        return steps if self.number.is_integer else f"({steps}) / {self.schema.target_scale}.0"
 
     def is_code(self, value: str) -> str:
         return code_condition(cast(CodeColumn, self.code_column), value, "&&")

@@ -140,13 +140,13 @@ class IntegerType(NumberType):
         if ensemble.schema.regression:
             link = ensemble.link
             (offset,) = link.offsets or (0,)
-            if (
-                link.uses_exp
-                or link.slope % 1
-                or offset % 1
-                or link.slope * ensemble.largest_score + abs(offset) >= SCORES_END
-            ):
+            if link.uses_exp or offset % 1 or (link.slope % 1 and not ensemble.rounds):
                 raise _answers_not_whole(ensemble.schema.target)
+            if link.slope * ensemble.largest_score + abs(offset) + 1 >= SCORES_END:
+                raise OutputError(
+                    f"the sum of the trees for {show(ensemble.schema.target)} could overflow int32_t; "
+                    "give the target a larger unit or a smaller scale, or use --number float"
+                )
 
     def _check_columns(self, predictor: Predictor) -> None:
         for column in (predictor.schema.columns[position] for position in predictor.tested):

@@ -57,7 +57,7 @@ def scored_query(
     _check_limits(ensemble, dialect)
     bound = dialect.number(float(_LARGEST_EXPONENT))
     clamped = f"exp({dialect.greatest}({dialect.least}({{}}, {bound}), -{bound}))"
-    sums = Sums(ensemble, "exp({})" if ensemble.link.name == "exp" else clamped, dialect.number)
+    sums = Sums(ensemble, "exp({})" if ensemble.link.name == "exp" else clamped, "floor({})", dialect.number)
     scores = [Score(alias, base, []) for alias, base in zip(score_aliases, sums.base, strict=True)]
     for tree, first in zip(ensemble.trees, ensemble.first_score, strict=True):
         for position, values in enumerate(tree.value.T, first):

@@ -56,7 +56,7 @@ def _model_data(document: dict[str, Any]) -> ModelData:
         '"class_weights" must have a number for each class',
     )
     predictor: Predictor
-    if document["format_version"] == ENSEMBLE_FORMAT:
+    if document["format_version"] >= ENSEMBLE_FORMAT and "nodes" not in document:
         predictor = read_ensemble(schema, document)
     else:
         is_imported = any(column.missing_range or isinstance(column, CodeColumn) for column in schema.columns)

@@ -1,5 +1,6 @@
 """Reads and checks the trees of a saved ensemble, and how they add up."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from treegen.data.column import CodeColumn
 from treegen.data.schema import Schema
+from treegen.model.compact import SCORES_END, is_compact
 from treegen.model.ensemble import Ensemble, has_bounded_scores
 from treegen.model.link import LINK_NAMES, Link
 from treegen.model.serialize.checks import Damage, are_shares, finite, get, need
@@ -15,6 +17,8 @@ from treegen.model.shape import ShapeError
 from treegen.model.tree import Tree
 
 _WHERE = '"ensemble"'
+#: A step of the target's scale has at most so many parts.
+_MOST_PARTS = 2**14
 
 
 def read_ensemble(schema: Schema, document: dict[str, Any]) -> Ensemble:
@@ -48,6 +52,13 @@ def read_ensemble(schema: Schema, document: dict[str, Any]) -> Ensemble:
         importances=tuple(map(float, importances)),
     )
     need(has_bounded_scores(ensemble), "its leaves are too large to add up")
+    if ensemble.rounds:
+        parts = 1 / ensemble.link.slope
+        fits = parts <= _MOST_PARTS and math.log2(parts).is_integer() and not sum(ensemble.link.offsets) % 1
+        fits = fits and ensemble.link.name == "identity" and is_compact(ensemble)
+        need(
+            fits and ensemble.largest_score + parts < SCORES_END, "its scores do not count parts of the target's steps"
+        )
     return ensemble
 
 

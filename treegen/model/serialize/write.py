@@ -10,14 +10,14 @@ import numpy as np
 
 from treegen._util.arrays import Floats
 from treegen.data.column import CodeColumn, Column, TimeColumn
-from treegen.data.schema import Schema
 from treegen.model.ensemble import Ensemble
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
 
 #: The formats that this release reads. Format 2 has counts by class position, without the zeros. Format 3 adds
-#: columns of times, and numbers that mean missing. Format 4 holds an ensemble.
-FORMAT_VERSIONS = (1, 2, 3, 4)
+#: columns of times, and numbers that mean missing. Format 4 holds an ensemble. Format 5 holds a tree or an ensemble
+#: with anything that `_needs_format_5` lists.
+FORMAT_VERSIONS = (1, 2, 3, 4, 5)
 ENSEMBLE_FORMAT = 4
 #: A model with at most so many classes gains little from format 2, and is saved in format 1.
 _MOST_LISTED_CLASSES = 24
@@ -50,7 +50,7 @@ def to_json(saved: ModelData) -> str:
         arrays_hold_codes=schema.arrays_hold_codes or None,
     )
     head = _present(
-        format_version=ENSEMBLE_FORMAT if isinstance(predictor, Ensemble) else _oldest_format(schema),
+        format_version=_oldest_format(saved),
         name=saved.name,
         target=target,
         reading=reading or None,
@@ -90,8 +90,18 @@ def _ensemble(ensemble: Ensemble) -> dict[str, Any]:
     }
 
 
-def _oldest_format(schema: Schema) -> int:
+def _needs_format_5(saved: ModelData) -> bool:
+    predictor = saved.predictor
+    return isinstance(predictor, Ensemble) and predictor.rounds
+
+
+def _oldest_format(saved: ModelData) -> int:
     """The first format that holds the model well, so that as many releases as possible can open it."""
+    if _needs_format_5(saved):
+        return 5
+    if isinstance(saved.predictor, Ensemble):
+        return ENSEMBLE_FORMAT
+    schema = saved.predictor.schema
     is_beyond_2 = any(isinstance(column, TimeColumn) or column.missing_numbers for column in schema.columns)
     if is_beyond_2 or schema.target_missing_numbers:
         return 3

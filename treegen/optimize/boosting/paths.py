@@ -78,7 +78,7 @@ class Limits:
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """What the folds' ensembles of one style and size did. `bytes` and `leaves` are their means.
+    """The folds' ensembles of one style and size. `bytes` and `leaves` are their means, or 0 for no test.
 
     `predictions` are those of all held-out rows, fold after fold. `losses` has the Brier score or the squared error of
     each, and `loss` is their weighted mean.
@@ -147,7 +147,7 @@ def _stages(
             style=style,
             limit=limit,
             bytes=round(sum(map(limits.size_of, counts)) / len(counts)),
-            leaves=round(sum(each.leaves for each in counts) / len(counts)),
+            leaves=round(sum(each.leaves for each in counts if each.tests) / len(counts)),
             predictions=predictions,
             losses=losses,
             loss=float(np.average(losses, weights=problem.weights[rows])),

@@ -16,6 +16,8 @@ from treegen.optimize.objective import Objective
 _LOG_ODDS_UNIT = 1 / 64
 #: A leaf of a regression counts in at most this share of the target's standard deviation.
 _DEVIATION_UNIT = 1 / 1024
+#: Under a scale, it counts in at least this share of a step.
+_LEAST_SHARE_OF_STEP = 2.0**-12
 #: A bin has about so many rows or, in a small table, the square root of all. Few thresholds are shared by many trees,
 #: and fit less noise; many can follow a sharp boundary.
 _ROWS_PER_BIN = 24
@@ -31,7 +33,7 @@ class Problem:
     """A leaf's value of 1 adds `unit` to a log of the odds or, in a regression, to the `labels`.
 
     Those are then the targets less their mean, in standard deviations. In steps of the target's scale, if it has one,
-    the real number is `step` times the score plus `centre`.
+    the real number is `step` times the score, rounded if there is a scale, plus `centre`.
     """
 
     table: Table
@@ -46,6 +48,12 @@ class Problem:
     @property
     def n_scores(self) -> int:
         return score_count(self.table)
+
+    def numbers(self, labels: Floats) -> Floats:
+        """The real numbers that such labels stand for."""
+        scale = self.table.schema.target_scale
+        distances = labels / self.unit * self.step
+        return np.asarray((np.floor(distances + 0.5) + self.centre) / scale if scale else distances + self.centre)
 
     @classmethod
     def of(cls, table: Table, objective: Objective, pool: ThreadPool) -> "Problem":
@@ -71,9 +79,10 @@ class Problem:
         # A power of two makes the step times a score exact, however a compiler joins that with the sum after it.
         steps_in_size = size * (table.schema.target_scale or 1)
         step = 2.0 ** math.floor(math.log2(deviation * _DEVIATION_UNIT) + math.log2(steps_in_size))
-        step = max(step, 1.0 if table.schema.target_scale else math.ulp(0))
+        step = max(step, _LEAST_SHARE_OF_STEP if table.schema.target_scale else math.ulp(0))
         scaled_step = step / steps_in_size
-        centre = round(mean / scaled_step)
+        spacing = max(1 / step, 1) if table.schema.target_scale else 1  # so that the centre is a whole step
+        centre = round(mean / scaled_step / spacing) * spacing
         labels = (targets - centre * scaled_step) / deviation
         return cls(table, binned, labels, weights, mean_weight, scaled_step / deviation, step, centre * step)
 

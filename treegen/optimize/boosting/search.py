@@ -70,9 +70,7 @@ class _Folds:
         problem = self.problem
         outputs = self.objective.best_outputs(stage.predictions, self.class_costs(stage))
         if problem.table.schema.regression:
-            outputs = (outputs / problem.unit * problem.step + problem.centre) / (
-                problem.table.schema.target_scale or 1
-            )
+            outputs = problem.numbers(outputs)
         labels = replace(self.examples, values=())
         ends = np.cumsum(list(map(len, self.held)))
         trials = [
@@ -85,11 +83,18 @@ class _Folds:
         return replace(self.objective.point(stage.leaves, estimate.scores), bytes=stage.bytes)
 
     def beats_no_tree(self, stage: Stage, start: Stage) -> bool:
-        """Whether it does so clearly. The rows of a group count as one piece of evidence."""
+        """Whether it does so clearly. The rows of a group count as one piece of evidence.
+
+        A few heavy rows can hide a clear gain on all the others, so the rows may also show it without their weights.
+        """
         rows = np.concatenate(self.held)
-        gains = self.problem.weights[rows] * (start.losses - stage.losses)
+        gains = start.losses - stage.losses
+        weighted_gains = self.problem.weights[rows] * gains
+        return bool(weighted_gains.mean() > 0) and (self._is_clear(weighted_gains) or self._is_clear(gains))
+
+    def _is_clear(self, gains: Floats) -> bool:
         if self.examples.groups is not None:
-            group_of_row = np.unique(self.examples.groups[rows], return_inverse=True)[1]
+            group_of_row = np.unique(self.examples.groups[np.concatenate(self.held)], return_inverse=True)[1]
             gains = np.bincount(group_of_row, gains).astype(np.float64)
         return bool(gains.mean() > _CLEAR_STANDARD_ERRORS * gains.std() / math.sqrt(len(gains)))
 

@@ -40,7 +40,7 @@ def contributions_text(ensemble: Ensemble, leaves: Ints, inputs: Inputs, row: in
     is_number = schema.regression and not ensemble.link.uses_exp
     if is_number:  # the score is then the answer, but for its unit and its zero
         contributions *= ensemble.link.slope / (schema.target_scale or 1)
-        (before,) = ensemble.outputs(ensemble.scores_at_roots())
+        before = ensemble.link.apply(ensemble.scores_at_roots())[0, 0] / (schema.target_scale or 1)
         total = output
     order = np.argsort(-np.abs(contributions), kind="stable")[: np.count_nonzero(contributions)].tolist()
     largest = np.abs(contributions).max()
