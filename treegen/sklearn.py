@@ -10,8 +10,9 @@ import numpy as np
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.errors import DataError, OptionError, require, show
 from treegen.api.functions import build, read
-from treegen.api.model import Model, announce, inputs_for
+from treegen.api.model import Model, inputs_for
 from treegen.data.classes import class_weights, weighted
+from treegen.data.notes import announce
 from treegen.data.table import Table
 from treegen.data.text import Label, column_names, label_text
 from treegen.io.frames import frame_columns

@@ -66,8 +66,9 @@ def test_the_default_positive_class(labels, positive):
 
 def test_class_weights():
     data = {"x": [1] * 4, "y": ["a", "a", "a", "b"]}
-    assert treegen.build(data, class_weight="balanced").predict_proba(data)[0].tolist() == [0.5, 0.5]
-    assert treegen.build(data, class_weight=["b=9"]).predict_proba(data)[0].tolist() == [0.25, 0.75]
+    assert treegen.build(data, class_weight="balanced").tree.counts[0].tolist() == [2, 2]
+    model = treegen.build(data, class_weight=["b=9"])
+    assert (model.predict(data)[0], model.predict_proba(data)[0].tolist()) == ("b", [0.75, 0.25])
 
 
 def test_pruning_without_validation_rows_holds_out_a_quarter():

@@ -64,7 +64,7 @@ def test_prune_is_build_with_validation(run, write):
     run("build", train, "-o", "m.json")
     pruned = run("prune", "m.json", check, "--metric", "accuracy", "--emit", "json").stdout
     assert pruned == run("build", train, "--prune", "accuracy", "--validation", check, "--emit", "json").stdout
-    assert len(pruned) < len(Path("m.json").read_text())
+    assert pruned.count('"id"') < Path("m.json").read_text().count('"id"')
 
 
 def test_predict(run, golf):

@@ -23,10 +23,10 @@ def model(run, write):
 def test_csv_keeps_cells_as_typed_and_formulas_as_text(run, write, model):
     run("predict", model, write(DATA), "-o", "out.csv")
     assert list(csv.reader(Path("out.csv").read_text().splitlines(True))) == [
-        ["x", "note", "leaf", "prediction", "probability", "leaf_2"],
-        ["01.50", "'=SUM(A1)", "-5", "low", "0.75", "1"],
-        ["", "", "", "low", "0.75", "1"],
-        ["7", "two\nlines", "'@me", "'=high", "1", "2"],
+        ["x", "note", "leaf", "prediction", "probability", "probability_=high", "leaf_2"],
+        ["01.50", "'=SUM(A1)", "-5", "low", "0.75", "0.25", "1"],
+        ["", "", "", "low", "0.75", "0.25", "1"],
+        ["7", "two\nlines", "'@me", "'=high", "1", "1", "2"],
     ]
 
 
@@ -40,7 +40,7 @@ def test_a_workbook_holds_numbers_and_text_but_no_formulas(run, write, model):
 
 
 def test_standard_input_can_be_scored(run, model):
-    assert run("predict", model, "-", "-o", "-", stdin="x\n7\n").stdout.splitlines()[1] == "7,'=high,1,2"
+    assert run("predict", model, "-", "-o", "-", stdin="x\n7\n").stdout.splitlines()[1] == "7,'=high,1,1,2"
 
 
 @pytest.mark.parametrize("cell", ["a", "-1.50", "-1+A1", "=A1", " b", "天", "", "@me"])

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from treegen._util.errors import ModelError, OptionError, legible
-from treegen.api.model import Model, announce
+from treegen.api.model import Model
 from treegen.api.recipe import Recipe
 from treegen.data.classes import positive_class
+from treegen.data.notes import announce
 from treegen.data.table import Table
 from treegen.data.text import Label
 from treegen.exact.from_rules import tree_for_rules

@@ -1,6 +1,5 @@
 """A trained tree or an ensemble, and all that can be done with it."""
 
-import logging
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -16,13 +15,14 @@ from treegen.api.evaluation import Evaluation, figures
 from treegen.api.outputs import check_proba, render, request_for
 from treegen.api.recipe import CrossValidation
 from treegen.data.classes import find_class, weighted
-from treegen.data.notes import Note
+from treegen.data.notes import announce
 from treegen.data.schema import Schema
 from treegen.data.table import Table
 from treegen.data.text import Label
 from treegen.exact.shortest import Proof
 from treegen.io.conform import Inputs, read_examples, read_inputs
 from treegen.model.ensemble import Ensemble, Predictor, single_tree
+from treegen.model.held_out import EnsembleTrial, Trial
 from treegen.model.importance import column_gains, importances
 from treegen.model.metrics import ratio, score
 from treegen.model.model_data import ModelData
@@ -40,12 +40,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from treegen.verify.compare import Verdict
-
-
-def announce(notes: Iterable[Note | str]) -> None:
-    """Pass on decisions that the user should hear of, through the logger `treegen`."""
-    for note in notes:
-        logging.getLogger("treegen").warning("%s", str(note))
 
 
 def inputs_for(predictor: Predictor, data: Any, parsing: Parsing, *, as_typed: bool = False) -> Inputs:
@@ -147,7 +141,7 @@ class Model:
         return self._schema.task.answers(predicted_outputs(self._predictor, inputs.values, inputs.rows))
 
     def predict_proba(self, data: Any, **parsing: Any) -> Floats:
-        """A row for each row and a column for each of `classes`. Of one tree, that is the class's share of the leaf."""
+        """A row for each row and a column for each of `classes`. Class weights and costs do not enter it."""
         check_proba(self.saved, True)
         predictor = self._predictor
         if isinstance(predictor, Ensemble):
@@ -200,16 +194,16 @@ class Model:
         """Scores on labelled rows, weighted if they have the column that training was weighted by."""
         table = self._examples(data, *take_options(parsing, Parsing))
         predictor = self._predictor
+        trial: Trial | EnsembleTrial
         if isinstance(predictor, Ensemble):
-            outputs = predicted_outputs(predictor, table.values, len(table))
+            trial = EnsembleTrial.of(predictor, table, table.plain_answer())
             shares = self.importances
         else:
-            leaves = route(predictor, table.values, len(table))
-            outputs = predictor.output[leaves]
-            gains = np.maximum(column_gains(predictor, weighted(table, self.saved.class_weights), leaves), 0)
+            trial = Trial(predictor, table, route(predictor, table.values, len(table)), table.plain_answer())
+            gains = np.maximum(column_gains(predictor, weighted(table, self.saved.class_weights), trial.leaves), 0)
             shares = dict(zip(self.columns, ratio(gains, gains.sum()).tolist(), strict=True))
         size = {"trees": self.n_trees, "leaves": self.n_leaves, "depth": self.depth, "importances": shares}
-        return Evaluation(figures(score(table, outputs), self.saved.positive) | size)
+        return Evaluation(figures(score(table, trial.outputs, trial.forecasts), self.saved.positive) | size)
 
     def prune(self, data: Any, metric: str | None = None, **options: Any) -> "Model":
         """A new model: the pruning with the best score on these rows and, of those, the fewest leaves.

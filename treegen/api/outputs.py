@@ -9,11 +9,16 @@ from pathlib import Path
 from treegen._util.errors import OptionError, counted, legible
 from treegen._util.memory import uncollected
 from treegen.codegen.language import Request
+from treegen.data.notes import announce
 from treegen.formats import Capability, find_format, refuse_unsupported
 from treegen.model.ensemble import Predictor, single_tree
 from treegen.model.model_data import ModelData
+from treegen.model.tree import Tree
 from treegen.options import Emitting
 from treegen.view.context import RenderContext
+
+#: A tree counts as grown to purity if this share of its rows is in leaves of one class.
+_MOSTLY = 0.8
 
 
 @uncollected()
@@ -28,6 +33,8 @@ def render(
     names = [name for name, _ in outputs]
     formats = [find_format(name) for name in names]
     request = request_for(saved, options, names)
+    if options.proba:
+        point_out_sure_leaves(saved)
 
     texts = []
     for format, (_, path) in zip(formats, outputs, strict=True):
@@ -86,6 +93,16 @@ def check_proba(saved: ModelData, proba: bool) -> None:
     """Refuse probabilities from a regression tree."""
     if proba and saved.predictor.schema.regression:
         raise OptionError("probabilities need classes, but this model predicts a number; leave out --proba")
+
+
+def point_out_sure_leaves(saved: ModelData) -> None:
+    """The probabilities of a tree that was grown to purity say nothing of new rows."""
+    tree = saved.predictor
+    if isinstance(tree, Tree) and tree.n_leaves > 1 and not saved.record.curve:
+        is_sure = tree.is_leaf & (tree.value.max(axis=1) == 1)
+        if tree.weight[is_sure].sum() > _MOSTLY * tree.weight[0]:
+            note = "nearly all probabilities of this tree are 0 or 1, as its leaves have one class each"
+            announce([f"{note}; to get ones that hold on new rows, build with -O --metric log-loss"])
 
 
 def check_leaf(saved: ModelData, leaf: bool) -> None:

@@ -61,7 +61,7 @@ def quick_check(recipe: Recipe, table: Table) -> QuickCheck | None:
             trials = [recipe.trial(table.take(folds != fold), table.take(folds == fold)) for fold in tried]
         except DataError:  # the class weights leave a fold no rows
             return None
-        estimate = Estimate.of(trials)
+        estimate = Estimate.of(trials, recipe.positive)
     sample = int((folds != _FOLDS - 1).sum()) if sampled else None
     return QuickCheck(estimate, sample, _overfits(trials, class_weights(table, recipe.options.class_weight)))
 

@@ -18,9 +18,9 @@ from treegen.grow.growth import grow
 from treegen.model.ensemble import Ensemble, Predictor
 from treegen.model.held_out import EnsembleTrial, Estimate, Trial
 from treegen.model.model_data import ModelData
+from treegen.model.probabilities import with_shares_of
 from treegen.model.record import Curve, Record
 from treegen.model.rounding import with_thresholds_on_scales
-from treegen.model.scores import predicted_outputs
 from treegen.model.tree import Tree
 from treegen.optimize.boosting.paths import Limits
 from treegen.optimize.boosting.search import boost
@@ -95,12 +95,14 @@ class Recipe:
         if options.optimize:
             tree, curve, tree_trials = self._optimized(table, weights, scored or options.ensemble)
             if tree_trials:
-                record = Record(curve=curve).with_estimate("search", Estimate.of(tree_trials), tree)
+                record = Record(curve=curve).with_estimate("search", Estimate.of(tree_trials, self.positive), tree)
         elif options.search_effort is not None:
             tree, proof = shortest_for_examples(training.counted_rows(), options, options.search_effort)
         else:
             tree = grow(training, options)
         tree = with_thresholds_on_scales(tree)
+        if weights is not None:
+            tree = with_shares_of(tree, table)
 
         saved = ModelData(tree, self.name, self.positive, None if weights is None else tuple(weights.tolist()), record)
         if options.ensemble and options.trees != 1 and tree_trials:
@@ -181,12 +183,14 @@ class Recipe:
                 raise DataError(f"in fold {fold + 1} of {count}, {error}") from None
             leaves += predictor.n_leaves
             if isinstance(predictor, Ensemble):
-                outputs = predicted_outputs(predictor, held.values, len(held))
-                trials.append(EnsembleTrial(held, outputs, training.plain_answer()))
+                trials.append(EnsembleTrial.of(predictor, held, training.plain_answer()))
             else:
                 trials.append(Trial.of(predictor, held, training.plain_answer()))
         return CrossValidation(
-            **vars(Estimate.of(trials)), folds=count, manner=self.splitter.describe(table), mean_leaves=leaves / count
+            **vars(Estimate.of(trials, self.positive)),
+            folds=count,
+            manner=self.splitter.describe(table),
+            mean_leaves=leaves / count,
         )
 
     def trial(self, training: Table, held: Table) -> Trial:

@@ -16,6 +16,7 @@ from treegen.io.raw_table import Texts
 from treegen.io.scored import csv_lines, scored_table, with_answers_appended
 from treegen.io.source import open_source
 from treegen.model.ensemble import Ensemble
+from treegen.model.model_data import ModelData
 from treegen.model.route import route
 from treegen.model.scores import ensemble_scores
 from treegen.options import Parsing
@@ -55,7 +56,7 @@ def scored_file(model: Model, data: Any, parsing: Parsing, path: str, *, proba: 
     predictor = model.saved.predictor
     inputs = inputs_for(predictor, data, parsing)
     answers = _answers(model, inputs, proba)
-    added = _added_columns(predictor.schema, answers, proba)
+    added = _added_columns(model.saved, answers, proba)
     columns = [(name, Texts(answers.places, values)) for name, values in added.items()]
     if isinstance(data, File) and inputs.raw:
         content = with_answers_appended(path, data.content(), inputs.raw, columns)
@@ -65,14 +66,15 @@ def scored_file(model: Model, data: Any, parsing: Parsing, path: str, *, proba: 
     return scored_table(path, open_source(data, parsing, every_column), columns)
 
 
-def _added_columns(schema: Schema, answers: _Answers, proba: bool) -> dict[str, list[str]]:
+def _added_columns(saved: ModelData, answers: _Answers, proba: bool) -> dict[str, list[str]]:
     """The cells that a row gains, for each of these answers."""
+    schema = saved.predictor.schema
     outputs, probabilities, leaf_numbers, _ = answers
     added = {"prediction": _labels(schema, outputs)}
     if schema.classes:
         added["probability"] = _rounded(probabilities[np.arange(len(outputs)), outputs])
-        if proba:
-            for position, name in enumerate(schema.class_names):
+        for position, name in enumerate(schema.class_names):
+            if proba or (position == saved.positive and len(schema.classes) == 2):
                 added[f"probability_{name}"] = _rounded(probabilities[:, position])
     if leaf_numbers is not None:
         added["leaf"] = list(map(str, leaf_numbers.tolist()))

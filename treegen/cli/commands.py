@@ -195,7 +195,7 @@ def predict(
 
     There is one answer a line and no header. Columns are matched by name.
     """
-    from treegen.api.outputs import check_leaf
+    from treegen.api.outputs import check_leaf, point_out_sure_leaves
     from treegen.api.scoring import answer_lines, scored_file
 
     with session(quiet) as run:
@@ -212,6 +212,8 @@ def predict(
             run.result(answer_lines(loaded, data, parsing, proba=proba, leaf=leaf))
             if proba:
                 run.say(f"after each label come the probabilities of {', '.join(map(repr, loaded.classes))}")
+        if proba:
+            point_out_sure_leaves(loaded.saved)
 
 
 @cli.command(epilog=examples("evaluate golf.json test.csv", "evaluate golf.json test.csv --json"))

@@ -21,13 +21,13 @@ from treegen.data.text import label_text
 from treegen.model.compact import part_counts
 from treegen.model.describe import printable
 from treegen.model.ensemble import Ensemble
-from treegen.model.metrics import Scores, score
+from treegen.model.metrics import ClassScores, Scores, score
 from treegen.model.record import Curve
 from treegen.model.scores import predicted_outputs
 from treegen.options import Learning, Reading
 from treegen.view.ensemble import columns_by_importance, ensemble_size
 from treegen.view.text.grid import grid
-from treegen.view.text.scores import baseline_text, score_texts
+from treegen.view.text.scores import baseline_text, probability_texts, score_texts
 
 #: A line of the summary: its heading, which may be empty, and its text.
 Entry = tuple[str, str]
@@ -229,6 +229,11 @@ def _scores(scores: Scores, positive: int | None) -> str:
     return ", ".join(f"{name} {value}" for name, value in score_texts(scores, positive).items())
 
 
+def _probability_scores(scores: Scores | None) -> Iterator[Entry]:
+    if isinstance(scores, ClassScores):
+        yield "", ", ".join(f"{name} {value}" for name, value in probability_texts(scores.probabilities).items())
+
+
 def _pruning(model: Model) -> Iterator[Entry]:
     pruning = model.pruning
     if not pruning:
@@ -324,4 +329,5 @@ def _size_advice(model: Model, curve: Curve, learning: Learning) -> Iterator[Ent
 def _cross_validation(cv: CrossValidation, positive: int | None, noun: str) -> Iterator[Entry]:
     yield "cv", f"{cv.folds}-fold cross-validation ({cv.manner}), {cv.mean_leaves:,.1f} leaves on average"
     yield f"  {noun}", _scores(cv.scores, positive)
+    yield from _probability_scores(cv.scores)
     yield "  baseline", baseline_text(cv.baseline)

@@ -17,8 +17,9 @@ def importances(tree: Tree) -> Floats:
     This is the mean decrease in impurity (MDI). For both impurities, what a test removes is the weighted squared
     distance of its children's values from its own.
     """
-    _, exponent = math.frexp(np.abs(tree.value).max())
-    values = np.ldexp(tree.value, -exponent)  # so that squares stay in range
+    values = tree.training_value
+    _, exponent = math.frexp(np.abs(values).max())
+    values = np.ldexp(values, -exponent)  # so that squares stay in range
     gains = training_gains(tree, values)
     return ratio(gains, gains.sum())
 
@@ -38,7 +39,7 @@ def column_gains(tree: Tree, table: Table, leaves: Ints) -> Floats:
     """
     task = table.schema.task
     unit = 1.0 if table.schema.classes else unit_for(tree.output, table.labels)
-    values = tree.value / unit
+    values = tree.training_value / unit
     weights = table.row_weights() / table.total_weight()
     amounts = task.amounts(table.labels / unit - values[0, 0])  # distances keep the digits of targets like 1e9 + small
     sums = sum_by_place(tree.parent, leaves, task.count_places(table.labels), weights * amounts, task.width)

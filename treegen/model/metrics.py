@@ -10,6 +10,7 @@ from treegen._util.arrays import Array, Floats
 from treegen._util.scaling import unit_for
 from treegen.data.table import Table
 from treegen.data.text import Label
+from treegen.model.probability_scores import Forecasts, ProbabilityScores
 
 
 def ratio(top: Array, bottom: Array) -> Floats:
@@ -100,6 +101,7 @@ class ClassScores(ClassMetrics):
     rows: int
     classes: tuple[Label, ...]
     confusion: Floats
+    probabilities: ProbabilityScores | None = None
 
     @property
     def support(self) -> Floats:
@@ -136,15 +138,13 @@ class NumberScores:
 Scores = ClassScores | NumberScores
 
 
-def score(table: Table, outputs: Array) -> Scores:
-    """Compare `outputs`, which are class positions or numbers, with the table's labels."""
-    return _score_numbers(table, outputs) if table.schema.regression else _score_classes(table, outputs)
-
-
-def _score_classes(table: Table, outputs: Array) -> ClassScores:
+def score(table: Table, outputs: Array, forecasts: Forecasts | None = None) -> Scores:
+    """Compare `outputs`, which are class positions or numbers, and any `forecasts`, with the table's labels."""
+    if table.schema.regression:
+        return _score_numbers(table, outputs)
     size = len(table.schema.classes)
     confusion = np.bincount(table.labels * size + outputs, table.weights, size * size).reshape(size, size)
-    return ClassScores(len(table), table.schema.classes, confusion.astype(np.float64))
+    return ClassScores(len(table), table.schema.classes, confusion.astype(np.float64), forecasts and forecasts.scores())
 
 
 def _score_numbers(table: Table, outputs: Array) -> NumberScores:

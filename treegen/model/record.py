@@ -8,6 +8,7 @@ import numpy as np
 from treegen.model.ensemble import Predictor
 from treegen.model.held_out import Estimate
 from treegen.model.metrics import ClassScores, NumberScores, Scores
+from treegen.model.probability_scores import ProbabilityCurves
 from treegen.model.tree import Tree
 
 #: The scores on rows that a tree did not grow on, the most trustworthy first.
@@ -71,8 +72,9 @@ class Curve:
 class Record:
     """`training` is kept for regression only, since a classifier's follows from the counts at its leaves.
 
-    `search` scores the trees of the final size that `-O` tried. `baseline` and `importances` are measured on the rows
-    of the first of `HELD_OUT` that there is. `byte_curve` has the ensembles that `--ensemble` tried.
+    `search` scores the trees of the final size that `-O` tried. `baseline`, `importances` and `probability_curves` are
+    measured on the rows of the first of `HELD_OUT` that there is. `byte_curve` has the ensembles that `--ensemble`
+    tried.
     """
 
     training: Scores | None = None
@@ -83,12 +85,15 @@ class Record:
     baseline: Scores | None = None
     importances: tuple[float, ...] | None = None
     byte_curve: Curve | None = None
+    probability_curves: ProbabilityCurves | None = None
 
     def with_estimate(self, name: str, estimate: Estimate, predictor: Predictor) -> "Record":
         """The record of the final `predictor`, with one of `HELD_OUT`."""
         scores: dict[str, Any] = {name: estimate.scores}
         importances = estimate.importances(predictor) if isinstance(predictor, Tree) else None
-        return replace(self, **scores, baseline=estimate.baseline, importances=importances)
+        return replace(
+            self, **scores, baseline=estimate.baseline, importances=importances, probability_curves=estimate.curves
+        )
 
     def scores(self) -> dict[str, Scores]:
         """The scores that there are, by the name of their field."""
@@ -106,6 +111,8 @@ class Record:
                 ]
                 chosen = curve.chosen and curve.chosen.size
                 plain[name] = {"metric": curve.metric, "rows": curve.rows, "points": points, "chosen": chosen}
+        if self.probability_curves:
+            plain |= asdict(self.probability_curves)
         return plain
 
 
@@ -119,4 +126,7 @@ def _plain_scores(scores: Scores) -> dict[str, Any]:
     if isinstance(scores, NumberScores):
         return {name: _rounded(value) for name, value in asdict(scores).items()}
     cells = [[*pair, _rounded(float(scores.confusion[*pair]))] for pair in np.argwhere(scores.confusion).tolist()]
-    return {"rows": scores.rows, "classes": scores.classes, "confusion": cells}
+    plain = {"rows": scores.rows, "classes": scores.classes, "confusion": cells}
+    if scores.probabilities:
+        return plain | {name: _rounded(value) for name, value in asdict(scores.probabilities).items()}
+    return plain

@@ -81,6 +81,17 @@ class Tree:
         return self.counts.size > 0
 
     @property
+    def training_value(self) -> Floats:
+        """The `value` that growth gave each node. For classes that is the shares of its counts."""
+        has_class_counts = self.schema.classes and self.counts.shape == self.value.shape
+        return class_shares(self.counts) if has_class_counts else self.value
+
+    @property
+    def has_own_probabilities(self) -> bool:
+        """Whether they are not just the shares of the counts."""
+        return not np.array_equal(self.value, self.training_value)
+
+    @property
     def trees(self) -> tuple["Tree", ...]:
         """A tree is an ensemble of one."""
         return (self,)

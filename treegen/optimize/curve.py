@@ -9,6 +9,7 @@ from treegen._util.arrays import Bools, Floats
 from treegen._util.threads import ThreadPool
 from treegen.data.table import Table
 from treegen.model.held_out import Trial, pooled_scores
+from treegen.model.probabilities import with_shares_of
 from treegen.model.record import Curve
 from treegen.model.tree import Tree
 from treegen.optimize.distilled_trees import DistilledTree, DistilledTrees
@@ -47,7 +48,9 @@ class SizeTrials:
         trees[chosen.n_leaves] = chosen
         return {size: [Trial.of(trees[size], rows, training.plain_answer())] for size in self.sizes}
 
-    def on_folds(self, examples: Table, searched: Bools, pool: ThreadPool) -> dict[int, list[Trial]]:
+    def on_folds(
+        self, examples: Table, searched: Bools, pool: ThreadPool, *, has_class_weights: bool
+    ) -> dict[int, list[Trial]]:
         """For each size, a trial for each fold that has a tree.
 
         `examples` are without class weights. Those that were not `searched`, for their weight of 0, are shared among
@@ -63,6 +66,10 @@ class SizeTrials:
             held = examples.take(np.concatenate([searched_rows[fold.held], other_rows[number :: len(forests.folds)]]))
             plain_answer = only_labels.take(searched_rows[fold.training]).plain_answer()
             trees = self._trees(self.distilled.by_fold[number], forests.table.take(fold.training))
+            if has_class_weights:
+                others = np.delete(other_rows, slice(number, None, len(forests.folds)))
+                unweighted = examples.take(np.concatenate([searched_rows[fold.training], others]))
+                trees = {size: with_shares_of(tree, unweighted) for size, tree in trees.items()}
             return {size: Trial.of(tree, held, plain_answer) for size, tree in trees.items()}
 
         by_fold = map_with_progress(pool, "scoring other sizes", trials_of, range(len(self.distilled.by_fold)))

@@ -57,6 +57,8 @@ class Objective(ABC):
 
     #: The name of the metric in a saved curve.
     metric: ClassVar[str]
+    #: The position of the class of interest, if there is one.
+    positive: int | None
 
     def set_aside(self, table: Table, splitter: FoldSplitter) -> tuple[Table, Calibration | None]:
         """The rows that the search may see, and those that are kept to calibrate its tree, if any."""
@@ -133,6 +135,7 @@ class RmseObjective(Objective):
     """A low root mean squared error. The score is 1 less its ratio to the target's standard deviation."""
 
     metric = "rmse"
+    positive = None
 
     def scaled(self, table: Table) -> tuple[Table, float]:
         unit = unit_for(table.labels)
@@ -177,13 +180,17 @@ class RmseObjective(Objective):
 
 @dataclass(frozen=True)
 class ClassObjective(Objective):
-    """A metric of a classifier. `positive` is the position of the class of interest, if there is one."""
+    """A metric of a classifier."""
 
     positive: int | None
 
     @abstractmethod
     def measure(self, metrics: ClassMetrics) -> float:
         """This objective's metric."""
+
+    def merit(self, scores: ClassScores) -> float:
+        """The metric on the scale of accuracy: the higher the better."""
+        return self.measure(scores)
 
     def best_outputs(self, predictions: Floats, class_costs: Floats) -> Array:
         return np.asarray((predictions * class_costs).argmax(axis=1))

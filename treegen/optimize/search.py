@@ -78,7 +78,8 @@ def optimize(
         if calibration:
             trials = size_trials.on_calibration_rows(calibration.rows, tree)
         else:
-            trials = size_trials.on_folds(examples, weighted_examples.row_weights() > 0, pool)
+            searched = weighted_examples.row_weights() > 0
+            trials = size_trials.on_folds(examples, searched, pool, has_class_weights=class_weights is not None)
 
     if class_weights is not None:  # balanced weights tie at the root, and a fold may settle the tie otherwise
         trials[1] = [trial._replace(tree=trial.tree.with_outputs(tree.output[:1])) for trial in trials[1]]

@@ -45,7 +45,7 @@ def prune(
 
     # In preorder, the node of the cut that is above an old leaf is the last one up to that leaf.
     new_leaf_of = np.flatnonzero(pruned.is_leaf)[np.cumsum(cut) - 1]
-    estimate = Estimate.of([Trial(pruned, validation, new_leaf_of[leaves], goal.plain_answer())])
+    estimate = Estimate.of([Trial(pruned, validation, new_leaf_of[leaves], goal.plain_answer())], saved.positive)
     record = Record(curve=_size_curve(goal, totals, cut, pruned)).with_estimate("validation", estimate, pruned)
     pruning = Pruning(
         goal=goal.description,

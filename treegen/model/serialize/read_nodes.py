@@ -56,12 +56,20 @@ def read_nodes(schema: Schema, entries: list[Any], leaf_width: int | None = None
     ranked = np.lexsort((member_code, member_node))
 
     lacks_counts = leaf_width == 1 and not any("counts" in node for node in nodes)
-    counts = np.zeros((len(nodes), 0)) if lacks_counts else _counts(nodes, schema.task.width)
+    counts = np.zeros((len(nodes), 0)) if lacks_counts else _by_class(nodes, "counts", schema.task.width)
     decision: Decision = Identity()
     if leaf_width is not None and leaf_width > 1:
         value = _vectors(nodes, leaf_width)
     else:
         value, decision = value_and_decision(schema.task, counts, _outputs(nodes, schema))
+    if schema.classes and any("probabilities" in node for node in nodes):
+        value = _by_class(nodes, "probabilities", schema.task.width)
+        adds_up = np.isclose(value.sum(axis=1), 1) | ~value.any(axis=1)
+        _require(
+            nodes,
+            (adds_up & (value.max(axis=1) <= 1)).tolist(),
+            lambda node: "must have probabilities that add up to 1",
+        )
     return Tree(
         schema=schema,
         depths=np.array(depths, np.int64),
@@ -110,13 +118,14 @@ def _as_floats(values: list[Any]) -> Floats:
     return np.array([value if finite(value) else np.nan for value in values], np.float64)
 
 
-def _counts(nodes: list[Any], width: int) -> Floats:
-    """Counts are lists in format 1, and objects by class position in format 2."""
+def _by_class(nodes: list[Any], key: str, width: int) -> Floats:
+    """Counts or probabilities. They are lists in format 1, and objects by class position in format 2."""
     require_room(len(nodes), width)
-    given = [node.get("counts") for node in nodes]
+    given = [node.get(key) for node in nodes]
+    noun = "count" if key == "counts" else "probability"
 
     def require(conditions: Iterable[object]) -> None:
-        _require(nodes, conditions, lambda node: "must have one count from 0 up for each class")
+        _require(nodes, conditions, lambda node: f"must have one {noun} from 0 up for each class")
 
     if type(given[0]) is dict:
         positions = {str(position): position for position in range(width)}

@@ -6,6 +6,7 @@ import numpy as np
 
 from treegen.data.schema import MAX_CLASSES, Schema
 from treegen.model.metrics import ClassScores, NumberScores, Scores
+from treegen.model.probability_scores import ProbabilityCurves, ProbabilityScores
 from treegen.model.record import HELD_OUT, METRICS, Curve, Point, Record
 from treegen.model.serialize.checks import are_counts, are_labels, are_shares, finite, get, need
 
@@ -23,7 +24,17 @@ def read_record(entry: dict[str, Any], schema: Schema) -> Record:
         curve=_curve(entry["curve"], in_bytes=False) if "curve" in entry else None,
         byte_curve=_curve(entry["byte_curve"], in_bytes=True) if "byte_curve" in entry else None,
         importances=None if importances is None else tuple(importances),
+        probability_curves=_probability_curves(entry) if "calibration" in entry else None,
     )
+
+
+def _probability_curves(entry: dict[str, Any]) -> ProbabilityCurves:
+    def points(name: str, width: int) -> tuple[tuple[float, ...], ...]:
+        given = get(entry, name, list, "the record")
+        need(all(are_shares(point, width) for point in given), f'each point of "{name}" must be {width} shares')
+        return tuple(map(tuple, given))
+
+    return ProbabilityCurves(points("calibration", 3), points("precision_recall", 2))
 
 
 def _rows(entry: Any, where: str) -> int:
@@ -48,7 +59,12 @@ def _scores(entry: Any, schema: Schema, where: str) -> Scores:
         need(fits, f"each cell of the confusion of {where} must be two class positions and a count")
         confusion[cell[0], cell[1]] = cell[2]
     need(confusion.any(), f"the confusion of {where} is empty")
-    return ClassScores(rows, tuple(classes), confusion)
+    probabilities = None
+    if "log_loss" in entry:
+        auc, log_loss, brier = map(entry.get, ("auc", "log_loss", "brier"))
+        need(are_counts([0 if auc is None else auc, log_loss, brier], 3), f"the scores of {where} must be numbers")
+        probabilities = ProbabilityScores(auc, log_loss, brier)
+    return ClassScores(rows, tuple(classes), confusion, probabilities)
 
 
 def _curve(entry: Any, *, in_bytes: bool) -> Curve:

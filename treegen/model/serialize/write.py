@@ -92,7 +92,7 @@ def _ensemble(ensemble: Ensemble) -> dict[str, Any]:
 
 def _needs_format_5(saved: ModelData) -> bool:
     predictor = saved.predictor
-    return isinstance(predictor, Ensemble) and predictor.rounds
+    return predictor.rounds if isinstance(predictor, Ensemble) else predictor.has_own_probabilities
 
 
 def _oldest_format(saved: ModelData) -> int:
@@ -132,7 +132,7 @@ def _column(column: Column) -> str:
 
 
 def _counts(counts: Floats) -> Sequence[object]:
-    """Each node's counts as they are printed. Of many classes, a node has only a few."""
+    """Each node's counts, or probabilities, as they are printed. Of many classes, a node has only a few."""
     nodes, classes = np.nonzero(counts)
     present = counts[nodes, classes]
     kind = np.int64 if (present == np.floor(present)).all() and present.max(initial=0) < 2**53 else np.float64
@@ -151,6 +151,7 @@ def _nodes(tree: Tree, names: list[str]) -> Iterator[str]:
     has_vectors = tree.schema.regression and tree.value.shape[1] > 1
     has_counts = tree.has_counts
     labels = list(map(_encode, tree.schema.classes))
+    probabilities = _counts(tree.value) if tree.has_own_probabilities else None
     fallback = tree.fallback.tolist()
     needs_double = tree.needs_double.tolist()
     rows = zip(
@@ -163,6 +164,8 @@ def _nodes(tree: Tree, names: list[str]) -> Iterator[str]:
     )
     for node, (count, output, column, threshold, children) in enumerate(rows):
         counts = f', "counts": {count}' if has_counts else ""
+        if probabilities:
+            counts += f', "probabilities": {probabilities[node]}'
         line = f'{{"id": {node}{counts}, "output": {labels[output] if labels else output}'
         if column != LEAF:
             test = _test(tree, column, threshold, children)

@@ -16,6 +16,7 @@ from treegen.view.report.cards import box_width, initial_depth, node_data, short
 from treegen.view.report.chart import chart
 from treegen.view.report.code import ALL_LANGUAGES_UP_TO, javascript, leaf_code, sources
 from treegen.view.report.form import form_data
+from treegen.view.report.probability_charts import probability_charts
 from treegen.view.report.scores import headline, score_sections
 from treegen.view.text.scores import MOST_COLUMNS
 
@@ -65,6 +66,7 @@ def ensemble_html(context: RenderContext, ensemble: Ensemble) -> str:
         fallback_note=f"{FALLBACK_NOTE}; {ROUNDED_NOTE}" if ensemble.is_imported else FALLBACK_NOTE,
         headline=headline(saved),
         sections=score_sections(saved),
+        probability_charts=probability_charts(saved.record.probability_curves),
         positive=positive,
         has_classes=bool(schema.classes),
         byte_chart=saved.record.byte_curve and chart(saved.record.byte_curve, positive),

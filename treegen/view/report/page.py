@@ -11,6 +11,7 @@ from treegen.view.report.chart import chart
 from treegen.view.report.code import ALL_LANGUAGES_UP_TO, leaf_code, sources
 from treegen.view.report.ensemble import ensemble_html
 from treegen.view.report.form import form_data
+from treegen.view.report.probability_charts import probability_charts
 from treegen.view.report.scores import headline, score_sections
 from treegen.view.task_view import task_view
 from treegen.view.text.scores import MOST_COLUMNS
@@ -47,6 +48,7 @@ def report_html(context: RenderContext) -> str:
         positive=positive,
         headline=headline(saved),
         sections=score_sections(saved),
+        probability_charts=probability_charts(saved.record.probability_curves),
         importances=[(printable(tree.schema.columns[each].name), shares[each]) for each in ranked[:MOST_COLUMNS]],
         held_out_importances=saved.record.importances is not None,
         more_columns=len(ranked) - MOST_COLUMNS,

@@ -8,10 +8,10 @@ from treegen.model.describe import printable, weight_text
 from treegen.model.ensemble import Ensemble
 from treegen.model.metrics import ClassScores, Scores, ratio
 from treegen.model.model_data import ModelData
-from treegen.model.record import HELD_OUT
+from treegen.model.record import HELD_OUT, METRICS
 from treegen.view.context import size_text
 from treegen.view.task_view import task_view
-from treegen.view.text.scores import LARGEST_MATRIX, baseline_text, score_texts
+from treegen.view.text.scores import LARGEST_MATRIX, baseline_text, probability_texts, score_texts
 
 #: The title and the caveat of each set of scores, the most trustworthy first.
 _SECTIONS = {
@@ -50,6 +50,11 @@ def headline(saved: ModelData) -> str:
         return "There is no score on new rows. For a table of examples, treegen build --cv 5 measures one."
     name, value = next(iter(score_texts(recorded[basis], saved.positive).items()))
     text = f"On new rows: {name} {value}"
+    curve = saved.record.byte_curve if isinstance(saved.predictor, Ensemble) else saved.record.curve
+    if basis == "search" and curve and curve.chosen and METRICS[curve.metric] != name:
+        positive = None if saved.positive is None else printable(saved.predictor.schema.class_names[saved.positive])
+        aim = f"{curve.title(positive)} {curve.chosen.score:.4f}"
+        return f"On new rows: {aim}, which it was built for, and {name} {value}."
     if basis == "validation":
         text += ", or somewhat worse, since these rows chose the pruning"
     if "baseline" in recorded:
@@ -72,6 +77,8 @@ def score_sections(saved: ModelData) -> list[ScoreSection]:
         else:
             rows = size_text(saved.tree, float(saved.examples[0].sum()), weight_prefix="rows of total weight")
         figures = score_texts(scores, saved.positive)
+        if isinstance(scores, ClassScores):
+            figures |= probability_texts(scores.probabilities)
         caveat = caveat.format(model="model" if is_ensemble else "tree")
         sections.append(ScoreSection(title, f"On {rows}, {caveat}", figures, _matrix(scores)))
     return sections

@@ -9,6 +9,7 @@ from treegen.data.text import label_text
 from treegen.grow.heights import Heights
 from treegen.model.describe import weight_text
 from treegen.model.metrics import NumberScores, Scores
+from treegen.model.probability_scores import ProbabilityScores
 from treegen.view.text.grid import grid
 
 #: The characters of a full bar, which leave room for its label on a line of 80.
@@ -31,6 +32,14 @@ def score_texts(scores: Scores, positive: int | None) -> dict[str, str]:
     for name, by_class in (("F1", scores.f1s), ("precision", scores.precisions), ("recall", scores.recalls)):
         texts[prefix + name] = f"{scores.of(by_class, positive):.4f}"
     return texts
+
+
+def probability_texts(scores: ProbabilityScores | None) -> dict[str, str]:
+    """The scores of probabilities by name."""
+    if scores is None:
+        return {}
+    auc = {} if scores.auc is None else {"AUC": f"{scores.auc:.4f}"}
+    return auc | {"log loss": f"{scores.log_loss:.4f}", "Brier score": f"{scores.brier:.4f}"}
 
 
 def baseline_text(baseline: Scores) -> str:
@@ -64,10 +73,13 @@ def _regression_scores(result: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def _classification_scores(result: Mapping[str, Any]) -> list[tuple[str, str]]:
-    accuracy = ("accuracy", f"{result['accuracy']:.4f}")
+    texts = {"accuracy": f"{result['accuracy']:.4f}"}
     if "f1" in result:
-        return [accuracy, ("F1", f"{result['f1']:.4f} (positive class: {label_text(result['positive'])})")]
-    return [accuracy, ("macro-F1", f"{result['macro_f1']:.4f}")]
+        texts["F1"] = f"{result['f1']:.4f} (positive class: {label_text(result['positive'])})"
+    else:
+        texts["macro-F1"] = f"{result['macro_f1']:.4f}"
+    texts |= probability_texts(ProbabilityScores(result["auc"], result["log_loss"], result["brier"]))
+    return list(texts.items())
 
 
 def _class_lines(result: Mapping[str, Any]) -> list[str]:
