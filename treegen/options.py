@@ -79,10 +79,15 @@ def _checked(name: str, value: Any, spec: Spec) -> Any:
 def _as_texts(value: Any) -> tuple[str, ...]:
     """The values of a repeatable option, which may be given as one, as several or as a dictionary."""
     if isinstance(value, Mapping):
-        value = [f"{key}={item}" for key, item in value.items()]
+        value = [f"{_key_text(key)}={item}" for key, item in value.items()]
     elif isinstance(value, str) or not isinstance(value, Iterable):
         value = [value]
     return tuple(legible(str(item)) for item in value)
+
+
+def _key_text(key: Any) -> str:
+    """A pair of labels is spelled as for `--cost`."""
+    return ":".join(f'"{label}"' for label in key) if isinstance(key, tuple) else str(key)
 
 
 def _checked_number(name: str, value: Any, spec: Spec) -> Any:
@@ -192,7 +197,13 @@ class Learning(Growth):
     """The whole recipe, from examples to the final tree."""
 
     class_weight: tuple[str, ...] = option((), tuple, "Make a class count more.", "balanced|LABEL=W")
-    prune: str | None = option(None, str, "Prune for the best validation score.", choices=("f1", "accuracy"))
+    cost: tuple[str, ...] = option((), tuple, "What a mistake costs; others cost 1.", "ACTUAL:PREDICTED=C")
+    prune: str | None = option(
+        None,
+        str,
+        "Prune for the best validation score. With --cost, accuracy is the least cost.",
+        choices=("f1", "accuracy"),
+    )
     positive: str | None = option(None, str, "The class whose F1 counts.", "LABEL")
     optimize: bool = option(False, bool, "Search for a small tree that does well on new rows.", short="-O")
     metric: str | None = option(
@@ -227,6 +238,13 @@ class Learning(Growth):
         if self.min_precision is not None and (self.class_weight or self.prune):
             other = "--prune" if self.prune else "--class-weight"
             raise OptionError(f"--min-precision decides where the positive class is given; leave out {other}")
+        if self.cost and (self.min_precision is not None or self.metric in ("f1", "balanced-accuracy")):
+            other = "--min-precision" if self.min_precision is not None else f"--metric {self.metric}"
+            raise OptionError(f"with --cost, -O aims for the least cost; leave out {other}")
+        if self.cost and self.prune == "f1":
+            raise OptionError(
+                "with --cost, pruning aims for the least cost; give --prune accuracy in place of --prune f1"
+            )
         if self.optimize and (self.multiway or self.criterion in ("gain-ratio", "random")):
             raise OptionError("-O chooses its own two-way tests; leave out --multiway and --criterion")
         if self.effort is not None and not self.shortest:

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     _ForNumbers = _ForClasses
 else:
     _ForClasses = _parameters("cv")
-    _ForNumbers = _parameters("cv", "class_weight", "positive", "metric", "min_precision")
+    _ForNumbers = _parameters("cv", "class_weight", "cost", "positive", "metric", "min_precision")
 
 
 class _Tree(BaseEstimator):  # type: ignore[misc]

@@ -16,6 +16,8 @@ def figures(scores: Scores, positive: int | None) -> dict[str, Any]:
         result["positive"] = scores.classes[positive]
         result.update(_figures_of_class(by_class, positive))
     result["macro_f1"] = scores.of(scores.f1s, None)
+    if scores.costs is not None:
+        result.update(cost=scores.cost, baseline_cost=scores.baseline_cost)
     if scores.probabilities:
         result.update(vars(scores.probabilities))
     by_class["support"] = scores.support

@@ -93,9 +93,10 @@ def build(
         return _from_rules(table, learning, rule_options, name)
     if learning.shortest:
         _check_for_rule_cells(table, reading)
+    recipe = Recipe.for_table(table, learning, name, None, Emitting(number=number).number)
+    table = recipe.prepared(table)
     if validation is not None:
-        validation = _validation_table(validation, table, reading)
-    recipe = Recipe.for_table(table, learning, name, validation, Emitting(number=number).number)
+        recipe = replace(recipe, validation=_validation_table(validation, table, reading))
     return _from_examples(table.counted_rows(), recipe, trace)
 
 

@@ -45,7 +45,7 @@ class QuickCheck:
 
 def quick_check(recipe: Recipe, table: Table) -> QuickCheck | None:
     """Some folds of a cross-validation, on a sample if the table is large. None if that would tell too little."""
-    table = table.counted_rows()
+    table = recipe.prepared(table).counted_rows()
     affordable = _affordable_rows(table, recipe.options)
     sampled = affordable < len(table)
     if sampled:
@@ -79,11 +79,13 @@ def _overfits(trials: list[Trial], by_class: Floats | None) -> bool:
     task = trials[0].tree.schema.task
     labels = np.concatenate([trial.held.labels for trial in trials])
     weights = np.concatenate([weighted(trial.held, by_class).row_weights() for trial in trials])
-    unit = unit_for(labels)  # a power of two, so that classes stay apart and squared errors do not overflow
+    is_number = trials[0].tree.schema.regression
+    unit = unit_for(labels)  # so that squared errors do not overflow
 
     def losses(cuts: list[Bools]) -> Floats:
         answers = np.concatenate([_answers(trial, cut) for trial, cut in zip(trials, cuts, strict=True)])
-        return np.asarray(task.losses(answers / unit, labels / unit) * (weights / weights.max()))
+        own = task.losses(answers / unit, labels / unit) if is_number else task.losses(answers, labels)
+        return np.asarray(own * (weights / weights.max()))
 
     whole = losses([trial.tree.is_leaf for trial in trials])
     leaves = sum(trial.tree.n_leaves for trial in trials)
@@ -104,4 +106,4 @@ def _cut_back(tree: Tree, share: float) -> Bools:
 
 
 def _answers(trial: Trial, cut: Bools) -> Floats:
-    return trial.tree.output_under(cut)[trial.leaves]
+    return trial.tree.output[trial.tree.node_under(cut)[trial.leaves]]

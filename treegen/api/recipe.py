@@ -10,6 +10,7 @@ from treegen._util.progress import report, unwatched
 from treegen.codegen.c.compact import compact_bytes
 from treegen.codegen.c.emitter import table_bytes
 from treegen.data.classes import class_weights, positive_class, require_classes, weighted
+from treegen.data.costs import parse_costs, weighted_by_costs, with_remaining_costs
 from treegen.data.folds import FoldSplitter
 from treegen.data.table import Table
 from treegen.exact.from_examples import shortest_for_examples
@@ -18,13 +19,15 @@ from treegen.grow.growth import grow
 from treegen.model.ensemble import Ensemble, Predictor
 from treegen.model.held_out import EnsembleTrial, Estimate, Trial
 from treegen.model.model_data import ModelData
+from treegen.model.mutable_tree import recounted
 from treegen.model.probabilities import with_shares_of
 from treegen.model.record import Curve, Record
 from treegen.model.rounding import with_thresholds_on_scales
+from treegen.model.route import route
 from treegen.model.tree import Tree
 from treegen.optimize.boosting.paths import Limits
 from treegen.optimize.boosting.search import boost
-from treegen.optimize.objective import CLASS_OBJECTIVES, Objective, RecallObjective, RmseObjective
+from treegen.optimize.objective import CLASS_OBJECTIVES, CostObjective, Objective, RecallObjective, RmseObjective
 from treegen.optimize.search import Optimized, optimize
 from treegen.options import Learning
 from treegen.prune.pruning import Pruning, prune
@@ -75,6 +78,16 @@ class Recipe:
         blocks = options.split == "blocks" if options.split else table.read_report.in_time_order
         return cls(options, name, positive, FoldSplitter(blocks, options.seed), validation, number)
 
+    def prepared(self, table: Table) -> Table:
+        """The table with what the options say of its classes and columns. All other methods take such a table."""
+        schema = replace(table.schema, costs=parse_costs(table.schema, self.options.cost))
+        if self.options.ensemble and with_remaining_costs(schema).costs is not None:
+            raise OptionError(
+                "--ensemble serves only costs under which all mistakes on a class cost the same; leave it out, "
+                "or give --cost for each of them"
+            )
+        return replace(table, schema=schema)
+
     def learn(self, table: Table, *, scored: bool = True) -> Learned:
         """The pipeline: hold out rows, weight the classes, find a tree, round its thresholds, prune it.
 
@@ -99,8 +112,10 @@ class Recipe:
         elif options.search_effort is not None:
             tree, proof = shortest_for_examples(training.counted_rows(), options, options.search_effort)
         else:
-            tree = grow(training, options)
-        tree = with_thresholds_on_scales(tree)
+            tree = grow(weighted_by_costs(training), options)
+        grown = tree = with_thresholds_on_scales(tree)
+        if table.schema.costs is not None and not options.optimize:
+            tree = recounted(tree, training, route(tree, training.values, len(training)))
         if weights is not None:
             tree = with_shares_of(tree, table)
 
@@ -110,7 +125,9 @@ class Recipe:
         pruning = None
         if validation is not None:
             saved, pruning = prune(saved, validation, options.prune, held_out)
-        return Learned(saved, pruning, grown=tree, training=training, curve=record.curve, proof=proof)
+        return Learned(
+            saved, pruning, grown=grown, training=weighted_by_costs(training), curve=record.curve, proof=proof
+        )
 
     def _optimized(self, table: Table, weights: Floats | None, scored: bool) -> Optimized:
         fits = self._fits if self.options.max_bytes else None
@@ -146,6 +163,8 @@ class Recipe:
                     f"{target} is a number, so -O minimises its error; leave out --metric and --min-precision"
                 )
             return RmseObjective()
+        if table.schema.costs is not None:
+            return CostObjective(self.positive, with_remaining_costs(table.schema).costs)
         if options.min_precision is None:
             return CLASS_OBJECTIVES[options.metric or "accuracy"](self.positive)
         if self.positive is None:

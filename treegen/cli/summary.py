@@ -107,7 +107,7 @@ def _new_rows(model: Model, table: Table, run: Invocation) -> Iterator[Entry]:
 
 def _rare_class_options(model: Model, table: Table, learning: Learning) -> list[str]:
     """The options that make `-O` aim at the rarer of two classes, if it is rare and the user has not dealt with it."""
-    if len(model.classes) != 2 or learning.class_weight:
+    if len(model.classes) != 2 or learning.class_weight or learning.cost:
         return []
     totals = table.class_totals()
     rarer = int(totals.argmin())
@@ -257,7 +257,7 @@ def _search(model: Model, learning: Learning) -> Iterator[Entry]:
     use = "kept to check the precision" if curve.metric == "recall" else "held out in turn"
     estimate = _curve_score(curve, curve.chosen.score)
     yield "estimate", f"{name} about {estimate} on new rows, from {counted(curve.rows, 'row')} {use}"
-    if model.saved.record.baseline and curve.metric in ("accuracy", "rmse") and not (model.cv or model.pruning):
+    if model.saved.record.baseline and curve.metric in ("accuracy", "rmse", "cost") and not (model.cv or model.pruning):
         yield "  baseline", baseline_text(model.saved.record.baseline)
     if model.is_ensemble:
         return
@@ -318,7 +318,7 @@ def _size_advice(model: Model, curve: Curve, learning: Learning) -> Iterator[Ent
         yield "no test", "always giving the positive class is precise enough already"
     elif len(curve.points) > 1 and learning.max_depth != 0:
         remedies = ["add rows or columns"]
-        if model.classes and not learning.metric:
+        if model.classes and not (learning.metric or learning.cost):
             remedies.append("for a rare class try --metric f1")
         if not limited:
             remedies.append("try --max-leaves 8")

@@ -1,11 +1,12 @@
 """What the columns of a table are, apart from the values in them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from treegen._util.arrays import Floats
 from treegen.data.column import Column
-from treegen.data.task import Classification, Regression, Task
+from treegen.data.task import Classification, Regression, Task, plain_costs
 from treegen.data.text import Label, label_text
 
 #: The sorted index packs a row into 26 bits and a class into 11.
@@ -18,7 +19,7 @@ MAX_LINE_BYTES = 8_000_000
 
 @dataclass(frozen=True)
 class Schema:
-    """The inputs and the target. A regression target has no classes.
+    """The inputs and the target. A regression target has no classes, and so no `costs` of mistakes.
 
     The rest is what later files must be read with: the `weight` column, the user's own words for `missing`, and
     the `decimal` mark and order of `dates` to assume where a file leaves them open. The order `ymd` applies to
@@ -45,10 +46,19 @@ class Schema:
     target_is_unnamed: bool = False
     spaces_are_underscores: bool = False
     arrays_hold_codes: bool = False
+    costs: Floats | None = field(default=None, compare=False)
 
     @cached_property
     def task(self) -> Task:
-        return Classification(self.classes) if self.classes else Regression()
+        return Classification(self.classes, self.costs) if self.classes else Regression()
+
+    def with_classes(self, classes: tuple[Label, ...]) -> "Schema":
+        """The schema of rows that have further classes after its own. A mistake on those costs 1."""
+        costs = None
+        if self.costs is not None:
+            costs = plain_costs(len(classes))
+            costs[: len(self.costs), : len(self.costs)] = self.costs
+        return replace(self, classes=classes, costs=costs)
 
     @cached_property
     def positions(self) -> Mapping[str, int]:
@@ -58,6 +68,11 @@ class Schema:
     @property
     def regression(self) -> bool:
         return not self.classes
+
+    @property
+    def counts_mistakes(self) -> bool:
+        """Whether the loss of a classifier is just the weight of the wrong rows."""
+        return self.costs is None
 
     @cached_property
     def class_names(self) -> list[str]:

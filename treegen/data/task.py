@@ -1,7 +1,7 @@
 """What a tree predicts: a class or a number."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -47,16 +47,23 @@ class Task(ABC):
 
     @abstractmethod
     def losses(self, outputs: Array, labels: Array) -> Array:
-        """For each row, whether its output is wrong, or its squared error."""
+        """For each row, what its output costs, or its squared error."""
+
+    def losses_at(self, value: Floats, outputs: Array, nodes: Ints, labels: Array) -> Array:
+        """The loss of each row at its node, in a tree whose nodes have this `value` and these `outputs`."""
+        return self.losses(outputs[nodes], labels)
 
     @abstractmethod
     def best_constant(self, labels: Array, weights: Floats | None) -> float:
-        """The one output with the least loss: the commonest class, or the mean."""
+        """The one output with the least loss: the cheapest or commonest class, or the mean."""
 
 
 @dataclass(frozen=True)
 class Classification(Task):
+    """Without `costs`, every mistake costs 1."""
+
     classes: tuple[Label, ...]
+    costs: Floats | None = field(default=None, compare=False)
 
     name = "classify"
 
@@ -81,10 +88,14 @@ class Classification(Task):
         return np.ones(len(labels))
 
     def losses(self, outputs: Array, labels: Array) -> Array:
-        return np.not_equal(outputs, labels)
+        return np.not_equal(outputs, labels) if self.costs is None else self.costs[labels, outputs]
 
     def best_constant(self, labels: Array, weights: Floats | None) -> float:
-        return int(np.bincount(labels, weights).argmax())
+        return self.cheapest(np.bincount(labels, weights, self.width))
+
+    def cheapest(self, totals: Array) -> int:
+        """The best answer for rows with these totals of each class."""
+        return int(totals.argmax() if self.costs is None else (totals @ self.costs).argmin())
 
 
 @dataclass(frozen=True)
@@ -115,3 +126,8 @@ class Regression(Task):
 
     def best_constant(self, labels: Array, weights: Floats | None) -> float:
         return float(np.average(labels, weights=weights))
+
+
+def plain_costs(n_classes: int) -> Floats:
+    """Every mistake costs 1."""
+    return 1 - np.eye(n_classes)

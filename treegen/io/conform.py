@@ -77,7 +77,7 @@ def read_examples(data: Any, trained: Trained, needed: Collection[int], parsing:
     """Labelled rows, and notes on reading them. Classes that the schema lacks are added after its own."""
     schema = trained.schema
     if isinstance(data, Table) and _is_read_alike(data.schema, schema, needed):
-        return data, []
+        return replace(data, schema=replace(data.schema, costs=schema.costs)), []
     raw = without_totals(_open(data, schema, needed, parsing), parsing)
     reader = ColumnReader(raw, parsing, trained=schema)
     schema_reader = SchemaReader(reader, trained)
@@ -93,7 +93,7 @@ def read_examples(data: Any, trained: Trained, needed: Collection[int], parsing:
             weights = read_weights(reader, position, target.known)
             reader.notes.append(RowsWeighted(schema.weight))
 
-    table = Table(replace(schema, classes=target.classes), values, target.labels, weights)
+    table = Table(schema.with_classes(target.classes), values, target.labels, weights)
     if not target.is_complete:
         table = table.take(target.known)
     return table, [*raw.notes, *unlabelled_notes(raw, target.known), *reader.notes]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
+from treegen.data.schema import Schema
 from treegen.data.task import Regression, Task
 
 #: Scores closer than this share of the higher one are tied.
@@ -45,14 +46,36 @@ class LargestShare(Decision):
     class_costs: Floats | None = None
 
     def outputs(self, value: Floats, parent: Ints) -> Array:
-        scores = value if self.class_costs is None else value * self.class_costs
-        highest = scores[np.arange(len(scores)), scores.argmax(axis=1), None]
-        is_best = scores >= highest * (1 - _TIE)
-        outputs = is_best.argmax(axis=1)
-        for node in np.flatnonzero(np.count_nonzero(is_best[1:], axis=1) > 1) + 1:
-            if is_best[node, outputs[parent[node]]]:
-                outputs[node] = outputs[parent[node]]
-        return np.asarray(outputs)
+        return _highest(value if self.class_costs is None else value * self.class_costs, parent)
+
+
+@dataclass(frozen=True, eq=False)
+class LeastCost(Decision):
+    """The class with the least expected cost. Ties go as for `LargestShare`."""
+
+    costs: Floats
+
+    def outputs(self, value: Floats, parent: Ints) -> Array:
+        return _highest(expected_savings(value, self.costs), parent)
+
+
+def expected_savings(shares: Floats, costs: Floats | None) -> Floats:
+    """For each answer, how much less it costs than if each row had its worst one."""
+    return shares if costs is None else shares @ (costs.max(axis=1, keepdims=True) - costs)
+
+
+def cheapest_class(schema: Schema) -> Decision:
+    return LargestShare() if schema.costs is None else LeastCost(schema.costs)
+
+
+def _highest(scores: Floats, parent: Ints) -> Array:
+    highest = scores[np.arange(len(scores)), scores.argmax(axis=1), None]
+    is_best = scores >= highest * (1 - _TIE)
+    outputs = is_best.argmax(axis=1)
+    for node in np.flatnonzero(np.count_nonzero(is_best[1:], axis=1) > 1) + 1:
+        if is_best[node, outputs[parent[node]]]:
+            outputs[node] = outputs[parent[node]]
+    return np.asarray(outputs)
 
 
 @dataclass(frozen=True, eq=False)

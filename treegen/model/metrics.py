@@ -8,7 +8,9 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats
 from treegen._util.scaling import unit_for
+from treegen.data.schema import Schema
 from treegen.data.table import Table
+from treegen.data.task import plain_costs
 from treegen.data.text import Label
 from treegen.model.probability_scores import Forecasts, ProbabilityScores
 
@@ -102,6 +104,21 @@ class ClassScores(ClassMetrics):
     classes: tuple[Label, ...]
     confusion: Floats
     probabilities: ProbabilityScores | None = None
+    costs: Floats | None = None
+
+    @property
+    def cost(self) -> float:
+        """The mean cost of a row."""
+        return float(ratio((self.confusion * self._costs).sum(), self.total_weight()))
+
+    @property
+    def baseline_cost(self) -> float:
+        """That of the best constant answer for these rows."""
+        return float(ratio((self.support @ self._costs).min(), self.total_weight()))
+
+    @property
+    def _costs(self) -> Floats:
+        return plain_costs(len(self.classes)) if self.costs is None else self.costs
 
     @property
     def support(self) -> Floats:
@@ -144,7 +161,10 @@ def score(table: Table, outputs: Array, forecasts: Forecasts | None = None) -> S
         return _score_numbers(table, outputs)
     size = len(table.schema.classes)
     confusion = np.bincount(table.labels * size + outputs, table.weights, size * size).reshape(size, size)
-    return ClassScores(len(table), table.schema.classes, confusion.astype(np.float64), forecasts and forecasts.scores())
+    probabilities = forecasts and forecasts.scores()
+    return ClassScores(
+        len(table), table.schema.classes, confusion.astype(np.float64), probabilities, table.schema.costs
+    )
 
 
 def _score_numbers(table: Table, outputs: Array) -> NumberScores:
@@ -166,7 +186,7 @@ def _score_numbers(table: Table, outputs: Array) -> NumberScores:
     )
 
 
-def score_leaves(classes: tuple[Label, ...], totals: Array, outputs: Array, rows: int) -> ClassScores:
+def score_leaves(schema: Schema, totals: Array, outputs: Array, rows: int) -> ClassScores:
     """The scores of leaves that give these `outputs` to rows with these `totals` of each class."""
-    confusion = np.array([np.bincount(outputs, column, len(classes)) for column in totals.T], np.float64)
-    return ClassScores(rows, classes, confusion)
+    confusion = np.array([np.bincount(outputs, column, len(schema.classes)) for column in totals.T], np.float64)
+    return ClassScores(rows, schema.classes, confusion, costs=schema.costs)

@@ -72,11 +72,11 @@ class MutableTree:
 
 
 def recounted(tree: Tree, table: Table, leaves: Ints) -> Tree:
-    """The tree with the counts of `table`, whose rows reach `leaves`, and the values that suit those best."""
+    """The tree with the counts and costs of `table`, whose rows reach `leaves`, and the values that suit those best."""
     weights = table.row_weights()
     counts = count_up(tree.parent, leaves, table.schema.task, table.labels, weights)
     if table.schema.classes:
-        return tree.with_class_counts(counts)
+        return replace(tree, schema=table.schema).with_class_counts(counts)
     # Distances from the root's output keep the digits of targets like 1e9 + small.
     errors = np.bincount(leaves, weights * (table.labels - tree.output[0]), len(tree))
     shift = sum_up(tree.parent, errors[:, None].astype(np.float64))[:, 0] / np.maximum(counts[:, 0], 1e-300)

@@ -18,6 +18,7 @@ METRICS = {
     "accuracy": "accuracy",
     "balanced-accuracy": "balanced accuracy",
     "weighted-accuracy": "class-weighted accuracy",
+    "cost": "mean cost",
     "f1": "F1",
     "recall": "recall",
     "rmse": "RMSE",

@@ -13,7 +13,7 @@ from treegen._util.memory import require_memory
 from treegen.data.schema import Schema
 from treegen.data.task import Task
 from treegen.data.text import Label
-from treegen.model.decision import Decision, LargestShare, class_shares
+from treegen.model.decision import Decision, cheapest_class, class_shares
 
 #: The column of a node that tests nothing.
 LEAF = -1
@@ -73,8 +73,8 @@ class Tree:
         return replace(self, value=value, decision=decision)
 
     def with_class_counts(self, counts: Floats) -> Self:
-        """The tree with other counts, their shares as its value, and the commonest class as its answer."""
-        return replace(self, counts=counts, value=class_shares(counts), decision=LargestShare())
+        """The tree with other counts, their shares as its value, and the cheapest class as its answer."""
+        return replace(self, counts=counts, value=class_shares(counts), decision=cheapest_class(self.schema))
 
     @property
     def has_counts(self) -> bool:
@@ -175,12 +175,16 @@ class Tree:
         later = np.flatnonzero(self.depths[node + 1 :] <= self.depths[node])
         return range(node, node + 1 + int(later[0]) if len(later) else len(self))
 
-    def output_under(self, leaves: Bools) -> Array:
-        """For each leaf of this tree, its answer once the tree is pruned so that the marked nodes are the `leaves`.
+    def node_under(self, cut: Bools) -> Ints:
+        """For each leaf of this tree, the node that takes its place once the nodes of the `cut` are the leaves.
 
         The marked node above a leaf is the last one that does not come after it in preorder.
         """
-        return np.asarray(self.output[leaves][np.cumsum(leaves) - 1])
+        return np.asarray(np.flatnonzero(cut)[np.cumsum(cut) - 1])
+
+    def losses(self, nodes: Ints, labels: Array) -> Array:
+        """The loss of rows with these labels at these nodes."""
+        return self.schema.task.losses_at(self.value, self.output, nodes, labels)
 
     def kept_by(self, cut: Bools) -> Bools:
         """The nodes that are not below one that is marked in `cut`."""

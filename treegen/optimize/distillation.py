@@ -14,12 +14,15 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.threads import ThreadPool
+from treegen.data.costs import with_remaining_costs
+from treegen.data.schema import Schema
 from treegen.data.table import Table
 from treegen.data.task import Regression, Task
 from treegen.grow.growth import Grower
 from treegen.grow.params import make_criterion, make_split_params
 from treegen.grow.random_splits import SEED_LIMIT, make_draws
 from treegen.grow.sorted_index import lay_out
+from treegen.model.decision import expected_savings
 from treegen.model.route import route
 from treegen.model.tree import Tree
 from treegen.optimize.oblique import ObliqueFeatures, add_oblique_features
@@ -39,6 +42,19 @@ _ON_LINE_SHARE = 0.5
 _NEIGHBOUR_TREES = 10
 
 
+class _Labels(NamedTuple):
+    """For each example that is made of a synthetic row: that row, a label and a weight.
+
+    `real_factors` multiply the weights of the real rows, and `schema` has the costs that all these weights leave.
+    """
+
+    rows: Ints | slice
+    labels: Array
+    weights: Floats
+    real_factors: Floats
+    schema: Schema
+
+
 class _TaskMethod(ABC):
     """The parts of distillation that depend on the task."""
 
@@ -48,8 +64,8 @@ class _TaskMethod(ABC):
     leaf_cost_in_rows: ClassVar[float]
 
     @abstractmethod
-    def label(self, real_labels: Array, predictions: Floats, class_costs: Floats) -> tuple[Array, Floats, Floats]:
-        """The labels and weights of synthetic rows with these `predictions`, and a factor for each real weight."""
+    def label(self, table: Table, predictions: Floats, class_costs: Floats, rng: np.random.Generator) -> _Labels:
+        """Label synthetic rows that have these `predictions`. `table` has the real rows."""
 
 
 class _ClassificationMethod(_TaskMethod):
@@ -58,14 +74,16 @@ class _ClassificationMethod(_TaskMethod):
     min_column_share = 0.0
     leaf_cost_in_rows = 1.5  # a single odd row is most likely noise
 
-    def label(self, real_labels: Array, predictions: Floats, class_costs: Floats) -> tuple[Array, Floats, Floats]:
-        relative_costs = class_costs / class_costs[real_labels].mean()
-        scores = predictions * relative_costs
+    def label(self, table: Table, predictions: Floats, class_costs: Floats, rng: np.random.Generator) -> _Labels:
+        schema = with_remaining_costs(table.schema)
+        relative_costs = class_costs / class_costs[table.labels].mean()
+        weighted_shares = predictions * relative_costs
+        scores = expected_savings(weighted_shares, schema.costs)
         # A forest is less sure than it should be between its rows, and squaring makes up for that.
         sharpened = np.sort(scores**2, axis=1)
         lead = sharpened[:, -1] - sharpened[:, -2]
-        weights = _SYNTHETIC_WEIGHT * scores.sum(axis=1) * lead / sharpened.sum(axis=1)
-        return scores.argmax(axis=1), weights, relative_costs[real_labels]
+        weights = _SYNTHETIC_WEIGHT * weighted_shares.sum(axis=1) * lead / sharpened.sum(axis=1)
+        return _Labels(slice(None), scores.argmax(axis=1), weights, relative_costs[table.labels], schema)
 
 
 class _RegressionMethod(_TaskMethod):
@@ -74,8 +92,9 @@ class _RegressionMethod(_TaskMethod):
     min_column_share = 0.5  # regression forests do better with more columns than the square root
     leaf_cost_in_rows = 0.0
 
-    def label(self, real_labels: Array, predictions: Floats, class_costs: Floats) -> tuple[Array, Floats, Floats]:
-        return predictions[:, 0], np.full(len(predictions), float(_SYNTHETIC_WEIGHT)), np.ones(len(real_labels))
+    def label(self, table: Table, predictions: Floats, class_costs: Floats, rng: np.random.Generator) -> _Labels:
+        weights = np.full(len(predictions), float(_SYNTHETIC_WEIGHT))
+        return _Labels(slice(None), predictions[:, 0], weights, np.ones(len(table)), table.schema)
 
 
 def _method_for(task: Task) -> _TaskMethod:
@@ -131,15 +150,18 @@ def distillation_set(
     """The real rows, then synthetic ones that the forests label. Each is weighted by what a wrong answer costs."""
     synthetic = synthesize(table, forests, n_synthetic, rng)
     predictions = predict_proba(forests, synthetic)
-    labels, synthetic_weights, real_costs = _method_for(table.schema.task).label(table.labels, predictions, class_costs)
+    labelled = _method_for(table.schema.task).label(table, predictions, class_costs, rng)
     real_weights = np.full(len(table), float(_REAL_WEIGHT))
     if table.weights is not None:
         real_weights *= table.weights / table.weights.mean()
-    weights = np.concatenate([real_weights * real_costs, synthetic_weights])
+    weights = np.concatenate([real_weights * labelled.real_factors, labelled.weights])
     return replace(
         table,
-        values=tuple(np.concatenate(pair) for pair in zip(table.values, synthetic, strict=True)),
-        labels=np.concatenate([table.labels, labels]),
+        schema=labelled.schema,
+        values=tuple(
+            np.concatenate([real, own[labelled.rows]]) for real, own in zip(table.values, synthetic, strict=True)
+        ),
+        labels=np.concatenate([table.labels, labelled.labels]),
         weights=np.maximum(np.rint(weights), 1),
         groups=None,
     )

@@ -69,7 +69,7 @@ def fit_fold_forests(
     held = scaled.take(np.concatenate([fold.held for fold in folds]))
     predictions = np.concatenate([fold.predictions for fold in folds])
     class_costs = objective.class_costs(held, predictions)
-    score = objective.score(objective.totals(held, objective.best_outputs(predictions, class_costs)))
+    score = objective.score(objective.totals_of_forest(held, predictions, class_costs))
     return FoldForests(
         table=table, scaled=scaled, clipped=clipped, unit=unit, folds=folds, class_costs=class_costs, score=score
     )

@@ -10,9 +10,10 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.scaling import unit_for
+from treegen.data.costs import mistake_weights
 from treegen.data.folds import FoldSplitter
 from treegen.data.table import Table
-from treegen.model.decision import LargestShare
+from treegen.model.decision import LargestShare, cheapest_class, expected_savings
 from treegen.model.metrics import (
     ClassMetrics,
     ClassScores,
@@ -86,6 +87,13 @@ class Objective(ABC):
     @abstractmethod
     def totals(self, table: Table, outputs: Array) -> Floats:
         """The sums over rows from which the `score` of these outputs follows. Those of several folds add up."""
+
+    def totals_at(self, table: Table, tree: Tree, nodes: Ints) -> Floats:
+        """The `totals` of rows that end at these nodes of a tree."""
+        return self.totals(table, tree.output[nodes])
+
+    def totals_of_forest(self, table: Table, predictions: Floats, class_costs: Floats) -> Floats:
+        return self.totals(table, self.best_outputs(predictions, class_costs))
 
     @abstractmethod
     def score(self, totals: Floats) -> float:
@@ -244,6 +252,47 @@ class AccuracyObjective(ClassObjective):
         standard_error = math.sqrt(scores[0] * (1 - scores[0]) / rows)
         beats_root = scores > scores[0] + _CLEAR_STANDARD_ERRORS * standard_error
         return np.where(beats_root, utilities, -math.inf) if beats_root.any() else utilities
+
+
+@dataclass(frozen=True, eq=False)
+class CostObjective(AccuracyObjective):
+    """A low mean cost. The score is 1 less its share of the cost if every row had its worst answer.
+
+    The search weights each class by what its mistakes cost. The `remaining` costs are what that leaves unsaid.
+    """
+
+    remaining: Floats | None
+
+    metric = "cost"
+
+    def merit(self, scores: ClassScores) -> float:
+        assert scores.costs is not None
+        return 1 - scores.cost * float(scores.total_weight() / (scores.support @ scores.costs.max(axis=1)))
+
+    def class_costs(self, table: Table, predictions: Floats) -> Floats:
+        return mistake_weights(table.schema)
+
+    def best_outputs(self, predictions: Floats, class_costs: Floats) -> Array:
+        return np.asarray(expected_savings(predictions * class_costs, self.remaining).argmax(axis=1))
+
+    def totals(self, table: Table, outputs: Array) -> Floats:
+        costs = table.schema.costs
+        assert costs is not None
+        return np.array([table.row_weights() @ costs[table.labels, outputs], table.class_totals() @ costs.max(axis=1)])
+
+    def score(self, totals: Floats) -> float:
+        return 1 - float(ratio(*totals))
+
+    def root_loss(self, table: Table) -> float:
+        costs = table.schema.costs
+        return super().root_loss(table) if costs is None else float((table.class_totals() @ costs).min())
+
+    def decided(self, tree: Tree, class_costs: Floats) -> Tree:
+        return replace(tree, decision=cheapest_class(tree.schema))
+
+    def point(self, leaves: int, scores: Scores) -> Point:
+        assert isinstance(scores, ClassScores)
+        return Point(leaves, scores.cost)
 
 
 class BalancedAccuracyObjective(ClassObjective):

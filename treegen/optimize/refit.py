@@ -109,7 +109,7 @@ class Refitter:
         return np.where(went_first, saved, -saved), went_first
 
     def _losses(self, tree: Tree, leaves: Ints) -> Floats:
-        return np.asarray(self._weights * tree.schema.task.losses(tree.output[leaves], self._table.labels))
+        return np.asarray(self._weights * tree.losses(leaves, self._table.labels))
 
     def _sweep_columns(self, states: Array, nodes: Ints, node_of_row: Ints, advantage: Floats, margin: float) -> Array:
         """The states after all columns, which threads share. Of equal tests the leftmost wins, as in one sweep."""

@@ -64,7 +64,7 @@ class _HeldOutPath:
             if size == last_size:
                 totals.append(totals[-1])
             else:
-                totals.append(objective.totals(self.rows, path.tree.output_under(cut)[self.leaves]))
+                totals.append(objective.totals_at(self.rows, path.tree, path.tree.node_under(cut)[self.leaves]))
             last_size = size
         return np.array(totals)
 

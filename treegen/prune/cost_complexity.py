@@ -23,7 +23,7 @@ CCP_ALPHAS = 2.0 ** (-np.arange(50) / 3)
 class PruningPath:
     """The prunings of a binary tree, from the root alone to the whole tree.
 
-    The loss is the weight of the wrong rows, or the squared error. A node's `saving` is how much less its rows lose
+    The loss is the task's, such as the weight of the wrong rows. A node's `saving` is how much less its rows lose
     under its own output than under the root's.
     """
 
@@ -38,7 +38,11 @@ class PruningPath:
             return cls(tree, tree.weight * (tree.output - tree.output[0]) ** 2, root_loss)
         counts = tree.counts * class_factors
         tree = tree.with_class_counts(counts)
-        return cls(tree, counts.max(axis=1) - counts[:, tree.output[0]], root_loss)
+        if tree.schema.counts_mistakes:
+            return cls(tree, counts.max(axis=1) - counts[:, tree.output[0]], root_loss)
+        nodes, labels = np.nonzero(counts)
+        saved = counts[nodes, labels] * (tree.losses(np.zeros_like(nodes), labels) - tree.losses(nodes, labels))
+        return cls(tree, np.bincount(nodes, saved, len(tree)).astype(np.float64), root_loss)
 
     def net_saving(self, ccp_alpha: float) -> float:
         """What the whole tree saves, less the penalty of its leaves."""

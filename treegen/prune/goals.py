@@ -5,11 +5,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from treegen._util.arrays import Array, Bools, Ints
-from treegen._util.errors import DataError, show
+from treegen._util.arrays import Array, Bools, Floats, Ints
+from treegen._util.errors import DataError, OptionError, show
 from treegen._util.scaling import unit_for
 from treegen.data.classes import weighted
 from treegen.data.table import Table
+from treegen.data.task import Classification
 from treegen.model.metrics import ClassScores, score_leaves
 from treegen.model.model_data import ModelData
 from treegen.model.tree import Tree
@@ -92,10 +93,10 @@ class _ClassGoal(PruningGoal):
         return hits_at(pruned, totals).astype(np.float64)
 
     def plain_answer(self) -> float:
-        return int(self.saved.examples[0].argmax())
+        return Classification(self.tree.schema.classes, self.tree.schema.costs).cheapest(self.saved.examples[0])
 
     def _class_scores(self, totals: Array, outputs: Array) -> ClassScores:
-        return score_leaves(self.validation.schema.classes, totals, outputs, len(self.validation))
+        return score_leaves(self.validation.schema, totals, outputs, len(self.validation))
 
 
 class AccuracyGoal(_ClassGoal):
@@ -111,6 +112,26 @@ class AccuracyGoal(_ClassGoal):
 
     def score(self, totals: Array, outputs: Array) -> float:
         return self._class_scores(totals, outputs).accuracy
+
+
+class CostGoal(_ClassGoal):
+    """The least cost, under the class weights that the tree was grown with."""
+
+    metric = "cost"
+    description = "least cost"
+
+    def __init__(self, saved: ModelData, validation: Table, costs: Floats) -> None:
+        super().__init__(saved, weighted(validation, saved.class_weights))
+        self.costs = costs
+
+    def cut(self, totals: Array) -> Bools:
+        return cut_for_error(self.tree, -self.leaf_scores(self.tree, totals, 0))
+
+    def score(self, totals: Array, outputs: Array) -> float:
+        return self._class_scores(totals, outputs).cost
+
+    def leaf_scores(self, pruned: Tree, totals: Array, best_score: float) -> Array:
+        return np.asarray(-np.einsum("ij,ji->i", totals, self.costs[:, pruned.output]))
 
 
 class MacroF1Goal(_ClassGoal):
@@ -166,6 +187,12 @@ def pruning_goal(saved: ModelData, validation: Table, metric: str | None) -> Pru
                 f"F1 needs classes, but {show(schema.target)} is a number; prune for accuracy, or give --task classify"
             )
         return SquaredErrorGoal(saved, validation)
+    if validation.schema.costs is not None:
+        if metric == "f1":
+            raise OptionError(
+                "a model with --cost is pruned for the least cost, not for F1; give accuracy in place of f1"
+            )
+        return CostGoal(saved, validation, validation.schema.costs)
     if metric == "accuracy":
         return AccuracyGoal(saved, validation)
     if saved.positive is None:

@@ -107,7 +107,7 @@ def cut_for_macro_f1(tree: Tree, totals: Ints) -> Bools:
 
 
 def cut_for_error(tree: Tree, errors: Floats) -> Bools:
-    """The smallest cut of a regression tree with the least of the `squared_errors`."""
+    """The smallest cut with the least total of each node's `errors`: its `squared_errors`, or its cost."""
     return best_cut(tree, -errors * (1 - _ERROR_TIE * np.log2(tree.leaves_below)))
 
 

@@ -133,7 +133,7 @@ class ClassView(TaskView):
         examples = self.saved.examples[tree.is_leaf]
         if not examples.any():
             return self.saved.record.training
-        return score_leaves(tree.schema.classes, examples, tree.output[tree.is_leaf], 0)
+        return score_leaves(tree.schema, examples, tree.output[tree.is_leaf], 0)
 
 
 class MeanView(TaskView):

@@ -5,11 +5,13 @@ import re
 import sys
 from typing import Any
 
+from treegen._util.arrays import Floats
 from treegen._util.errors import ModelError, show
 from treegen._util.memory import uncollected
 from treegen.data.column import COLUMN_TYPES, NAN_CATEGORY, CodeColumn, Column
+from treegen.data.costs import LARGEST_COST
 from treegen.data.schema import MAX_CLASSES, Schema
-from treegen.data.task import Classification, Regression
+from treegen.data.task import Classification, Regression, plain_costs
 from treegen.data.text import Label, label_text
 from treegen.model.ensemble import Predictor
 from treegen.model.model_data import ModelData
@@ -94,6 +96,7 @@ def _schema(document: dict[str, Any], target: dict[str, Any]) -> Schema:
         target_is_unnamed=get(target, "unnamed", bool, "the target", False),
         spaces_are_underscores=get(reading, "spaces_are_underscores", bool, '"reading"', False),
         arrays_hold_codes=get(reading, "arrays_hold_codes", bool, '"reading"', False),
+        costs=_costs(target, classes),
     )
     known_ways = schema.decimal in (None, "point", "comma") and schema.dates in (None, "dmy", "mdy", "ymd")
     need(known_ways, '"reading" has an unknown decimal mark or date order')
@@ -111,6 +114,21 @@ def _classes(target: dict[str, Any]) -> tuple[Label, ...]:
     distinct = len(set(classes)) == len(set(map(label_text, classes))) == len(classes) <= MAX_CLASSES
     need(distinct, f"the classes must be distinct, and at most {MAX_CLASSES:,}")
     return tuple(classes)
+
+
+def _costs(target: dict[str, Any], classes: tuple[Label, ...]) -> Floats | None:
+    entries = get(target, "costs", list, "the target", None)
+    if entries is None:
+        return None
+    positions = {label: position for position, label in enumerate(classes)}
+    costs = plain_costs(len(classes))
+    for entry in entries:
+        fits = type(entry) is list and len(entry) == 3 and are_labels(entry[:2]) and are_counts(entry[2:], 1)
+        fits = fits and entry[0] != entry[1] and entry[0] in positions and entry[1] in positions
+        need(fits and entry[2] <= LARGEST_COST, 'each of the "costs" must be two different classes and a number')
+        costs[positions[entry[0]], positions[entry[1]]] = entry[2]
+    need(classes and costs.any(axis=1).all(), 'under the "costs", some mistake on each class must cost something')
+    return costs
 
 
 def _column(entry: Any, where: str) -> Column:

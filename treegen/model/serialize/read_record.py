@@ -64,7 +64,7 @@ def _scores(entry: Any, schema: Schema, where: str) -> Scores:
         auc, log_loss, brier = map(entry.get, ("auc", "log_loss", "brier"))
         need(are_counts([0 if auc is None else auc, log_loss, brier], 3), f"the scores of {where} must be numbers")
         probabilities = ProbabilityScores(auc, log_loss, brier)
-    return ClassScores(rows, tuple(classes), confusion, probabilities)
+    return ClassScores(rows, tuple(classes), confusion, probabilities, schema.with_classes(tuple(classes)).costs)
 
 
 def _curve(entry: Any, *, in_bytes: bool) -> Curve:

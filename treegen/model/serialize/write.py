@@ -10,6 +10,7 @@ import numpy as np
 
 from treegen._util.arrays import Floats
 from treegen.data.column import CodeColumn, Column, TimeColumn
+from treegen.data.costs import listed_costs
 from treegen.model.ensemble import Ensemble
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
@@ -33,6 +34,9 @@ def to_json(saved: ModelData) -> str:
         classes=schema.classes or None,
         positive=None if saved.positive is None else schema.classes[saved.positive],
         class_weights=saved.class_weights,
+        costs=None
+        if schema.costs is None
+        else [[schema.classes[i], schema.classes[j], cost] for i, j, cost in listed_costs(schema)],
         scale=schema.target_scale,
         percent=schema.target_percent,
         times=schema.target_times,
@@ -92,6 +96,8 @@ def _ensemble(ensemble: Ensemble) -> dict[str, Any]:
 
 def _needs_format_5(saved: ModelData) -> bool:
     predictor = saved.predictor
+    if predictor.schema.costs is not None:
+        return True
     return predictor.rounds if isinstance(predictor, Ensemble) else predictor.has_own_probabilities
 
 

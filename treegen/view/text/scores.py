@@ -27,7 +27,8 @@ def score_texts(scores: Scores, positive: int | None) -> dict[str, str]:
         if scores.r2 is not None:
             texts["R²"] = f"{scores.r2:.4f}"
         return texts
-    texts = {"accuracy": f"{scores.accuracy:.4f}"}
+    texts = {} if scores.costs is None else {"mean cost": f"{scores.cost:.4f}"}
+    texts["accuracy"] = f"{scores.accuracy:.4f}"
     prefix = "macro-" if positive is None else ""
     for name, by_class in (("F1", scores.f1s), ("precision", scores.precisions), ("recall", scores.recalls)):
         texts[prefix + name] = f"{scores.of(by_class, positive):.4f}"
@@ -45,7 +46,10 @@ def probability_texts(scores: ProbabilityScores | None) -> dict[str, str]:
 def baseline_text(baseline: Scores) -> str:
     """What needs no tree: `accuracy 0.8830, by always giving the commonest answer`."""
     name, value = next(iter(score_texts(baseline, None).items()))
-    answer = "the mean" if isinstance(baseline, NumberScores) else "the commonest answer"
+    if isinstance(baseline, NumberScores):
+        answer = "the mean"
+    else:
+        answer = "the commonest answer" if baseline.costs is None else "the cheapest answer"
     return f"{name} {value}, by always giving {answer}"
 
 
@@ -73,7 +77,10 @@ def _regression_scores(result: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def _classification_scores(result: Mapping[str, Any]) -> list[tuple[str, str]]:
-    texts = {"accuracy": f"{result['accuracy']:.4f}"}
+    texts = {}
+    if "cost" in result:
+        texts["mean cost"] = f"{result['cost']:.4f} (the best constant answer: {result['baseline_cost']:.4f})"
+    texts["accuracy"] = f"{result['accuracy']:.4f}"
     if "f1" in result:
         texts["F1"] = f"{result['f1']:.4f} (positive class: {label_text(result['positive'])})"
     else:
