@@ -16,7 +16,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 from c_timing import shell
-from folder_tables import cross_validate, tables_in
+from folder_tables import cross_validate, frame, tables_in
 from harness import compare, named, seconds, synthetic
 
 import treegen
@@ -47,16 +47,6 @@ int main(void) {
     sleep_mode();
 }
 """
-
-
-def frame(table):
-    columns = zip(table.schema.columns, table.values, strict=True)
-    return pd.DataFrame(
-        {
-            f"x{position}": pd.Categorical.from_codes(values, column.categories) if column.categories else values
-            for position, (column, values) in enumerate(columns)
-        }
-    )
 
 
 def ours(**options):

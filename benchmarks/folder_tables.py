@@ -19,11 +19,22 @@ def tables_in(folder, regression):
             yield path.stem, table
 
 
-def cross_validate(table, fit):
+def frame(table):
+    """The inputs, for a peer."""
+    columns = zip(table.schema.columns, table.values, strict=True)
+    return pd.DataFrame(
+        {
+            f"x{position}": pd.Categorical.from_codes(values, column.categories) if column.categories else values
+            for position, (column, values) in enumerate(columns)
+        }
+    )
+
+
+def cross_validate(table, fit, kind=None):
     """Pooled answers, mean size and seconds over five folds, which follow the hashes of the row numbers."""
     folds = np.empty(len(table), int)
     folds[sorted(range(len(table)), key=lambda row: hashlib.sha256(b"%d" % row).digest())] = np.arange(len(table)) % 5
-    answers, mean_size, start = np.empty_like(table.labels), 0, time.perf_counter()
+    answers, mean_size, start = np.empty_like(table.labels, kind), 0, time.perf_counter()
     for fold in range(5):
         answers[folds == fold], size = fit(table.take(folds != fold), table.take(folds == fold))
         mean_size += size / 5

@@ -207,7 +207,7 @@ class Learning(Growth):
     positive: str | None = option(None, str, "The class whose F1 counts.", "LABEL")
     optimize: bool = option(False, bool, "Search for a small tree that does well on new rows.", short="-O")
     metric: str | None = option(
-        None, str, "What -O maximises.  [default: accuracy]", choices=("accuracy", "f1", "balanced-accuracy")
+        None, str, "What -O aims for.  [default: accuracy]", choices=("accuracy", "f1", "balanced-accuracy", "log-loss")
     )
     min_precision: float | None = option(
         None, float, "Make -O maximise recall at this precision.", "P", least=0, most=1
@@ -241,6 +241,12 @@ class Learning(Growth):
         if self.cost and (self.min_precision is not None or self.metric in ("f1", "balanced-accuracy")):
             other = "--min-precision" if self.min_precision is not None else f"--metric {self.metric}"
             raise OptionError(f"with --cost, -O aims for the least cost; leave out {other}")
+        if self.metric == "log-loss" and self.class_weight:
+            raise OptionError(
+                "--metric log-loss builds for the true probabilities; give --cost in place of --class-weight"
+            )
+        if self.metric == "log-loss" and self.prune:
+            raise OptionError("--prune goes by the answers, and would undo --metric log-loss; leave one out")
         if self.cost and self.prune == "f1":
             raise OptionError(
                 "with --cost, pruning aims for the least cost; give --prune accuracy in place of --prune f1"

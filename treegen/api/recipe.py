@@ -27,7 +27,14 @@ from treegen.model.route import route
 from treegen.model.tree import Tree
 from treegen.optimize.boosting.paths import Limits
 from treegen.optimize.boosting.search import boost
-from treegen.optimize.objective import CLASS_OBJECTIVES, CostObjective, Objective, RecallObjective, RmseObjective
+from treegen.optimize.objective import (
+    CLASS_OBJECTIVES,
+    CostObjective,
+    LogLossObjective,
+    Objective,
+    RecallObjective,
+    RmseObjective,
+)
 from treegen.optimize.search import Optimized, optimize
 from treegen.options import Learning
 from treegen.prune.pruning import Pruning, prune
@@ -148,7 +155,7 @@ class Recipe:
 
     def _fits(self, tree: Tree) -> bool:
         """Whether the tree, as a C table, is within `--max-bytes`."""
-        size = table_bytes(tree, self.number)
+        size = table_bytes(tree, self.number, proba=self.options.metric == "log-loss")
         limit = self.options.max_bytes or 0
         if size > limit and tree.n_leaves == 1:
             raise OptionError(f"even a tree without tests takes {size} bytes; raise --max-bytes")
@@ -163,8 +170,9 @@ class Recipe:
                     f"{target} is a number, so -O minimises its error; leave out --metric and --min-precision"
                 )
             return RmseObjective()
-        if table.schema.costs is not None:
-            return CostObjective(self.positive, with_remaining_costs(table.schema).costs)
+        if options.metric == "log-loss" or table.schema.costs is not None:
+            kind = LogLossObjective if options.metric == "log-loss" else CostObjective
+            return kind(self.positive, with_remaining_costs(table.schema).costs)
         if options.min_precision is None:
             return CLASS_OBJECTIVES[options.metric or "accuracy"](self.positive)
         if self.positive is None:

@@ -74,11 +74,14 @@ def build_summary(model: Model, table: Table, run: Invocation) -> str:
 
 def _flash(model: Model, number: str, learning: Learning) -> Iterator[Entry]:
     predictor = model.saved.predictor
+    options = f"--layout table --number {number}"
     if isinstance(predictor, Ensemble):
         size = compact_bytes(predictor.schema, number, part_counts(predictor))
     else:
-        size = table_bytes(predictor, number)
-    yield "flash", f"at most {size:,} bytes for table and loop on a Cortex-M4, with --layout table --number {number}"
+        proba = learning.metric == "log-loss"
+        size = table_bytes(predictor, number, proba=proba)
+        options += " --proba" if proba else ""
+    yield "flash", f"at most {size:,} bytes for table and loop on a Cortex-M4, with {options}"
     spare = (learning.max_bytes or 0) - size
     is_open = not (learning.ensemble or learning.prune or learning.min_precision is not None)
     if is_open and spare >= max(size, _LEAST_SPARE_BYTES) and model.n_leaves > 1:
@@ -257,6 +260,8 @@ def _search(model: Model, learning: Learning) -> Iterator[Entry]:
     use = "kept to check the precision" if curve.metric == "recall" else "held out in turn"
     estimate = _curve_score(curve, curve.chosen.score)
     yield "estimate", f"{name} about {estimate} on new rows, from {counted(curve.rows, 'row')} {use}"
+    if curve.metric == "log-loss":
+        yield from _probability_scores(model.saved.record.search)
     if model.saved.record.baseline and curve.metric in ("accuracy", "rmse", "cost") and not (model.cv or model.pruning):
         yield "  baseline", baseline_text(model.saved.record.baseline)
     if model.is_ensemble:

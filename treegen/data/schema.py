@@ -6,7 +6,7 @@ from functools import cached_property
 
 from treegen._util.arrays import Floats
 from treegen.data.column import Column
-from treegen.data.task import Classification, Regression, Task, plain_costs
+from treegen.data.task import Classification, ProbabilityEstimation, Regression, Task, plain_costs
 from treegen.data.text import Label, label_text
 
 #: The sorted index packs a row into 26 bits and a class into 11.
@@ -19,7 +19,8 @@ MAX_LINE_BYTES = 8_000_000
 
 @dataclass(frozen=True)
 class Schema:
-    """The inputs and the target. A regression target has no classes, and so no `costs` of mistakes.
+    """The inputs and the target. A regression target has no classes, and so no `costs` of mistakes. Rows that are
+    `for_log_loss` are to have their probabilities fitted.
 
     The rest is what later files must be read with: the `weight` column, the user's own words for `missing`, and
     the `decimal` mark and order of `dates` to assume where a file leaves them open. The order `ymd` applies to
@@ -47,9 +48,12 @@ class Schema:
     spaces_are_underscores: bool = False
     arrays_hold_codes: bool = False
     costs: Floats | None = field(default=None, compare=False)
+    for_log_loss: bool = False
 
     @cached_property
     def task(self) -> Task:
+        if self.for_log_loss:
+            return ProbabilityEstimation(self.classes)
         return Classification(self.classes, self.costs) if self.classes else Regression()
 
     def with_classes(self, classes: tuple[Label, ...]) -> "Schema":
@@ -72,7 +76,7 @@ class Schema:
     @property
     def counts_mistakes(self) -> bool:
         """Whether the loss of a classifier is just the weight of the wrong rows."""
-        return self.costs is None
+        return self.costs is None and not self.for_log_loss
 
     @cached_property
     def class_names(self) -> list[str]:

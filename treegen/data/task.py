@@ -9,6 +9,9 @@ import numpy as np
 from treegen._util.arrays import Array, Floats, Ints
 from treegen.data.text import Label, label_text, number_text
 
+#: While a tree is fitted for log loss, a class that a node lacks counts as having this share.
+_LEAST_SHARE = 0.001
+
 
 class Task(ABC):
     """A label or an output is the position of a class, or the number itself.
@@ -96,6 +99,13 @@ class Classification(Task):
     def cheapest(self, totals: Array) -> int:
         """The best answer for rows with these totals of each class."""
         return int(totals.argmax() if self.costs is None else (totals @ self.costs).argmin())
+
+
+class ProbabilityEstimation(Classification):
+    """Classes whose probabilities are to be right, so that a row's loss is its log loss."""
+
+    def losses_at(self, value: Floats, outputs: Array, nodes: Ints, labels: Array) -> Array:
+        return np.asarray(-np.log(np.maximum(value[nodes, labels], _LEAST_SHARE)))
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ class Criterion(NamedTuple):
     """All that scoring a split needs.
 
     `weights` is empty when all are 1, and `targets` unless the task is regression. For entropy, `n_log_n` tabulates
-    n log n for small whole numbers. `min_leaf` is the least weight of a branch.
+    n log n for small whole numbers. `min_leaf` is the least weight of a branch. With `log_loss`, the loss of a node is
+    its entropy.
     """
 
     measure: int
@@ -40,6 +41,7 @@ class Criterion(NamedTuple):
     targets: Floats
     n_log_n: Floats
     min_leaf: float
+    log_loss: bool
 
 
 class NodeStats(NamedTuple):
@@ -47,7 +49,7 @@ class NodeStats(NamedTuple):
 
     `slot` maps a class to its slot in `sums`. `impurity` is multiplied by the weight, and is zero exactly when the node
     is pure. `base_impurity` is what `weighted_impurity` gives for the node, from which gains are measured. `loss` is
-    the weight that the node would misclassify as a leaf, or its squared error.
+    the weight that the node would misclassify as a leaf, its log loss or its squared error.
     """
 
     start: int
@@ -208,5 +210,5 @@ def _classification_stats(
         mean=0.0,
         base_impurity=base_impurity,
         impurity=impurity,
-        loss=weight - majority_weight,
+        loss=impurity if criterion.log_loss else weight - majority_weight,
     )

@@ -84,6 +84,7 @@ def make_criterion(table: Table, growth: Growth) -> Criterion:
         targets=table.labels / unit_for(table.labels) if measure == SQUARED_ERROR else unused,
         n_log_n=_n_log_n() if measure == ENTROPY else unused,
         min_leaf=min_leaf,
+        log_loss=table.schema.for_log_loss and measure == ENTROPY,
     )
 
 

@@ -20,6 +20,7 @@ METRICS = {
     "weighted-accuracy": "class-weighted accuracy",
     "cost": "mean cost",
     "f1": "F1",
+    "log-loss": "log loss",
     "recall": "recall",
     "rmse": "RMSE",
 }

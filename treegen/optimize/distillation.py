@@ -17,7 +17,7 @@ from treegen._util.threads import ThreadPool
 from treegen.data.costs import with_remaining_costs
 from treegen.data.schema import Schema
 from treegen.data.table import Table
-from treegen.data.task import Regression, Task
+from treegen.data.task import ProbabilityEstimation, Regression, Task
 from treegen.grow.growth import Grower
 from treegen.grow.params import make_criterion, make_split_params
 from treegen.grow.random_splits import SEED_LIMIT, make_draws
@@ -86,6 +86,19 @@ class _ClassificationMethod(_TaskMethod):
         return _Labels(slice(None), scores.argmax(axis=1), weights, relative_costs[table.labels], schema)
 
 
+class _ProbabilityMethod(_TaskMethod):
+    """A synthetic row shares its weight among the classes. Rounding the shares at random keeps their means."""
+
+    min_column_share = 0.0
+    leaf_cost_in_rows = 1.5
+
+    def label(self, table: Table, predictions: Floats, class_costs: Floats, rng: np.random.Generator) -> _Labels:
+        ends = np.floor(_SYNTHETIC_WEIGHT * np.cumsum(predictions, axis=1) + rng.random((len(predictions), 1)))
+        weights = np.diff(ends, axis=1, prepend=0)
+        rows, labels = np.nonzero(weights)
+        return _Labels(rows, labels, weights[rows, labels], np.ones(len(table)), table.schema)
+
+
 class _RegressionMethod(_TaskMethod):
     """A synthetic row gets the forest's number, and all weigh the same."""
 
@@ -98,6 +111,8 @@ class _RegressionMethod(_TaskMethod):
 
 
 def _method_for(task: Task) -> _TaskMethod:
+    if isinstance(task, ProbabilityEstimation):
+        return _ProbabilityMethod()
     return _RegressionMethod() if isinstance(task, Regression) else _ClassificationMethod()
 
 

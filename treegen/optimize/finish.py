@@ -42,7 +42,7 @@ class Finisher:
         tree = _with_real_counts(tree, rows, self.min_leaf)
         if self.calibration:
             return self.calibration.calibrated(tree)
-        return self.objective.decided(tree, self.forests.class_costs)
+        return self.objective.decided(tree, self.forests.class_costs, rows)
 
     def for_output(self, distilled: Tree, fits: Callable[[Tree], bool] | None) -> Tree:
         """The tree to hand to the user, pruned further until it `fits` the limit on size, if there is one."""
@@ -59,7 +59,7 @@ class Finisher:
         if self.calibration:
             leaves = route(tree, self.table.values, len(self.table))
             tree = recounted(tree, self.table, leaves).with_outputs(tree.output)
-        return _with_float_safe_thresholds(tidied(tree), self.table)
+        return _with_float_safe_thresholds(tidied(self.objective.simplified(tree)), self.table)
 
 
 def _with_real_counts(tree: Tree, table: Table, min_leaf: int) -> Tree:

@@ -24,10 +24,12 @@ from treegen.model.metrics import (
     f1_score,
     ratio,
 )
+from treegen.model.probabilities import shrunk
 from treegen.model.record import Point
 from treegen.model.tree import Tree
 from treegen.optimize.calibration import CALIBRATION_FOLDS, Calibration, precision_bound
 from treegen.prune.cost_complexity import PruningPath
+from treegen.prune.simplify import without_equal_leaves, without_idle_tests
 
 #: The score that a tree e times as large must gain: about 0.7 points of accuracy for twice the leaves.
 _SIZE_PENALTY = 0.0095
@@ -35,6 +37,13 @@ _SIZE_PENALTY = 0.0095
 _F1_SIZE_PENALTY = 0.006
 #: The same for RMSE, as a share of the target's standard deviation.
 _RMSE_SIZE_PENALTY = 0.027
+#: The same for log loss, as a share of that of a single leaf.
+_LOG_LOSS_SIZE_PENALTY = 0.015
+_LOG_LOSS_OPTIMISM = 2.0
+_SMOOTHING = 0.01
+_PRIOR_ROWS = 5
+#: Log loss moves about so many times as much as the share of errors.
+_LOG_LOSS_PER_ERROR = 3
 #: Where trees remove less than one part in so many of the RMSE, its size penalty shrinks in proportion...
 _RMSE_GAIN_PARTS = 5
 #: ...but only to this share, or noise would pass for a gain.
@@ -130,9 +139,13 @@ class Objective(ABC):
         """
         return utilities
 
-    def decided(self, tree: Tree, class_costs: Floats) -> Tree:
-        """The tree with the outputs that suit this objective."""
+    def decided(self, tree: Tree, class_costs: Floats, rows: Table) -> Tree:
+        """The tree, which has the counts of these `rows`, with the values and outputs that suit this objective."""
         return tree
+
+    def simplified(self, tree: Tree) -> Tree:
+        """The tree without the tests that make no difference to this objective."""
+        return without_idle_tests(tree)
 
     @abstractmethod
     def point(self, leaves: int, scores: Scores) -> Point:
@@ -215,7 +228,7 @@ class ClassObjective(Objective):
     def loss_if_all_wrong(self, path: PruningPath) -> float:
         return float(path.tree.weight[0])
 
-    def decided(self, tree: Tree, class_costs: Floats) -> Tree:
+    def decided(self, tree: Tree, class_costs: Floats, rows: Table) -> Tree:
         return replace(tree, decision=LargestShare(class_costs))
 
     def point(self, leaves: int, scores: Scores) -> Point:
@@ -287,12 +300,62 @@ class CostObjective(AccuracyObjective):
         costs = table.schema.costs
         return super().root_loss(table) if costs is None else float((table.class_totals() @ costs).min())
 
-    def decided(self, tree: Tree, class_costs: Floats) -> Tree:
+    def decided(self, tree: Tree, class_costs: Floats, rows: Table) -> Tree:
         return replace(tree, decision=cheapest_class(tree.schema))
 
     def point(self, leaves: int, scores: Scores) -> Point:
         assert isinstance(scores, ClassScores)
         return Point(leaves, scores.cost)
+
+
+class LogLossObjective(CostObjective):
+    """A low log loss. The score is 1 less its share of that of a single leaf. Any costs decide only the answers."""
+
+    metric = "log-loss"
+
+    def merit(self, scores: ClassScores) -> float:
+        assert scores.probabilities is not None
+        return -scores.probabilities.log_loss / _LOG_LOSS_PER_ERROR
+
+    def clipped(self, table: Table) -> Table:
+        return replace(table, schema=replace(table.schema, costs=None, for_log_loss=True))
+
+    def totals_at(self, table: Table, tree: Tree, nodes: Ints) -> Floats:
+        return self._totals_of(table, tree.value[nodes, table.labels])
+
+    def totals_of_forest(self, table: Table, predictions: Floats, class_costs: Floats) -> Floats:
+        return self._totals_of(table, predictions[np.arange(len(table)), table.labels])
+
+    def _totals_of(self, table: Table, of_truth: Floats) -> Floats:
+        """The probabilities are drawn a little towards the shares of the classes, as the finished tree's will be."""
+        shares = table.class_totals() / table.total_weight()
+        smoothed = (1 - _SMOOTHING) * of_truth + _SMOOTHING * shares[table.labels]
+        return np.array([-table.row_weights() @ np.log(smoothed), self.root_loss(table)])
+
+    def root_loss(self, table: Table) -> float:
+        totals = table.class_totals()
+        totals = totals[totals > 0]
+        return float(-totals @ np.log(totals / totals.sum()))
+
+    def loss_if_all_wrong(self, path: PruningPath) -> float:
+        return _LOG_LOSS_OPTIMISM * float(path.tree.weight[0])
+
+    def size_penalty(self, scores: Floats) -> float:
+        return _LOG_LOSS_SIZE_PENALTY
+
+    def constrained(self, utilities: Floats, totals: Floats, rows: int) -> Floats:
+        return utilities
+
+    def decided(self, tree: Tree, class_costs: Floats, rows: Table) -> Tree:
+        return shrunk(tree, _PRIOR_ROWS * rows.total_weight() / len(rows))
+
+    def simplified(self, tree: Tree) -> Tree:
+        return without_equal_leaves(tree)
+
+    def point(self, leaves: int, scores: Scores) -> Point:
+        assert isinstance(scores, ClassScores)
+        assert scores.probabilities is not None
+        return Point(leaves, scores.probabilities.log_loss)
 
 
 class BalancedAccuracyObjective(ClassObjective):

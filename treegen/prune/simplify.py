@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen._util.arrays import Floats
+from treegen._util.arrays import Bools, Floats, Ints
 from treegen.model.decision import Assigned
 from treegen.model.tree import Tree
 
@@ -16,12 +16,26 @@ def without_idle_tests(tree: Tree) -> Tree:
     differs_from_last = outputs[1:] != outputs[:-1]
     if differs_from_last.all():
         return tree
-    # A subtree's leaves are a range of all the leaves, so it is enough to count changes of output along those.
+    idle, first_leaf = _uniform_subtrees(tree, differs_from_last)
+    return tree.with_outputs(np.where(idle, outputs[first_leaf], tree.output)).collapse(idle)
+
+
+def without_equal_leaves(tree: Tree) -> Tree:
+    """Make a leaf of each node whose leaves all have the same output and the same value."""
+    leaves = np.flatnonzero(tree.is_leaf)
+    figures = np.column_stack([tree.value[leaves], tree.output[leaves]])
+    idle, first_leaf = _uniform_subtrees(tree, (figures[1:] != figures[:-1]).any(axis=1))
+    source = np.where(idle, leaves[first_leaf], np.arange(len(tree)))
+    return replace(tree, value=tree.value[source]).with_outputs(tree.output[source]).collapse(idle)
+
+
+def _uniform_subtrees(tree: Tree, differs_from_last: Bools) -> tuple[Bools, Ints]:
+    """The nodes under which no leaf differs from the one before, and each node's first leaf, counted from 0."""
+    # A subtree's leaves are a range of all the leaves, so it is enough to count changes along those.
     first_leaf = tree.leaf_number - tree.is_leaf
     last_leaf = first_leaf + tree.leaves_below - 1
     changes_so_far = np.append(0, np.cumsum(differs_from_last))
-    idle = changes_so_far[first_leaf] == changes_so_far[last_leaf]
-    return tree.with_outputs(np.where(idle, outputs[first_leaf], tree.output)).collapse(idle)
+    return changes_so_far[first_leaf] == changes_so_far[last_leaf], first_leaf
 
 
 def by_shares(tree: Tree) -> tuple[Tree, Floats]:

@@ -1,17 +1,17 @@
 """Makes a tree easier to read. This pass preserves predictions."""
 
+from dataclasses import replace
+
 from treegen.model.constraints import path_constraints
 from treegen.model.mutable_tree import MutableTree
 from treegen.model.tree import Tree
-from treegen.prune.simplify import without_idle_tests
 
 #: A longer list of categories is harder to read than "anything else".
 _MOST_NAMED = 4
 
 
 def tidied(tree: Tree) -> Tree:
-    """Drop idle tests. The branch that takes all other categories names those that can reach it, if they are few."""
-    tree = without_idle_tests(tree)
+    """The branch that takes all other categories names those that can reach it, if they are few."""
     edited = MutableTree.of(tree)
     for node, position, constraint in path_constraints(tree):
         column = tree.schema.columns[position]
@@ -21,4 +21,4 @@ def tidied(tree: Tree) -> Tree:
             edited.members[node] = constraint.categories(len(column.categories))
         else:
             edited.members[node] = []
-    return edited.tree()
+    return replace(edited.tree(), value=tree.value, decision=tree.decision)

@@ -24,14 +24,16 @@ from treegen.data.column import CodeColumn, Column
 from treegen.model.compact import is_compact
 from treegen.model.ensemble import Ensemble
 from treegen.model.tree import Tree
-from treegen.prune.simplify import without_idle_tests
+from treegen.prune.simplify import by_shares, without_idle_tests
 
 #: A class that a table looks up is an `int16_t`.
 _CLASS_BYTES = 2
+#: A probability in fixed point is a `uint16_t`.
+_FIXED_POINT_BYTES = 2
 
 
-def table_bytes(tree: Tree, number: str) -> int:
-    """At most how much flash the prediction takes with --layout table on a Cortex-M4 at -Os."""
+def table_bytes(tree: Tree, number: str, *, proba: bool = False) -> int:
+    """At most how much flash the prediction, and perhaps --proba, takes with --layout table on a Cortex-M4 at -Os."""
     number_type = NUMBERS[number]
     positions = class_positions(tree.schema)
     if positions:
@@ -40,7 +42,13 @@ def table_bytes(tree: Tree, number: str) -> int:
         result_bytes = _CLASS_BYTES
     else:
         result_bytes = number_type.result_size
-    return PackedTable(without_idle_tests(tree), number_type, positions).flash_bytes(result_bytes)
+    size = PackedTable(without_idle_tests(tree), number_type, positions).flash_bytes(result_bytes)
+    if proba:
+        by_row, shares = by_shares(tree)
+        row_bytes = shares.shape[1] * (_FIXED_POINT_BYTES if number_type.is_integer else NUMBERS["double"].size)
+        size += PackedTable(by_row, number_type, list(range(len(shares)))).flash_bytes(row_bytes)
+        size += row_bytes if len(by_row) == 1 else 0
+    return size
 
 
 class FloatChecks(NamedTuple):

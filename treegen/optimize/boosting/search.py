@@ -192,7 +192,9 @@ def _beats_tree(estimate: Estimate, tree_scores: Scores, objective: Objective, c
         return objective.merit(replace(of, confusion=of.confusion * weights[:, None]))
 
     gain = (merit(scores) - merit(tree_scores) + _half_brier(tree_scores) - _half_brier(scores)) / 2
-    return gain > min(_LEAST_GAIN_IN_ROWS / scores.rows, _LEAST_GAIN) and merit(scores) > merit(estimate.baseline)
+    return gain > min(_LEAST_GAIN_IN_ROWS / scores.rows, _LEAST_GAIN) and (
+        objective.metric == "log-loss" or merit(scores) > merit(estimate.baseline)
+    )
 
 
 def _half_brier(scores: ClassScores) -> float:
