@@ -198,6 +198,10 @@ class Learning(Growth):
 
     class_weight: tuple[str, ...] = option((), tuple, "Make a class count more.", "balanced|LABEL=W")
     cost: tuple[str, ...] = option((), tuple, "What a mistake costs; others cost 1.", "ACTUAL:PREDICTED=C")
+    increasing: tuple[str, ...] = option(
+        (), tuple, "A higher value never lowers the number, or the probability of the positive class.", "COLUMN"
+    )
+    decreasing: tuple[str, ...] = option((), tuple, "A higher value never raises it.", "COLUMN")
     prune: str | None = option(
         None,
         str,

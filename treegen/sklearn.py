@@ -1,6 +1,7 @@
 """treegen's learner as scikit-learn estimators, for pipelines, searches and cross-validation."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import field, fields, make_dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
@@ -11,7 +12,7 @@ from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.errors import DataError, OptionError, require, show
 from treegen.api.functions import build, read
 from treegen.api.model import Model, inputs_for
-from treegen.data.classes import class_weights, weighted
+from treegen.data.classes import class_weights, positive_class, weighted
 from treegen.data.notes import announce
 from treegen.data.table import Table
 from treegen.data.text import Label, column_names, label_text
@@ -34,6 +35,7 @@ def _parameters(*without: str) -> type:
     """A base class whose `__init__` stores the learning options unchecked, as scikit-learn requires."""
     own = [(each.name, Any, field(default=each.default)) for each in fields(Learning) if each.name not in without]
     own.append(("min_weight_fraction_leaf", Any, field(default=0.0)))
+    own.append(("monotonic_cst", Any, field(default=None)))
     own.append(("number", Any, field(default="double")))
     return make_dataclass("Parameters", own, kw_only=True, eq=False, repr=False)
 
@@ -120,10 +122,38 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
         )
         options = self.get_params()
         number = options.pop("number")
+        if (constraints := options.pop("monotonic_cst")) is not None:
+            options |= _directions(
+                table,
+                Learning(
+                    increasing=options["increasing"], decreasing=options["decreasing"], positive=options.get("positive")
+                ),
+                constraints,
+            )
         if share := options.pop("min_weight_fraction_leaf"):
             table, options["min_leaf"] = _with_least_share(table, Learning(**options), share)
         self.model_ = build(table, number=number, **options)
         return self
+
+
+def _directions(table: Table, given: Learning, constraints: Any) -> dict[str, list[str]]:
+    """`increasing` and `decreasing`, with the columns of `monotonic_cst`. That speaks of the second class."""
+    schema = table.schema
+    names = [column.name for column in schema.columns]
+    if not isinstance(constraints, Mapping):
+        if np.shape(constraints) != (len(names),):
+            raise OptionError(
+                f"monotonic_cst must have a number for each of the {len(names)} columns, or be a dictionary"
+            )
+        constraints = dict(zip(names, constraints, strict=True))
+    if not all(sign in (-1, 0, 1) for sign in constraints.values()):
+        raise OptionError("monotonic_cst takes only -1, 0 and 1")
+    totals = None if schema.regression else table.class_totals()
+    rising = -1 if positive_class(schema, given.positive, totals) == 0 else 1
+    return {
+        "increasing": [*given.increasing, *(name for name, sign in constraints.items() if sign == rising)],
+        "decreasing": [*given.decreasing, *(name for name, sign in constraints.items() if sign == -rising)],
+    }
 
 
 def _with_least_share(table: Table, options: Learning, share: Any) -> tuple[Table, int]:

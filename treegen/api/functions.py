@@ -33,6 +33,7 @@ from treegen.model.importers.sklearn_ensembles import read_sklearn_ensemble
 from treegen.model.importers.xgboost import read_xgboost_object
 from treegen.model.metrics import score
 from treegen.model.model_data import ModelData
+from treegen.model.monotone import broken_direction
 from treegen.model.rounding import with_thresholds_on_scales
 from treegen.model.route import route
 from treegen.model.scores import predicted_outputs
@@ -120,6 +121,8 @@ def _from_examples(table: Table, recipe: Recipe, trace: bool) -> Model:
     options = recipe.options
     learned = recipe.learn(table)
     predictor = learned.saved.predictor
+    broken = broken_direction(predictor)
+    assert not broken, broken
     record = learned.saved.record
     cv = None
     if options.cv:

@@ -11,6 +11,7 @@ from treegen.codegen.c.compact import compact_bytes
 from treegen.codegen.c.emitter import table_bytes
 from treegen.data.classes import class_weights, positive_class, require_classes, weighted
 from treegen.data.costs import parse_costs, weighted_by_costs, with_remaining_costs
+from treegen.data.directions import with_column_directions
 from treegen.data.folds import FoldSplitter
 from treegen.data.table import Table
 from treegen.exact.from_examples import shortest_for_examples
@@ -19,6 +20,7 @@ from treegen.grow.growth import grow
 from treegen.model.ensemble import Ensemble, Predictor
 from treegen.model.held_out import EnsembleTrial, Estimate, Trial
 from treegen.model.model_data import ModelData
+from treegen.model.monotone import with_directions
 from treegen.model.mutable_tree import recounted
 from treegen.model.probabilities import with_shares_of
 from treegen.model.record import Curve, Record
@@ -38,6 +40,7 @@ from treegen.optimize.objective import (
 from treegen.optimize.search import Optimized, optimize
 from treegen.options import Learning
 from treegen.prune.pruning import Pruning, prune
+from treegen.prune.simplify import without_equal_leaves
 
 
 @dataclass(frozen=True)
@@ -87,13 +90,16 @@ class Recipe:
 
     def prepared(self, table: Table) -> Table:
         """The table with what the options say of its classes and columns. All other methods take such a table."""
-        schema = replace(table.schema, costs=parse_costs(table.schema, self.options.cost))
-        if self.options.ensemble and with_remaining_costs(schema).costs is not None:
+        options = self.options
+        schema = replace(table.schema, costs=parse_costs(table.schema, options.cost))
+        if options.ensemble and with_remaining_costs(schema).costs is not None:
             raise OptionError(
                 "--ensemble serves only costs under which all mistakes on a class cost the same; leave it out, "
                 "or give --cost for each of them"
             )
-        return replace(table, schema=schema)
+        return with_column_directions(
+            replace(table, schema=schema), options.increasing, options.decreasing, self.positive
+        )
 
     def learn(self, table: Table, *, scored: bool = True) -> Learned:
         """The pipeline: hold out rows, weight the classes, find a tree, round its thresholds, prune it.
@@ -123,6 +129,8 @@ class Recipe:
         grown = tree = with_thresholds_on_scales(tree)
         if table.schema.costs is not None and not options.optimize:
             tree = recounted(tree, training, route(tree, training.values, len(training)))
+        if options.increasing or options.decreasing:
+            tree = without_equal_leaves(with_directions(tree))
         if weights is not None:
             tree = with_shares_of(tree, table)
 

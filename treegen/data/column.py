@@ -37,6 +37,9 @@ class Column(ABC):
 
     A cell that is one of the `missing_numbers` is missing. Where an imported model takes the numbers next to such a
     one for the same, `missing_range` has the lowest and the highest of them.
+
+    With a `direction` of 1, a higher value never lowers the predicted number, or the probability of the second class.
+    With -1 it never raises that. It makes no difference to reading, and so none to comparing columns.
     """
 
     name: str
@@ -48,6 +51,7 @@ class Column(ABC):
     times: str | None = None
     missing_numbers: tuple[float, ...] = ()
     missing_range: tuple[float, float] | None = None
+    direction: int = field(default=0, compare=False)
 
     #: The name of the kind, in saved models and messages.
     kind: ClassVar[Kind]

@@ -33,7 +33,7 @@ class Criterion(NamedTuple):
 
     `weights` is empty when all are 1, and `targets` unless the task is regression. For entropy, `n_log_n` tabulates
     n log n for small whole numbers. `min_leaf` is the least weight of a branch. With `log_loss`, the loss of a node is
-    its entropy.
+    its entropy. `directions` has that of each column.
     """
 
     measure: int
@@ -42,6 +42,7 @@ class Criterion(NamedTuple):
     n_log_n: Floats
     min_leaf: float
     log_loss: bool
+    directions: Ints
 
 
 class NodeStats(NamedTuple):
@@ -125,6 +126,13 @@ def split_gain(criterion: Criterion, node: NodeStats, left: Floats, left_weight:
     left_impurity = _impurity_from_terms(criterion, left_weight, left_terms)
     right_impurity = _impurity_from_terms(criterion, right_weight, right_terms)
     return node.base_impurity - (left_impurity + right_impurity)
+
+
+@inline
+def goes_against(node: NodeStats, left: Floats, left_weight: float, direction: int) -> bool:
+    """Whether the mean, or the share of the second class, moves against the `direction` from the left to the right."""
+    last = len(left) - 1
+    return bool(direction * (left[last] * node.weight - node.sums[last] * left_weight) > 0)
 
 
 @inline

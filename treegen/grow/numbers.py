@@ -2,7 +2,8 @@
 
 A sweep moves rows from the right branch to the left in order of value, and scores each *cut* between two values. Where
 a node has missing values there are two sweeps: with those rows on the right, and on the left. The last cut of the first
-leaves only them on the right, and so asks whether there is a value at all.
+leaves only them on the right, and so asks whether there is a value at all. Any other cut must not go against
+the column's `direction`.
 """
 
 from treegen._util.arrays import Floats, Ints
@@ -17,6 +18,7 @@ from treegen.grow.criteria import (
     clear,
     contribution,
     gain_floor,
+    goes_against,
     split_gain,
 )
 from treegen.grow.histogram import Histogram, add_bin
@@ -31,7 +33,7 @@ _SQUARES_SLACK = 1e-11
 
 @inline
 def threshold_in_histogram(
-    criterion: Criterion, node: NodeStats, histogram: Histogram, n_bins: int, n_known: int, left: Floats
+    criterion: Criterion, node: NodeStats, histogram: Histogram, n_bins: int, n_known: int, direction: int, left: Floats
 ) -> Split:
     """The best threshold of a coded column. The first `n_known` bins are not missing. `left` is a buffer for sums."""
     has_missing = n_known < n_bins
@@ -44,6 +46,8 @@ def threshold_in_histogram(
         found = no_split()
         for bin in range(n_cuts):
             left_weight += add_bin(histogram, bin, left, 1.0)
+            if direction and bin < n_known - 1 and goes_against(node, left, left_weight, direction):
+                continue
             gain = split_gain(criterion, node, left, left_weight)
             if beats(node, gain, found.gain):
                 missing_branch = _missing_branch(has_missing, missing_left)
@@ -58,6 +62,7 @@ def threshold_in_index(
     node: NodeStats,
     entries: Ints,
     missing_rank: int,
+    direction: int,
     gain_to_beat: float,
     left: Floats,
     scale: Floats,
@@ -90,6 +95,8 @@ def threshold_in_index(
                 cut, weight = _screen_many_sums(criterion, node, swept, cut, left, weight, needed, scale)
             if cut >= len(swept):
                 break
+            if direction and cut < n_known and goes_against(node, left, weight, direction):
+                continue
             gain = split_gain(criterion, node, left, weight)
             if gain != NO_GAIN and beats(node, gain, found.gain):
                 missing_branch = _missing_branch(has_missing, missing_left)

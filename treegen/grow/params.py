@@ -85,6 +85,7 @@ def make_criterion(table: Table, growth: Growth) -> Criterion:
         n_log_n=_n_log_n() if measure == ENTROPY else unused,
         min_leaf=min_leaf,
         log_loss=table.schema.for_log_loss and measure == ENTROPY,
+        directions=np.array([column.direction for column in table.schema.columns], np.int64),
     )
 
 

@@ -106,6 +106,7 @@ def _search_column(
     left = buffers.sums[_LEFT_SUMS, :n_slots]
     spare = buffers.sums[_SPARE_SUMS, :n_slots]
     missing_rank = columns.n_distinct[column]
+    direction = criterion.directions[column]
     if params.random_splits:
         return draw_split(criterion, params.draws, node, columns, column, histogram, left, spare)
     if not is_coded(columns, column):
@@ -113,14 +114,14 @@ def _search_column(
         if rank_of(entries[0]) == rank_of(entries[-1]):
             return no_split()
         if not columns.categorical[column]:
-            return threshold_in_index(criterion, node, entries, missing_rank, gain_to_beat, left, spare)
+            return threshold_in_index(criterion, node, entries, missing_rank, direction, gain_to_beat, left, spare)
 
     n_bins = fill_histogram(criterion, node, columns, column, histogram)
     n_known = count_known_bins(histogram, n_bins, missing_rank)
     split = no_split()
     if n_bins > 1:
         if not columns.categorical[column]:
-            split = threshold_in_histogram(criterion, node, histogram, n_bins, n_known, left)
+            split = threshold_in_histogram(criterion, node, histogram, n_bins, n_known, direction, left)
         elif not params.max_branches or n_known == 1:
             split = best_subset(criterion, node, histogram, n_bins, n_known, gain_to_beat, left)
         elif n_known <= params.max_branches:

@@ -6,6 +6,7 @@ import numpy as np
 
 from treegen.data.table import Table
 from treegen.model.decision import Assigned, cheapest_class, class_shares
+from treegen.model.monotone import with_directions
 from treegen.model.route import route
 from treegen.model.tree import Tree, count_up
 
@@ -17,7 +18,9 @@ def with_shares_of(tree: Tree, rows: Table) -> Tree:
     """
     leaves = route(tree, rows.values, len(rows))
     counts = count_up(tree.parent, leaves, rows.schema.task, rows.labels, rows.weights)
-    return replace(tree, value=class_shares(counts), decision=Assigned(tree.output))
+    return with_directions(
+        replace(tree, value=class_shares(counts), decision=Assigned(tree.output)), counts.sum(axis=1)
+    )
 
 
 def shrunk(tree: Tree, prior_weight: float) -> Tree:

@@ -135,6 +135,12 @@ class Tree:
         return sum_up(self.parent, self.is_leaf[:, None].astype(np.float64))[:, 0].astype(np.int64)
 
     @cached_property
+    def subtree_ends(self) -> Ints:
+        """For each node, the first one after its subtree. That follows its last leaf."""
+        last_leaf = self.leaf_number - self.is_leaf + self.leaves_below - 1
+        return np.asarray(np.flatnonzero(self.is_leaf)[last_leaf] + 1)
+
+    @cached_property
     def children(self) -> list[list[int]]:
         children: list[list[int]] = [[] for _ in range(len(self))]
         for node, parent in enumerate(self.parent.tolist()[1:], 1):

@@ -42,6 +42,8 @@ class Calibration:
         rows = self.rows
         mean_weight = rows.total_weight() / len(rows)
         training_bounds = precision_bound(tree.counts[:, self.positive] / mean_weight, tree.weight / mean_weight)
+        if any(column.direction for column in tree.schema.columns):  # the bounds need not keep those
+            training_bounds = tree.value[:, self.positive]
         distinct_bounds, node_rank = np.unique(-training_bounds, return_inverse=True)
         row_rank = node_rank[route(tree, rows.values, len(rows), jobs=1)]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from treegen.data.table import Table
 from treegen.grow.thresholds import threshold_between
+from treegen.model.monotone import with_directions
 from treegen.model.mutable_tree import MutableTree, recounted
 from treegen.model.rounding import with_float_crossings_marked
 from treegen.model.route import route
@@ -41,8 +42,8 @@ class Finisher:
         tree = distilled.with_outputs(distilled.output * self.forests.unit)
         tree = _with_real_counts(tree, rows, self.min_leaf)
         if self.calibration:
-            return self.calibration.calibrated(tree)
-        return self.objective.decided(tree, self.forests.class_costs, rows)
+            return self.calibration.calibrated(with_directions(tree))
+        return with_directions(self.objective.decided(tree, self.forests.class_costs, rows))
 
     def for_output(self, distilled: Tree, fits: Callable[[Tree], bool] | None) -> Tree:
         """The tree to hand to the user, pruned further until it `fits` the limit on size, if there is one."""

@@ -9,6 +9,7 @@ from treegen.data.table import Table
 from treegen.model.held_out import Estimate, Trial
 from treegen.model.metrics import Scores, score
 from treegen.model.model_data import ModelData
+from treegen.model.monotone import with_directions
 from treegen.model.record import Curve, Point, Record
 from treegen.model.route import route
 from treegen.model.tree import Tree
@@ -41,7 +42,8 @@ def prune(
     goal = pruning_goal(saved, validation, metric)
     totals = goal.node_totals(leaves)
     cut = goal.cut(totals)
-    pruned = tree.collapse(cut)
+    collapsed = tree.collapse(cut)
+    pruned = with_directions(collapsed, saved.examples[tree.kept_by(cut)].sum(axis=1))
 
     # In preorder, the node of the cut that is above an old leaf is the last one up to that leaf.
     new_leaf_of = np.flatnonzero(pruned.is_leaf)[np.cumsum(cut) - 1]
@@ -49,7 +51,7 @@ def prune(
     record = Record(curve=_size_curve(goal, totals, cut, pruned)).with_estimate("validation", estimate, pruned)
     pruning = Pruning(
         goal=goal.description,
-        optimal=goal.optimal,
+        optimal=goal.optimal and np.array_equal(pruned.output[pruned.is_leaf], collapsed.output[pruned.is_leaf]),
         held_out=held_out,
         before=score(validation, tree.output[leaves]),
         after=estimate.scores,

@@ -18,6 +18,7 @@ from treegen.formats import find_format, languages
 from treegen.io.conform import Inputs
 from treegen.model.ensemble import Ensemble
 from treegen.model.link import EXP_TOLERANCE
+from treegen.model.monotone import broken_direction
 from treegen.model.route import route
 from treegen.model.tree import Tree
 from treegen.verify.engines import PROBE_TABLE, run_sql
@@ -32,7 +33,10 @@ _LAST_DAY = 1_000_000
 
 @dataclass(frozen=True)
 class Verdict:
-    """True if the code agreed on every row. The leaves that were not covered cannot be reached by any input."""
+    """True if the code agreed on every row. The leaves that were not covered cannot be reached by any input.
+
+    Of a model with `directions` on so many columns, it is also true only if there is no `broken_direction`.
+    """
 
     language: str
     rows: int
@@ -40,17 +44,22 @@ class Verdict:
     leaves: int
     disagreements: int
     first_disagreement: str | None
+    directions: int = 0
+    broken_direction: str | None = None
 
     def __bool__(self) -> bool:
-        return not self.disagreements
+        return not (self.disagreements or self.broken_direction)
 
     def __str__(self) -> str:
         cover = f"{counted(self.rows, 'row')}, covering {self.leaves_covered:,} of {counted(self.leaves, 'leaf')}"
-        if self:
-            return f"{self.language} agrees with the model on all {cover}"
-        return (
-            f"{self.language} disagrees with the model on {self.disagreements:,} of {cover}\n{self.first_disagreement}"
-        )
+        lines = [f"{self.language} agrees with the model on all {cover}"]
+        if self.disagreements:
+            lines = [f"{self.language} disagrees with the model on {self.disagreements:,} of {cover}"]
+            lines.append(str(self.first_disagreement))
+        if self.directions:
+            kept = f"the model keeps the direction of {counted(self.directions, 'column')} for every input"
+            lines.append(self.broken_direction or kept)
+        return "\n".join(lines)
 
 
 def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable[[str], str] = str) -> Verdict:
@@ -119,6 +128,8 @@ def _compare(language: str, request: Request, probes: Probes, answers: list[Answ
         leaves=predictor.n_leaves,
         disagreements=len(wrong_rows),
         first_disagreement=first_disagreement,
+        directions=sum(bool(column.direction) for column in predictor.schema.columns),
+        broken_direction=broken_direction(predictor),
     )
 
 

@@ -79,6 +79,8 @@ def _schema(document: dict[str, Any], target: dict[str, Any]) -> Schema:
     columns = tuple(_column(entry, f"column {number}") for number, entry in enumerate(entries, 1))
     need(columns and len({column.name for column in columns}) == len(columns), "the columns must have distinct names")
     classes = _classes(target)
+    has_directions = any(column.direction for column in columns)
+    need(len(classes) in (0, 2) or not has_directions, 'a "direction" is for two classes or a number')
     schema = Schema(
         columns=columns,
         target=get(target, "name", str, "the target"),
@@ -138,6 +140,8 @@ def _column(entry: Any, where: str) -> Column:
     if COLUMN_TYPES[kind].is_ordered:
         bits = get(entry, "bits", int, where, None)
         need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
+        direction = get(entry, "direction", int, where, 0)
+        need(direction in (-1, 0, 1), f'"direction" of {where} must be 1 or -1')
         return COLUMN_TYPES[kind](
             name,
             scale=_scale(entry, where),
@@ -146,6 +150,7 @@ def _column(entry: Any, where: str) -> Column:
             times=_times(entry, where),
             missing_numbers=_missing_numbers(entry, where),
             missing_range=_missing_range(entry, where),
+            direction=direction,
         )
     categories = tuple(text(category, where) for category in get(entry, "categories", list, where))
     known = set(categories)

@@ -96,7 +96,7 @@ def _ensemble(ensemble: Ensemble) -> dict[str, Any]:
 
 def _needs_format_5(saved: ModelData) -> bool:
     predictor = saved.predictor
-    if predictor.schema.costs is not None:
+    if predictor.schema.costs is not None or any(column.direction for column in predictor.schema.columns):
         return True
     return predictor.rounds if isinstance(predictor, Ensemble) else predictor.has_own_probabilities
 
@@ -132,6 +132,7 @@ def _column(column: Column) -> str:
             times=column.times,
             missing_numbers=column.missing_numbers or None,
             missing_range=column.missing_range,
+            direction=column.direction or None,
             float32=(isinstance(column, CodeColumn) and column.float32) or None,
         )
     )

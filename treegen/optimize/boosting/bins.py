@@ -33,6 +33,7 @@ class Bins(NamedTuple):
     first: Ints
     is_category: Bools
     has_missing: Bools
+    directions: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,7 @@ def bin_table(table: Table, most_bins: int, pool: ThreadPool) -> BinnedTable:
         first=np.cumsum([0, *map(len, meanings)]),
         is_category=np.array([not column.is_ordered for column in columns]),
         has_missing=np.array([own[-1] > 0 for own in counts]),
+        directions=np.array([column.direction for column in columns], np.int64),
     )
     shares = np.concatenate(list(map(np.cumsum, counts))) / len(table)
     return BinnedTable(bins, np.concatenate(meanings), shares, np.concatenate(marks))

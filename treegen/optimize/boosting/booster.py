@@ -120,6 +120,7 @@ class Booster:
             sizes=np.zeros(most_trees, np.int64),
             sums=np.zeros((2 * MOST_LEAVES, width)),
             steps=np.zeros((2 * MOST_LEAVES, n_scores)),
+            bounds=np.zeros((2 * MOST_LEAVES, 2)),
             state=np.zeros(2),
         )
         self._cells_per_tree = n_rows * (n_columns + MOST_LEAVES) * n_scores

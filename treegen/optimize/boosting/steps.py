@@ -58,8 +58,8 @@ class StepParams(NamedTuple):
 class Trees(NamedTuple):
     """Room for some trees: their `nodes`, the `values` of each node, and their `sizes` in leaves.
 
-    `sums` and `steps` are room for the statistic and the step of each node of one tree. `state` has the recent gain,
-    and the bits that it took.
+    `sums` and `steps` are room for the statistic and the step of each node of one tree, and `bounds` for its lowest
+    and highest value. `state` has the recent gain, and the bits that it took.
     """
 
     nodes: Array
@@ -67,6 +67,7 @@ class Trees(NamedTuple):
     sizes: Ints
     sums: Floats
     steps: Floats
+    bounds: Floats
     state: Floats
 
 
@@ -98,7 +99,7 @@ def add_trees(rows: Rows, growth: GrowthParams, params: StepParams, buffers: Gro
                     bits += growth.entry_bits
         trees.state[0] = _MEMORY * trees.state[0] + gain
         trees.state[1] = _MEMORY * trees.state[1] + bits
-        _take_steps(rows, params, trees.steps[:n_nodes], trees.values[tree])
+        _take_steps(rows, params, trees, tree)
 
 
 @kernel
@@ -117,7 +118,7 @@ def refit_trees(rows: Rows, params: StepParams, trees: Trees, l2: float) -> None
                 step = -(trees.sums[node, score] + l2 * value) / (trees.sums[node, n_scores + score] + l2)
                 may_move = n_scores == 1 or value != 0
                 trees.steps[node, score] = params.rate * _clipped(step, params.largest_step) if may_move else 0.0
-        _take_steps(rows, params, trees.steps[:n_nodes], trees.values[tree])
+        _take_steps(rows, params, trees, tree)
 
 
 @kernel
@@ -129,7 +130,7 @@ def remove_trees(rows: Rows, params: StepParams, trees: Trees) -> None:
         for node in range(n_nodes):
             for score in range(rows.fit.shape[1]):
                 trees.steps[node, score] = -params.unit * trees.values[tree, node, score]
-        _take_steps(rows, params, trees.steps[:n_nodes], trees.values[tree])
+        _take_steps(rows, params, trees, tree)
 
 
 @kernel
@@ -247,13 +248,56 @@ def _route(rows: Rows, nodes: Array, start: int, end: int) -> None:
 
 
 @helper
-def _take_steps(rows: Rows, params: StepParams, steps: Floats, values: Array) -> None:
-    """Add the `steps` to the `values` of a tree, round those to its few bits, and move the rows to suit."""
+def _keep_directions(bins: Bins, nodes: Array, trees: Trees) -> None:
+    """Bound the values in `trees.steps` so that each side of a test with a direction stays on its side of their middle.
+
+    These are the bounds of LightGBM's basic method. They ask more than `model.monotone` does, which costs little
+    where later trees make up for it, and they take no search.
+    """
+    values = trees.steps[:, 0]
+    weights = trees.sums[:, 1]
+    for node in range(len(nodes) - 1, -1, -1):
+        if nodes[node]["column"] >= 0:
+            child = nodes[node]["child"]
+            weights[node] = weights[child] + weights[child + 1]
+            share = weights[child] / weights[node] if weights[node] > 0 else 0.5
+            values[node] = share * values[child] + (1 - share) * values[child + 1]
+    bounds = trees.bounds
+    bounds[0, 0] = -np.inf
+    bounds[0, 1] = np.inf
+    for node in range(len(nodes)):
+        low = bounds[node, 0]
+        high = bounds[node, 1]
+        column = nodes[node]["column"]
+        if column < 0:
+            values[node] = min(max(values[node], low), high)
+            continue
+        child = nodes[node]["child"]
+        for each in range(child, child + 2):
+            bounds[each, 0] = low
+            bounds[each, 1] = high
+        if bins.directions[column]:
+            middle = min(max((values[child] + values[child + 1]) / 2, low), high)
+            falls = int(bins.directions[column] < 0)
+            bounds[child + falls, 1] = middle
+            bounds[child + 1 - falls, 0] = middle
+        values[node] = 0
+
+
+@helper
+def _take_steps(rows: Rows, params: StepParams, trees: Trees, tree: int) -> None:
+    """Add `trees.steps` to the values of a tree, round those to its few bits, and move the rows to suit."""
     n_scores = rows.fit.shape[1]
-    largest = 0.0
+    steps = trees.steps[: 2 * trees.sizes[tree] - 1]
+    values = trees.values[tree]
     for node in range(len(steps)):
         for score in range(n_scores):
             steps[node, score] = steps[node, score] / params.unit + values[node, score]
+    if n_scores == 1:
+        _keep_directions(rows.bins, trees.nodes[tree, : len(steps)], trees)
+    largest = 0.0
+    for node in range(len(steps)):
+        for score in range(n_scores):
             largest = max(largest, abs(steps[node, score]))
     grid = 1
     while largest > grid * (LARGEST_VALUE + 0.49):

@@ -251,6 +251,7 @@ def _find_test(
         histogram = buffers.histograms[place, bins.first[column] * width : bins.first[column + 1] * width]
         n_known = len(histogram) // width - 1
         is_category = bins.is_category[column]
+        direction = bins.directions[column]
         new_penalty = penalty * (params.new_category_bits if is_category else params.new_number_bits)
         for missing_first in range(2 if bins.has_missing[column] and not is_category else 1):
             for i in range(width):
@@ -263,6 +264,8 @@ def _find_test(
                 is_used = buffers.is_used[bins.first[column] + bin, missing_first]
                 if not (is_used or is_category or n_known < 4 or draw(buffers.random) < params.threshold_share):
                     continue
+                if direction and direction * _rise(params, totals, side) < 0:
+                    continue
                 worth = _worth(params, totals, side, entry_penalty, params.least_hessian)
                 gain = worth - least - (0.0 if is_used else new_penalty)
                 if gain > leaf["gain"]:
@@ -270,6 +273,12 @@ def _find_test(
                     leaf["column"] = column
                     leaf["bin"] = bin
                     leaf["missing_first"] = missing_first
+
+
+@inline
+def _rise(params: GrowthParams, totals: Floats, side: Floats) -> float:
+    """Of one score, how much higher the best value of the rest is than that of a `side`."""
+    return float(side[0] / (side[1] + params.l2) - (totals[0] - side[0]) / (totals[1] - side[1] + params.l2))
 
 
 @inline
