@@ -1,7 +1,7 @@
 """Fits folds in stages of growing size, in a few styles, and picks the style and the size for a budget."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -23,9 +23,12 @@ STYLES = (
     Style(rate=0.3, column_share=0.5, threshold_share=0.3, l2=2.0, new_test_bits=20.0, penalty_share=0.4, refits=0),
     Style(rate=0.1, column_share=0.3, threshold_share=0.2, l2=1.0, new_test_bits=15.0, penalty_share=0.3, refits=0),
 )
-#: Without a budget, a bit pays only this share of the style's penalty, which gives fewer and larger trees.
-_UNLIMITED_PENALTY_SHARE = 0.5
-#: The same under a cap on the trees alone, where each should do all that it can.
+#: Without any limit, long steps never do best. A lower penalty then gives fewer and larger trees, which are quicker.
+_UNLIMITED_STYLES = (
+    replace(STYLES[1], penalty_share=0.2),
+    replace(STYLES[2], rate=0.15, column_share=0.2, threshold_share=0.1, penalty_share=0.15),
+)
+#: Under a cap on the trees alone, each should do all that it can, so a bit pays only this share of the penalty.
 _CAPPED_PENALTY_SHARE = 0.05
 #: Without --trees there are at most so many, which SQLite and DuckDB can add up.
 _MOST_TREES = 900
@@ -66,14 +69,16 @@ class Limits:
                 return
             yield stage
 
-    def adapted(self, style: Style) -> Style:
+    @property
+    def styles(self) -> Sequence[Style]:
         if self.options.max_bytes or self.options.max_leaves:
-            return style
-        share = _CAPPED_PENALTY_SHARE if self.options.trees else _UNLIMITED_PENALTY_SHARE
-        return replace(style, penalty_share=share * style.penalty_share)
+            return STYLES
+        if self.options.trees:
+            return [replace(style, penalty_share=_CAPPED_PENALTY_SHARE * style.penalty_share) for style in STYLES]
+        return _UNLIMITED_STYLES
 
     def booster(self, problem: Problem, training: Bools, style: Style) -> Booster:
-        return Booster(problem, training, self.adapted(style), self.options, self.most_trees)
+        return Booster(problem, training, style, self.options, self.most_trees)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,8 +120,8 @@ def fit_paths(problem: Problem, held_rows: list[Ints], limits: Limits, largest: 
     """Try the styles in turn, up to the `largest` size, until one does worse within the budget than a bolder one."""
     paths = None
     least_loss = math.inf
-    for number, style in enumerate(STYLES):
-        report("boosting", number / len(STYLES))
+    for number, style in enumerate(limits.styles):
+        report("boosting", number / len(limits.styles))
         with unwatched():
             start, *stages = _stages(problem, held_rows, limits, style, largest, pool)
         paths = Paths(start, [*(paths.stages if paths else ()), *stages])
