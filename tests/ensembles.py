@@ -159,6 +159,12 @@ def _as_categories(data):
     return {name: letters[np.digitize(data[name], [-1, -0.3, 0.3, 1])] for name in "abcd"} | {"y": data["y"]}
 
 
+def _with_levels(data):
+    letters = _as_categories(data)
+    gappy = np.where(np.isnan(data["gappy"]), None, letters["b"])
+    return {"a": letters["a"], "b": gappy, "c": data["c"], "colour": data["colour"], "y": data["y"]}
+
+
 _SCALES = dict.fromkeys([*"abcd", "gappy"], 100)
 #: For each ensemble that treegen grows itself: its classes, a change to its table, and its options.
 GROWN = {
@@ -173,6 +179,7 @@ GROWN = {
     "unscaled number": (0, dict, {}),
     "only numbers": (3, lambda data: {name: data[name] for name in "abcdy"}, {"scale": dict.fromkeys("abcd", 100)}),
     "only categories": (0, _as_categories, {"scale": {"y": 100}}),
+    "levels": (2, _with_levels, {"order": {"a": list("pqrst"), "b": list("tsrqp")}, "scale": {"c": 100}}),
     "other kinds": (0, _in_other_kinds, {"missing": ["-99"]}),
     "rare": (0, lambda data: data | {"y": data["y"] > 3}, {"metric": "f1"}),
 }

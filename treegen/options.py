@@ -79,7 +79,7 @@ def _checked(name: str, value: Any, spec: Spec) -> Any:
 def _as_texts(value: Any) -> tuple[str, ...]:
     """The values of a repeatable option, which may be given as one, as several or as a dictionary."""
     if isinstance(value, Mapping):
-        value = [f"{_key_text(key)}={item}" for key, item in value.items()]
+        value = [f"{_key_text(key)}={_item_text(item)}" for key, item in value.items()]
     elif isinstance(value, str) or not isinstance(value, Iterable):
         value = [value]
     return tuple(legible(str(item)) for item in value)
@@ -88,6 +88,13 @@ def _as_texts(value: Any) -> tuple[str, ...]:
 def _key_text(key: Any) -> str:
     """A pair of labels is spelled as for `--cost`."""
     return ":".join(f'"{label}"' for label in key) if isinstance(key, tuple) else str(key)
+
+
+def _item_text(item: Any) -> str:
+    """A list is spelled as for `--order`."""
+    if isinstance(item, str) or not isinstance(item, Iterable):
+        return str(item)
+    return ",".join('"' + str(each).replace('"', '""') + '"' for each in item)
 
 
 def _checked_number(name: str, value: Any, spec: Spec) -> Any:
@@ -135,6 +142,7 @@ class Reading(Parsing):
     keep: tuple[str, ...] = option((), tuple, "Use this column although it looks like an identifier.", "COLUMN")
     category: tuple[str, ...] = option((), tuple, "Read this column as categories.", "COLUMN")
     numeric: tuple[str, ...] = option((), tuple, "Read this column as numbers; words in it are missing.", "COLUMN")
+    order: tuple[str, ...] = option((), tuple, "Read this column as categories in this order.", "COLUMN=LOW,...,HIGH")
     weight: str | None = option(None, str, "The column that says how much each row counts.", "COLUMN")
     group: str | None = option(None, str, "Keep rows that agree in this column together in every split.", "COLUMN")
     scale: tuple[str, ...] = option(

@@ -35,6 +35,7 @@ def _parameters(*without: str) -> type:
     """A base class whose `__init__` stores the learning options unchecked, as scikit-learn requires."""
     own = [(each.name, Any, field(default=each.default)) for each in fields(Learning) if each.name not in without]
     own.append(("min_weight_fraction_leaf", Any, field(default=0.0)))
+    own.append(("order", Any, field(default=None)))
     own.append(("monotonic_cst", Any, field(default=None)))
     own.append(("number", Any, field(default="double")))
     return make_dataclass("Parameters", own, kw_only=True, eq=False, repr=False)
@@ -100,6 +101,7 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
 
     def _learn(self, X: Any, labels: Array, classes: tuple[Label, ...], target: object, sample_weight: Any) -> Self:
         """Every column is an input, since the caller has chosen them."""
+        options = self.get_params()
         columns = self._columns(X, reset=True)
         check_consistent_length(X, labels)
         headings = (
@@ -112,6 +114,7 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
             task="regress",
             keep=names,
             literal=True,
+            order=options.pop("order"),
         )
         weights = None if sample_weight is None else _weights(sample_weight, len(labels))
         table = replace(table, schema=replace(table.schema, classes=classes), labels=labels, weights=weights)
@@ -120,7 +123,6 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
             for column, values in zip(table.schema.columns, table.values, strict=True)
             if (reason := identifies_rows(column, values, column.name))
         )
-        options = self.get_params()
         number = options.pop("number")
         if (constraints := options.pop("monotonic_cst")) is not None:
             options |= _directions(

@@ -118,6 +118,7 @@ CASES = {
         as_file({"at": ["8:15", "4:41 PM", "", "23:59:59.5"], "lap": ["1:02.5", "0:59", "1:03", ""], "y": "abcd"}),
         {"criterion": "random", "seed": 1},
     ),
+    "levels": (mixed(300), {"order": {"few": ["red", "green", "never", "blue", "grey", "pink"], "steps": range(6)}}),
     "missing numbers": (with_missing_numbers(), {"missing": [-200, "b=0", "b=99"]}),
     "codes as labels": (
         as_file({"x": range(6), "y": ["1", "01", "001", "1.1", "1.10", "9007199254740993"]}),

@@ -119,7 +119,7 @@ def test_an_engine_takes_as_many_trees_as_its_limit_says(dialect, request, monke
         model(limit + 1).emit("sql", dialect=dialect)
 
 
-@pytest.mark.parametrize("name", ["classes", "number", "whole number", "other kinds", "rare"])
+@pytest.mark.parametrize("name", ["classes", "number", "whole number", "levels", "other kinds", "rare"])
 def test_agreement_of_a_grown_ensemble(verify, name):
     model = grown(name)
     verdict = verify(model, proba=bool(model.classes))

@@ -7,7 +7,7 @@ from typing import Any
 
 _PLURALS = {"leaf": "leaves"}
 #: The packages whose names differ from their modules'.
-_PACKAGES = {"pyspark.sql": "pyspark", "sklearn": "scikit-learn"}
+_PACKAGES = {"pyarrow.parquet": "pyarrow", "pyspark.sql": "pyspark", "sklearn": "scikit-learn"}
 #: A quoted text is cut to so many characters, so that a message stays on one line.
 _LONGEST_QUOTE = 60
 

@@ -247,7 +247,7 @@ class Model:
         if emitting.main:
             raise OptionError("verify calls the code from a program of its own; leave out --main")
         inputs = None if data is None else inputs_for(self._predictor, data, parsing, as_typed=bool(emitting.sql_table))
-        return verify(format, request_for(self.saved, emitting, [format]), inputs)
+        return verify(format, request_for(self.saved, emitting, [format]), inputs, model=self._predictor)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. An existing file is replaced whole or not at all."""

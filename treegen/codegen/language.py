@@ -26,6 +26,7 @@ from treegen.data.column import CodeColumn, Column, Kind
 from treegen.data.text import MISSING_WORDS, number_text
 from treegen.model.describe import count_texts, printable
 from treegen.model.ensemble import Ensemble, Predictor
+from treegen.model.levels import with_levels_as_categories
 
 #: A condition always gets this width. Deep in a tree every line is long, and breaking more of them would not help.
 _LEAST_WIDTH = 60
@@ -35,7 +36,10 @@ _KEYWORD_WIDTHS: Mapping[Op, int] = {"if": len("if  {"), "elif": len("} else if 
 
 @dataclass(frozen=True)
 class Request:
-    """What to generate. `header` is the path by which C source includes its declarations, if they are apart."""
+    """What to generate. `header` is the path by which C source includes its declarations, if they are apart.
+
+    Code tests levels by their names, so the `predictor` is made to have categories in their place.
+    """
 
     predictor: Predictor
     name: str
@@ -48,6 +52,9 @@ class Request:
     number: str = "double"
     table_layout: bool = False
     batch: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "predictor", with_levels_as_categories(self.predictor))
 
 
 class Toolchain(NamedTuple):

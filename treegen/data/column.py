@@ -9,10 +9,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from treegen._util.arrays import Array, Bools, Ints
+from treegen._util.arrays import Array, Bools, Floats, Ints
 from treegen.data.text import as_number, date_text, number_text, time_text
 
-Kind = Literal["number", "category", "date", "time", "code"]
+Kind = Literal["number", "category", "date", "time", "code", "level"]
 
 #: The code of a category cell that is empty or unknown.
 MISSING = -1
@@ -266,8 +266,36 @@ class TimeColumn(OrderedColumn):
         return time_text(threshold)
 
 
-COLUMN_TYPES: Mapping[str, type[NumberColumn | CategoryColumn | DateColumn | TimeColumn]] = {
-    each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn, TimeColumn, CodeColumn)
+class LevelColumn(OrderedColumn):
+    """Categories from the lowest to the highest. Its values are their positions, and callers give their names."""
+
+    kind = "level"
+
+    @property
+    def input_kind(self) -> Kind:
+        return "category"
+
+    def show(self, value: float) -> str:
+        """A threshold shows as the last level that passes it."""
+        return "missing" if math.isnan(value) else category_text(self.categories[self.levels_up_to(value) - 1])
+
+    def levels_up_to(self, threshold: float) -> int:
+        """How many levels pass a threshold."""
+        return int(min(threshold + 1, len(self.categories)))
+
+
+def as_levels(codes: Array) -> Floats:
+    """The values of a `LevelColumn`, from the codes of its categories."""
+    return np.where(codes == MISSING, np.nan, codes)
+
+
+def as_codes(values: Array) -> Ints:
+    """The reverse. Values that are codes already stay so."""
+    return np.nan_to_num(values, nan=MISSING).astype(np.int64)
+
+
+COLUMN_TYPES: Mapping[str, type[NumberColumn | CategoryColumn | DateColumn | TimeColumn | LevelColumn]] = {
+    each.kind: each for each in (NumberColumn, CategoryColumn, DateColumn, TimeColumn, CodeColumn, LevelColumn)
 }
 
 

@@ -1,7 +1,7 @@
 """The Arrow types that pandas, Polars and PyArrow record in a Parquet file, where Parquet has none to match.
 
 They are an Arrow IPC message, which is a FlatBuffer (format/Message.fbs and format/Schema.fbs of Apache Arrow). PyArrow
-is too large to require for three facts, and nanoarrow refuses the 128-bit integers of Polars.
+is too large to require for these few facts, and nanoarrow refuses the 128-bit integers of Polars.
 """
 
 import base64
@@ -14,6 +14,8 @@ _SCHEMA_FIELDS = 1
 _FIELD_TYPE_TAG = 2
 _FIELD_TYPE = 3
 _FIELD_DICTIONARY = 4
+#: The same in the table DictionaryEncoding.
+_DICTIONARY_IS_ORDERED = 2
 #: Tags of the union Type.
 _INT = 2
 _DURATION = 18
@@ -28,6 +30,7 @@ class ArrowType(NamedTuple):
     """What a column is beyond its Parquet type. `ticks_per_second` is 0 unless it holds durations."""
 
     is_categorical: bool = False
+    is_ordered: bool = False
     ticks_per_second: int = 0
     is_int128: bool = False
     is_signed: bool = True
@@ -45,7 +48,8 @@ def arrow_types(encoded: bytes) -> list[ArrowType]:
 
 def _arrow_type(field: "_FlatTable") -> ArrowType:
     if field.offset(_FIELD_DICTIONARY):
-        return ArrowType(is_categorical=True)
+        is_ordered = field.table(_FIELD_DICTIONARY).scalar(_DICTIONARY_IS_ORDERED, "<B", 0)
+        return ArrowType(is_categorical=True, is_ordered=bool(is_ordered))
     tag = field.scalar(_FIELD_TYPE_TAG, "<B", 0)
     if tag == _DURATION:
         return ArrowType(ticks_per_second=_TICKS_PER_SECOND[field.table(_FIELD_TYPE).scalar(0, "<h", _DEFAULT_UNIT)])

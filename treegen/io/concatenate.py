@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -231,7 +232,21 @@ def _joined(parts: Sequence[Cells], decimal: str | None) -> Cells:
             value: each for cells in texts for value, each in zip(cells.values, cells.originals or (), strict=True)
         }
         originals = [original_of[value] for value in values]
-    return Texts(codes, values, originals, declared=any(cells.declared for cells in texts))
+    orders = [cells.order for cells in texts if cells.order]
+    return Texts(
+        codes,
+        values,
+        originals,
+        declared=any(cells.declared for cells in texts),
+        order=partial(_joined_order, orders) if orders else None,
+    )
+
+
+def _joined_order(orders: list[Callable[[], Sequence[str]]]) -> Sequence[str]:
+    """The longest of the files' orders, if the others agree with it, and otherwise none."""
+    given = [list(order()) for order in orders]
+    longest = max(given, key=len)
+    return longest if all(own == list(filter(set(own).__contains__, longest)) for own in given) else ()
 
 
 def _as_texts(cells: Cells, decimal: str | None) -> Texts:

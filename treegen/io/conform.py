@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen._util.arrays import Array
 from treegen._util.errors import DataError, show
-from treegen.data.column import MISSING, Column, NumberColumn
+from treegen.data.column import Column, NumberColumn, as_codes
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.notes import Note
 from treegen.data.schema import Schema
@@ -50,7 +50,7 @@ class Inputs:
         """A value in words. A category that training never saw is shown as it was given."""
         column = self.schema.columns[position]
         value = self.values[position][row]
-        if not column.is_ordered and value == MISSING:
+        if (column.categories or not column.is_ordered) and column.is_missing(value):
             cells = self.cells(column)
             text = tidy(cells.values[cells.codes[row]]) if cells else ""
             if text:
@@ -187,6 +187,6 @@ def _as_raw_table(table: Table) -> RawTable:
 
 
 def _as_cells(column: Column, values: Array) -> Cells:
-    if column.is_ordered:
+    if column.is_ordered and not column.takes_text:
         return Numbers(values, kind=column.kind, percent=column.percent == "as-written")
-    return Texts(values.astype(np.int64) + 1, ["", *map(label_text, column.categories)])  # MISSING becomes code 0
+    return Texts(as_codes(values) + 1, ["", *map(label_text, column.categories)])  # MISSING becomes code 0

@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
@@ -33,7 +34,7 @@ def raw_table_of(
     for position, column in enumerate(columns):
         name = names[position] if names else position + 1
         try:
-            cells.append(_cells(column))
+            cells.append(_with_declared_order(_cells(column), column))
         except (TypeError, ValueError, OverflowError):
             raise DataError(f"{origin}, column {show(name)}: expected one number, text or date for each row") from None
         if len(cells[-1]) != len(cells[0]):
@@ -46,6 +47,29 @@ def raw_table_of(
 def as_categories(column: Any) -> Cells:
     """An array that its source declares to hold categories."""
     return column if isinstance(column, Texts) else _from_array(_as_array(column), declared=True)
+
+
+def level_texts(levels: list[Any]) -> list[str]:
+    """The levels of an ordered categorical, as its cells are spelled."""
+    texts = _from_distinct(np.arange(len(levels)), levels, declared=True).texts()
+    return [texts.values[code] for code in texts.codes]
+
+
+def arrow_levels(column: Any) -> list[Any]:
+    """The dictionary of an Arrow array, whose chunks may each have their own."""
+    whole = column.unify_dictionaries().combine_chunks() if hasattr(column, "chunks") else column
+    return list(whole.dictionary.to_pylist())
+
+
+def _with_declared_order(cells: Cells, column: Any) -> Cells:
+    """An ordered categorical of pandas or Arrow has an order, and so has an enum of Polars."""
+    if not (isinstance(cells, Texts) and cells.declared):
+        return cells
+    dtype = column.dtype if hasattr(column, "dtype") else getattr(column, "type", None)
+    if not (getattr(dtype, "ordered", False) or str(dtype).startswith("Enum")):
+        return cells
+    declared = getattr(dtype, "categories", None)
+    return replace(cells, order=lambda: level_texts(arrow_levels(column) if declared is None else _as_list(declared)))
 
 
 def _cells(column: Any) -> Cells:

@@ -1,18 +1,20 @@
 """Parquet files, through DuckDB."""
 
+import io
 import json
 import re
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treegen._util.errors import DataError
+from treegen._util.errors import DataError, require, show
 from treegen.io.arrow_schema import ArrowType, arrow_types
 from treegen.io.duckdb_engine import connect, local_file
 from treegen.io.file import File
-from treegen.io.native_columns import as_categories, raw_table_of
-from treegen.io.raw_table import Numbers, RawTable
+from treegen.io.native_columns import arrow_levels, as_categories, level_texts, raw_table_of
+from treegen.io.raw_table import Numbers, RawTable, Texts
 from treegen.io.typed_query import fetch_columns
 
 if TYPE_CHECKING:
@@ -41,6 +43,9 @@ def read_parquet(file: File) -> RawTable:
         pandas = json.loads(metadata.get(b"pandas", "{}"))
         types = _declared_types(metadata, pandas, names)
         columns = [_as_declared(array, declared) for array, declared in zip(arrays, types, strict=True)]
+        for position, (name, declared, cells) in enumerate(zip(names, types, columns, strict=True)):
+            if declared.is_ordered and isinstance(cells, Texts):
+                columns[position] = replace(cells, order=partial(_levels, file, name))
         is_index = [name in pandas.get("index_columns", ()) for name in names]
     except (duckdb.Error, ValueError, KeyError, TypeError, AttributeError):
         raise DataError(f"{file.origin} is a damaged Parquet file; write it again") from None
@@ -50,6 +55,20 @@ def read_parquet(file: File) -> RawTable:
     headings = ["" if _UNNAMED_INDEX.fullmatch(names[position]) else names[position] for position in order]
     raw = raw_table_of(file.origin, headings, [columns[position] for position in order], from_file=True)
     return replace(raw, index=frozenset(range(sum(is_index))))
+
+
+def _levels(file: File, name: str) -> list[str]:
+    """The order of a categorical is that of its dictionary, which DuckDB does not give. Numbers go by their value."""
+    purpose = f"{file.origin}: unless --order or --category names it, the ordered categorical {show(name)}"
+    parquet = require("pyarrow.parquet", "parquet", purpose)
+    try:
+        with parquet.ParquetFile(file.path or io.BytesIO(file.top)) as reader:
+            column = reader.read(columns=[name]).column(0)
+        if hasattr(column.type, "ordered"):
+            return level_texts(arrow_levels(column))
+        return level_texts(sorted(column.drop_null().unique().to_pylist()))
+    except (OSError, ValueError, IndexError, NotImplementedError):
+        raise DataError(f"{file.origin}: cannot read the order of {show(name)}; give it with --order") from None
 
 
 def _column_names(database: "DuckDBPyConnection", path: str) -> list[str]:

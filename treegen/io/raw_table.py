@@ -26,13 +26,15 @@ _UNREAD_MARGIN = 30
 class Texts:
     """A column of text: the cell of a row is `values[codes[row]]`, and an empty cell is "".
 
-    `originals` are the values as a frame held them. `declared` says that the source calls them categories.
+    `originals` are the values as a frame held them. `declared` says that the source calls them categories. If it
+    also calls them ordered, `order` gives them all, from the lowest.
     """
 
     codes: Ints
     values: list[str]
     originals: Sequence[Label] | None = None
     declared: bool = False
+    order: Callable[[], Sequence[str]] | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -47,7 +49,7 @@ class Texts:
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         values = [self.values[code] for code in used]
         originals = [self.originals[code] for code in used] if self.originals else self.originals
-        return Texts(codes, values, originals, self.declared)
+        return replace(self, codes=codes, values=values, originals=originals)
 
     def empty(self) -> Bools:
         """The cells that are blank."""

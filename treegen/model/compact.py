@@ -1,7 +1,7 @@
 """An ensemble of small whole numbers, as `--ensemble` grows them, and the parts that decide its size in flash.
 
 All values of a tree are one power of two times a number of `VALUE_BITS` bits. Trees share their tests, each of which
-is a finite threshold or one category.
+is a finite threshold, one category, or the levels up to one.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen._util.arrays import Ints
+from treegen.data.column import MISSING
 from treegen.model.ensemble import Ensemble
+from treegen.model.levels import with_levels_as_categories
 from treegen.model.tree import Tree
 
 VALUE_BITS = 4
@@ -40,26 +42,34 @@ class PartCounts(NamedTuple):
 
 class SharedTest(NamedTuple):
     """In their order of sorting, tests come in three runs: of numbers with missing values first, of other numbers,
-    and of categories. `limit` is a threshold, or the code of the category that takes the first child."""
+    and of categories. `limit` is a threshold, or the first code that takes the first child. So do the `span` codes
+    after it. A missing category counts as the code -1."""
 
     is_category: bool
     missing_second: bool
     column: int
     limit: float
+    span: int = 0
 
 
 def tests_of(tree: Tree) -> list[SharedTest]:
     """The test of each inner node, in preorder."""
-    nodes = np.flatnonzero(~tree.is_leaf)
-    limits = tree.threshold[nodes]
-    of_categories = np.isnan(limits)
-    limits[of_categories] = tree.member_code[np.searchsorted(tree.member_node, nodes[of_categories] + 1)]
-    fields = (of_categories, ~tree.fallback[nodes + 1], tree.column[nodes], limits)
-    return list(map(SharedTest._make, zip(*(field.tolist() for field in fields), strict=True)))
+    tests = []
+    for node in np.flatnonzero(~tree.is_leaf).tolist():
+        column = tree.column.item(node)
+        missing_second = not tree.fallback[node + 1]
+        if not tree.schema.columns[column].takes_text:
+            tests.append(SharedTest(False, missing_second, column, tree.threshold.item(node)))
+        elif missing_second:
+            codes = tree.members[node + 1]
+            tests.append(SharedTest(True, True, column, codes[0], len(codes) - 1))
+        else:
+            tests.append(SharedTest(True, True, column, MISSING, tree.members[tree.children[node][1]][0]))
+    return tests
 
 
 def part_counts(ensemble: Ensemble) -> PartCounts:
-    distinct = {test for tree in ensemble.trees for test in tests_of(tree)}
+    distinct = {test for tree in with_levels_as_categories(ensemble).trees for test in tests_of(tree)}
     columns = [test.column for test in distinct if test.is_category]
     entries = sum(int(np.count_nonzero(tree.value[tree.is_leaf])) for tree in ensemble.trees)
     return PartCounts(
@@ -95,6 +105,13 @@ def is_compact(ensemble: Ensemble) -> bool:
 
 def _is_compact_tree(tree: Tree) -> bool:
     shift = shift_of(tree)
-    listing = tree.member_node[~tree.fallback[tree.member_node]]
-    lists_one_first = len(set(listing.tolist())) == len(listing) and not tree.is_leaf[listing - 1].any()
-    return shift < 2**SHIFT_BITS and lists_one_first and not (tree.value[tree.is_leaf] % 2**shift).any()
+    has_small_values = shift < 2**SHIFT_BITS and not (tree.value[tree.is_leaf] % 2**shift).any()
+    return has_small_values and all(_is_span(tree, node, codes) for node, codes in tree.members.items())
+
+
+def _is_span(tree: Tree, node: int, codes: list[int]) -> bool:
+    """Whether the categories that lead to a node leave the first child of its parent a run of codes."""
+    if tree.fallback[node]:
+        return True
+    is_last = codes[-1] == len(tree.schema.columns[tree.column[tree.parent[node]]].categories) - 1
+    return codes[-1] - codes[0] == len(codes) - 1 and (is_last or not tree.is_leaf[node - 1])

@@ -16,7 +16,7 @@ from treegen.codegen.sql.emitter import Sql
 from treegen.data.column import DateColumn
 from treegen.formats import find_format, languages
 from treegen.io.conform import Inputs
-from treegen.model.ensemble import Ensemble
+from treegen.model.ensemble import Ensemble, Predictor
 from treegen.model.link import EXP_TOLERANCE
 from treegen.model.monotone import broken_direction
 from treegen.model.route import route
@@ -62,10 +62,17 @@ class Verdict:
         return "\n".join(lines)
 
 
-def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable[[str], str] = str) -> Verdict:
+def verify(
+    format: str,
+    request: Request,
+    inputs: Inputs | None,
+    alter: Callable[[str], str] = str,
+    model: Predictor | None = None,
+) -> Verdict:
     """Run the code in this language on the `inputs` and on rows derived from the tree, and compare with the model.
 
-    `alter` may change the source before it is run, which shows that faults are caught.
+    `alter` may change the source before it is run, which shows that faults are caught. The `model` is the one that the
+    request was made from, where that has changed it.
     """
     if format not in languages():
         raise OptionError(f"{format!r} is no language to verify; {suggestion(str(format), languages())}")
@@ -80,7 +87,9 @@ def verify(format: str, request: Request, inputs: Inputs | None, alter: Callable
         program = emitter(request)
         language = format
         answers = run_program(program, alter(program.render()), probes)
-    return _compare(language, request, probes, answers, n_data_rows=inputs.rows if inputs else 0)
+    return _compare(
+        language, request, model or request.predictor, probes, answers, n_data_rows=inputs.rows if inputs else 0
+    )
 
 
 def _sql_answers(sql: Sql, alter: Callable[[str], str], probes: Probes, texts: dict[str, list[str]]) -> list[Answer]:
@@ -97,9 +106,10 @@ def _sql_answers(sql: Sql, alter: Callable[[str], str], probes: Probes, texts: d
     return [(read_output(output), *map(float, figures)) for output, *figures in rows]
 
 
-def _compare(language: str, request: Request, probes: Probes, answers: list[Answer], n_data_rows: int) -> Verdict:
+def _compare(
+    language: str, request: Request, predictor: Predictor, probes: Probes, answers: list[Answer], n_data_rows: int
+) -> Verdict:
     """A row that the code gave no answer for is a disagreement. The first `n_data_rows` probes are the user's."""
-    predictor = request.predictor
     if isinstance(predictor, Ensemble):
         expected, leaves_covered = _ensemble_answers(predictor, probes, proba=request.proba)
     else:
@@ -135,7 +145,7 @@ def _compare(language: str, request: Request, probes: Probes, answers: list[Answ
 
 def _tree_answers(tree: Tree, probes: Probes, request: Request) -> tuple[list[Answer], int]:
     """What the code must answer for each row, and how many leaves the rows reach."""
-    leaves = route(tree, probes.for_model(), len(probes.cells)).tolist()
+    leaves = route(tree, probes.for_model(tree.schema), len(probes.cells)).tolist()
     names = tree.schema.class_names
     figures = tree.shares() if request.proba else np.zeros((len(tree), 0))
     if NUMBERS[request.number].is_integer:
@@ -154,7 +164,7 @@ def _ensemble_answers(ensemble: Ensemble, probes: Probes, *, proba: bool) -> tup
 
     Each tree is routed on its own, which has no code in common with the tables of C.
     """
-    values = probes.for_model()
+    values = probes.for_model(ensemble.schema)
     rows = len(probes.cells)
     leaves_covered = 0
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats
 from treegen.codegen.c.numbers import NumberType
-from treegen.data.column import MISSING, NAN_NUMBER, CodeColumn, Column
+from treegen.data.column import MISSING, NAN_NUMBER, CodeColumn, Column, as_codes, as_levels
+from treegen.data.schema import Schema
 from treegen.io.conform import Inputs
 from treegen.model.constraints import Constraint
 from treegen.model.ensemble import Ensemble, Predictor
@@ -50,13 +51,14 @@ class Probes:
         """One input as the generated code is given it, by the names of the columns."""
         return {column.name: self.values(place).item(row) for place, column in enumerate(self.columns)}
 
-    def for_model(self) -> list[Array]:
-        """The same as the model takes them, for every column of its schema. One that is not tested is empty."""
+    def for_model(self, schema: Schema) -> list[Array]:
+        """The same as a model takes them, for every column of its `schema`. One that is not tested is empty."""
         values = [self.cells[:0]] * len(self.predictor.schema.columns)
         for place, (position, column) in enumerate(zip(self.predictor.tested, self.columns, strict=True)):
             cells = self.cells[:, place]
             if choices := self.choices[place]:
-                values[position] = np.array(_codes(column, choices))[cells.astype(np.int64)]
+                codes = np.array(_codes(column, choices))[cells.astype(np.int64)]
+                values[position] = as_levels(codes) if schema.columns[position].is_ordered else codes
             else:
                 values[position] = np.ascontiguousarray(column.masked(cells))
         return values
@@ -95,7 +97,7 @@ def _input_cells(predictor: Predictor, inputs: Inputs, number: NumberType) -> Fl
     for place, position in enumerate(predictor.tested.tolist()):
         column = predictor.schema.columns[position]
         values = inputs.values[position].astype(np.float64)
-        cells[:, place] = number.nearest(values, column) if column.is_ordered else values
+        cells[:, place] = number.nearest(values, column) if column.is_ordered else as_codes(values)
     return cells
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from treegen.codegen.c.numbers import NUMBERS, NumberType
 from treegen.codegen.c.symbols import Symbols
 from treegen.codegen.c.tables import ConstantArray, flash_read, is_known, missing_literals
+from treegen.data.column import LevelColumn
 from treegen.data.schema import Schema
 from treegen.model.compact import (
     LARGEST_VALUE,
@@ -33,6 +34,9 @@ _NUMBER_BYTES = {"double": 100, "float": 92, "int": 56, "int16": 56}
 #: Making a test of a category, and copying the code of each column.
 _CATEGORY_BYTES = 40
 _BYTES_PER_CATEGORY_COLUMN = 8
+#: The same for a run of levels, and for checking the code of each column.
+_SPAN_BYTES = 16
+_BYTES_PER_CHECKED_COLUMN = 8
 #: The entries of leaves, and finding the highest score.
 _SEVERAL_CLASSES_BYTES = 56
 #: Each class's base score and its constant.
@@ -68,11 +72,15 @@ def compact_bytes(schema: Schema, number_name: str, counts: PartCounts) -> int:
         code += _NUMBER_BYTES[number_name] + _missing_number_bytes(schema, number)
     if counts.category_tests:
         code += _CATEGORY_BYTES + _BYTES_PER_CATEGORY_COLUMN * counts.category_columns
+    has_spans = counts.category_tests and any(isinstance(column, LevelColumn) for column in schema.columns)
+    if has_spans:
+        code += _SPAN_BYTES + _BYTES_PER_CHECKED_COLUMN * counts.category_columns
     arrays = [
         math.ceil(bits / 8) + _WINDOW_BYTES - 1,
         number.size * counts.number_tests,
         _place_bytes(schema, number) * distinct,
         _code_bytes(schema) * counts.category_tests,
+        _code_bytes(schema) * counts.category_tests if has_spans else 0,
     ]
     return code + sum(math.ceil(size / _ALIGNMENT) * _ALIGNMENT for size in arrays)
 
@@ -84,7 +92,7 @@ def _bits_for(count: int) -> int:
 
 def _is_uniform(schema: Schema) -> bool:
     """In a struct of nothing but numbers, a field is found by its position. Otherwise that takes its offset."""
-    return all(column.is_ordered for column in schema.columns)
+    return not any(column.takes_text for column in schema.columns)
 
 
 def _place_bytes(schema: Schema, number: NumberType) -> int:
@@ -100,7 +108,7 @@ def _missing_number_bytes(schema: Schema, number: NumberType) -> int:
     with_sentinels = [position for position, column in enumerate(schema.columns) if column.sentinels]
     if not with_sentinels:
         return 0
-    every = [position for position, column in enumerate(schema.columns) if column.is_ordered]
+    every = [position for position, column in enumerate(schema.columns) if not column.takes_text]
     return sum(
         _BYTES_PER_MISSING_BYTE * max(number.size, _ALIGNMENT)
         + _BYTES_PER_COLUMN_TEST * len(columns) * (columns != every)
@@ -128,6 +136,8 @@ class CompactTables:
 
         of_numbers = tests[: counts.number_tests]
         of_categories = tests[counts.number_tests :]
+        #: Whether some test asks for a run of codes, and not for one.
+        self.has_spans = any(test.span for test in of_categories)
         category_columns = sorted({test.column for test in of_categories})
         #: The fields that are copied into an array, in which tests of categories find them by their place.
         self.category_fields = [symbols.fields[column] for column in category_columns]
@@ -143,6 +153,10 @@ class CompactTables:
             "test_places": (f"uint{8 * _place_bytes(schema, number)}_t", places),
             "test_limits": (number.type, limits),
             "test_codes": (f"uint{8 * _code_bytes(schema)}_t", [str(int(test.limit) + 1) for test in of_categories]),
+            "test_spans": (
+                f"uint{8 * _code_bytes(schema)}_t",
+                [str(test.span) for test in of_categories if self.has_spans],
+            ),
             "bases": ("int16_t", [str(int(base)) for base in ensemble.base] if self.has_base_table else []),
         }
         self._arrays = {
@@ -167,6 +181,13 @@ class CompactTables:
     def read(self, array: str, index: str) -> str:
         """An expression for an item of one of the arrays."""
         return flash_read(self._symbols.prefix, self._arrays[array].type, f"{self._arrays[array].name}[{index}]")
+
+    def fails_category_test(self, index: str) -> str:
+        """An expression that is true if the row takes the second child of the test of categories with this index."""
+        first = self.read("test_codes", index)
+        if self.has_spans:
+            return f"codes[place] - {first} > {self.read('test_spans', index)}"
+        return f"codes[place] != {first}"
 
     def _place(self, column: int) -> str:
         if self.uniform:

@@ -23,6 +23,7 @@ from treegen.codegen.sums import Sums, code_condition
 from treegen.data.column import CodeColumn, Column
 from treegen.model.compact import is_compact
 from treegen.model.ensemble import Ensemble
+from treegen.model.levels import with_levels_as_categories
 from treegen.model.tree import Tree
 from treegen.prune.simplify import by_shares, without_idle_tests
 
@@ -34,6 +35,7 @@ _FIXED_POINT_BYTES = 2
 
 def table_bytes(tree: Tree, number: str, *, proba: bool = False) -> int:
     """At most how much flash the prediction, and perhaps --proba, takes with --layout table on a Cortex-M4 at -Os."""
+    (tree,) = with_levels_as_categories(tree).trees
     number_type = NUMBERS[number]
     positions = class_positions(tree.schema)
     if positions:

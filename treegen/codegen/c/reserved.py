@@ -33,7 +33,7 @@ _TEMPLATE_NAMES = """
 _ENSEMBLE_NAMES = """
     scores scores_batch SCORE_COUNT decide highest add code rank rank_rows limits column bits set_bits leaf_values
     node_values roots tree_scores test tests test_ends swept_values leaf_starts score_block is_test
-    stream test_places test_limits test_codes bases take is_second classes relative_odds
+    stream test_places test_limits test_codes test_spans bases take is_second classes relative_odds
 """
 
 RESERVED = tuple((_KEYWORDS + _SYSTEM_MACROS).split())

@@ -9,7 +9,16 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.errors import DataError, listing, show, suggestion
-from treegen.data.column import COLUMN_TYPES, MISSING, CategoryColumn, CodeColumn, Column, NumberColumn, TimeColumn
+from treegen.data.column import (
+    COLUMN_TYPES,
+    MISSING,
+    CategoryColumn,
+    CodeColumn,
+    Column,
+    NumberColumn,
+    TimeColumn,
+    as_levels,
+)
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.schema import MAX_CLASSES, Schema
 from treegen.data.text import MISSING_WORDS, as_number, identity, plain_decimal, tidy
@@ -152,8 +161,9 @@ class SchemaReader:
         if isinstance(column, CodeColumn):
             self._refuse_names_for_codes(position)
             return column.encoded(self._numbers(NumberColumn(column.name), index, position))
-        if not column.is_ordered:
-            return self._categories(column, position)
+        if column.takes_text:
+            codes = self._categories(column, position)
+            return as_levels(codes) if column.is_ordered else codes
         if isinstance(column, NumberColumn):
             return self._numbers(column, index, position, keep_dtype=keep_dtype)
         return self.reader.days_or_seconds(position, column)

@@ -1,14 +1,17 @@
 """Reads the columns of a table of examples, and decides which of them a tree may test."""
 
+from collections.abc import Sequence
+
 from treegen._util.arrays import Array
 from treegen._util.errors import DataError
 from treegen.data.column import Column
 from treegen.data.read_report import LeftOut, SourceColumn
 from treegen.io.infer.identifiers import identifies_rows, identifies_rows_by_position
 from treegen.io.infer.kinds import ColumnReader
+from treegen.io.infer.levels import read_levels
 from treegen.io.infer.roles import Roles
 from treegen.io.infer.target import Target
-from treegen.io.raw_table import RawTable
+from treegen.io.raw_table import RawTable, Texts
 
 
 def read_example_columns(reader: ColumnReader, roles: Roles, target: Target) -> list[SourceColumn]:
@@ -27,8 +30,21 @@ def _read_column(reader: ColumnReader, roles: Roles, target: Target, position: i
         if left_out is None:
             raise
         column, values = reader.as_categories(position)  # a fault in a column that is not used stops nothing
+    levels = None if left_out else _levels(reader, roles, position)
+    if levels is not None:
+        column, values = read_levels(reader, position, levels)
     values = target.labelled(values)
-    return SourceColumn(column, values, left_out or _left_out_by_content(reader.raw, target, position, column, values))
+    if left_out is None and levels is None:
+        left_out = _left_out_by_content(reader.raw, target, position, column, values)
+    return SourceColumn(column, values, left_out)
+
+
+def _levels(reader: ColumnReader, roles: Roles, position: int) -> Sequence[str] | None:
+    """The order that an option gives a column or, unless one gives it another kind, that its source does."""
+    cells = reader.raw.cells[position]
+    if position in roles.category or position in roles.numeric:
+        return roles.order.get(position)
+    return cells.order() if isinstance(cells, Texts) and cells.order and any(cells.values) else None
 
 
 def _typed_values(reader: ColumnReader, roles: Roles, position: int) -> tuple[Column, Array]:

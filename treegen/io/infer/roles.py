@@ -7,11 +7,19 @@ from typing import Self
 from treegen._util.errors import OptionError, show
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.read_report import LeftOut
+from treegen.io.infer.levels import parse_orders
 from treegen.io.infer.rule_cells import is_remark_name
 from treegen.options import Reading, flag
 
 #: Pairs of options that must not name the same column.
-_EXCLUSIVE = (("target", "weight"), ("target", "ignore"), ("target", "group"), ("category", "numeric"))
+_EXCLUSIVE = (
+    ("target", "weight"),
+    ("target", "ignore"),
+    ("target", "group"),
+    ("target", "order"),
+    ("category", "numeric"),
+    ("order", "numeric"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,8 @@ class Roles:
     keep: set[int]
     category: set[int]
     numeric: set[int]
+    #: The levels that `--order` gives a column. It is among those of `category` too.
+    order: dict[int, list[str]]
 
     @classmethod
     def resolve(cls, origin: str, names: Sequence[str], reading: Reading, *, rules: bool) -> Self:
@@ -35,6 +45,10 @@ class Roles:
             option: {finder.column(name, f"for {flag(option)}") for name in given}
             for option, given in named_columns(reading).items()
         }
+        orders = parse_orders(finder, reading.order)
+        if orders and rules:
+            raise OptionError("rules name their values one by one, whatever the order; leave out --order")
+        found["order"] = set(orders)
         if not found["target"]:
             found["target"] = {_default_target(names, rules=rules)}
 
@@ -53,8 +67,9 @@ class Roles:
             ignore=found["ignore"],
             only=found["only"],
             keep=found["keep"],
-            category=found["category"],
+            category=found["category"] | found["order"],
             numeric=found["numeric"],
+            order=orders,
         )
 
     @property

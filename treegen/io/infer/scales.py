@@ -36,9 +36,9 @@ def with_scales(origin: str, columns: Sequence[SourceColumn], scales: Mapping[in
 
 def _with_scale(origin: str, source: SourceColumn, scale: int | None) -> SourceColumn:
     column = source.column
-    if scale and not column.is_ordered:
+    if scale and column.takes_text:
         raise DataError(f"{origin}: --scale is for numbers, but {show(column.name)} holds categories; leave it out")
-    if not column.is_ordered or source.left_out is LeftOut.TARGET:
+    if column.takes_text or source.left_out is LeftOut.TARGET:
         return source
     values = to_steps(source.values, scale) / scale if scale else source.values
     if scale and np.isin(values, column.sentinels).any():

@@ -8,7 +8,7 @@ from typing import Any
 from treegen._util.arrays import Floats
 from treegen._util.errors import ModelError, show
 from treegen._util.memory import uncollected
-from treegen.data.column import COLUMN_TYPES, NAN_CATEGORY, CodeColumn, Column
+from treegen.data.column import COLUMN_TYPES, NAN_CATEGORY, CodeColumn, Column, LevelColumn
 from treegen.data.costs import LARGEST_COST
 from treegen.data.schema import MAX_CLASSES, Schema
 from treegen.data.task import Classification, Regression, plain_costs
@@ -137,11 +137,14 @@ def _column(entry: Any, where: str) -> Column:
     name = get(entry, "name", str, where)
     kind = get(entry, "kind", str, where)
     need(kind in COLUMN_TYPES, f"{where} has the unknown kind {show(kind)}")
-    if COLUMN_TYPES[kind].is_ordered:
+    direction = get(entry, "direction", int, where, 0)
+    need(
+        direction in ((-1, 0, 1) if COLUMN_TYPES[kind].is_ordered else (0,)),
+        f'"direction" of {where} must be 1 or -1, on an ordered column',
+    )
+    if COLUMN_TYPES[kind].is_ordered and kind != LevelColumn.kind:
         bits = get(entry, "bits", int, where, None)
         need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
-        direction = get(entry, "direction", int, where, 0)
-        need(direction in (-1, 0, 1), f'"direction" of {where} must be 1 or -1')
         return COLUMN_TYPES[kind](
             name,
             scale=_scale(entry, where),
@@ -164,7 +167,9 @@ def _column(entry: Any, where: str) -> Column:
     for spelling, category in spellings.items():
         fits = text(spelling, where) and spelling not in known and text(category, where) in known
         need(fits, f"the spelling {show(spelling)} of {where} must lead to another text that is a category")
-    return COLUMN_TYPES[kind](name, categories, spellings, missing_numbers=_missing_numbers(entry, where))
+    return COLUMN_TYPES[kind](
+        name, categories, spellings, missing_numbers=_missing_numbers(entry, where), direction=direction
+    )
 
 
 def _code_column(column: CodeColumn, where: str) -> CodeColumn:

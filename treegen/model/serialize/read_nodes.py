@@ -9,6 +9,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats
 from treegen._util.errors import show
+from treegen.data.column import Column, LevelColumn
 from treegen.data.schema import Schema
 from treegen.model.decision import Decision, Identity, value_and_decision
 from treegen.model.serialize.checks import LARGEST_COUNT, Damage, finite, get, need
@@ -48,6 +49,8 @@ def read_nodes(schema: Schema, entries: list[Any], leaf_width: int | None = None
     is_ordered = np.array([schema.columns[position].is_ordered for position in column[inner].tolist()], np.bool_)
     threshold = np.full(len(nodes), np.nan)
     threshold[inner[is_ordered]] = _thresholds([nodes[position] for position in inner[is_ordered].tolist()])
+    for position in inner[is_ordered].tolist() if any(each.kind == "level" for each in schema.columns) else ():
+        _check_levels(nodes[position], schema.columns[column[position]], threshold[position])
     members = []
     for position in inner[~is_ordered].tolist():
         members += _members(nodes[position], schema.columns[column[position]].positions)
@@ -180,6 +183,14 @@ def _thresholds(tests: list[Any]) -> Floats:
             need(node["missing"] == node["children"][1], f"nothing reaches the second child of node {node['id']}")
         thresholds[position] = float(given[position])
     return thresholds
+
+
+def _check_levels(node: dict[str, Any], column: Column, threshold: float) -> None:
+    if isinstance(column, LevelColumn):
+        has_second = threshold < len(column.categories) - 1 or node["missing"] == node["children"][1]
+        need(
+            column.categories and threshold >= 0 and has_second, f"node {node['id']} has a child that no level leads to"
+        )
 
 
 def _members(node: dict[str, Any], codes: Mapping[str, int]) -> list[tuple[int, list[int]]]:

@@ -96,7 +96,8 @@ def _ensemble(ensemble: Ensemble) -> dict[str, Any]:
 
 def _needs_format_5(saved: ModelData) -> bool:
     predictor = saved.predictor
-    if predictor.schema.costs is not None or any(column.direction for column in predictor.schema.columns):
+    schema = predictor.schema
+    if schema.costs is not None or any(column.direction or column.kind == "level" for column in schema.columns):
         return True
     return predictor.rounds if isinstance(predictor, Ensemble) else predictor.has_own_probabilities
 
@@ -119,7 +120,7 @@ def _present(**entries: Any) -> dict[str, Any]:
 
 
 def _column(column: Column) -> str:
-    categories = None if column.is_ordered else column.categories
+    categories = column.categories if column.takes_text or not column.is_ordered else None
     return _encode(
         _present(
             name=column.name,

@@ -125,6 +125,7 @@ class Booster:
         )
         self._cells_per_tree = n_rows * (n_columns + MOST_LEAVES) * n_scores
         self._column_of_bin = np.repeat(np.arange(n_columns), np.diff(bins.first))
+        self._takes_text = np.array([column.takes_text for column in problem.table.schema.columns])
         #: For each test, the first tree that has it, and for each tree its values that are not 0.
         self._first_use = np.full(self._buffers.is_used.shape, most_trees)
         self._entries = np.zeros(most_trees, np.int64)
@@ -152,7 +153,7 @@ class Booster:
         """The parts of the first so many trees, or of all."""
         count = self.count if count is None else count
         columns = self._column_of_bin[np.nonzero(self._first_use < count)[0]]
-        of_categories = columns[self._rows.bins.is_category[columns]]
+        of_categories = columns[self._takes_text[columns]]
         return PartCounts(
             trees=count,
             tests=int(self._room.sizes[:count].sum()) - count,

@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen._util.arrays import Array, Floats, Ints
 from treegen._util.errors import DataError, OptionError, counted, listing, show
-from treegen.data.column import Column
+from treegen.data.column import Column, LevelColumn
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.table import Table
 from treegen.model.importance import ranked_columns
@@ -65,7 +65,7 @@ def choose_axes(tree: Tree, x: str | None, y: str | None) -> list[int]:
     named = [None if name is None else finder.column(str(name), f"for --{axis}") for axis, name in (("x", x), ("y", y))]
     if x is not None and named[0] == named[1]:
         raise OptionError(f"--x and --y are both {show(x)}; name two columns")
-    drawable = [i for i, column in enumerate(tree.schema.columns) if column.is_ordered or column.categories]
+    drawable = [i for i, column in enumerate(tree.schema.columns) if column.categories or not column.takes_text]
     candidates = dict.fromkeys([*ranked_columns(tree), *(drawable or [0])])
     unnamed = [column for column in candidates if column not in named]
     chosen = []
@@ -142,7 +142,12 @@ def _with_heaviest_fallbacks(tree: Tree, columns: Sequence[int]) -> Tree:
 def _axis(tree: Tree, table: Table, position: int, rng: np.random.Generator) -> PlaneAxis:
     column = tree.schema.columns[position]
     if column.is_ordered:
-        return _ordered_axis(column, table.values[position], tree.numbers_of(position), rng)
+        thresholds = tree.numbers_of(position)
+        if isinstance(column, LevelColumn):  # midway, so that the rows of a level are all on its side
+            thresholds = np.floor(thresholds) + 0.5
+            axis = _ordered_axis(column, table.values[position], thresholds, rng)
+            return axis._replace(cell_values=np.floor(axis.cell_values))
+        return _ordered_axis(column, table.values[position], thresholds, rng)
     return _category_axis(column, table.values[position], rng)
 
 

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MultipleLocator
 
 from treegen._util.arrays import Array, Floats
-from treegen.data.column import DateColumn, TimeColumn
+from treegen.data.column import DateColumn, LevelColumn, TimeColumn
 from treegen.model.describe import printable
 from treegen.model.model_data import ModelData
 from treegen.model.route import predict
@@ -68,6 +68,8 @@ def draw_plane(axes: Axes, saved: ModelData, plane: Plane) -> None:
 
 def category_names(axis: PlaneAxis) -> list[str]:
     """The labels of the ticks of an axis of categories. Any other axis has none."""
+    if isinstance(axis.column, LevelColumn):
+        return list(map(_short, axis.column.categories))
     if axis.column is None or axis.column.is_ordered:
         return []
     return [_short(axis.column.show(code)) for code in axis.cell_values]
@@ -165,6 +167,9 @@ def _label(drawn: Axis, axis: PlaneAxis) -> None:
     if column is None or not column.is_ordered:
         names = category_names(axis)
         drawn.set_ticks(range(len(names)), names)
+    elif isinstance(column, LevelColumn):
+        levels = [level for level in range(len(column.categories)) if axis.edges[0] <= level <= axis.edges[-1]]
+        drawn.set_ticks(levels, [_short(column.show(level)) for level in levels])
     elif isinstance(column, DateColumn) and axis.edges[0] > _FIRST_DAY and axis.edges[-1] < _LAST_DAY:
         locator = AutoDateLocator(UTC, maxticks=7)  # type: ignore[no-untyped-call]
         drawn.set_major_locator(locator)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treegen.data.column import Column
+from treegen.data.column import Column, LevelColumn
 from treegen.model.constraints import Constraint, path_constraints
 from treegen.model.describe import alternatives, answer_texts, printable, weight_text
 from treegen.model.ensemble import single_tree
@@ -74,7 +74,10 @@ def _leaf_conditions(tree: Tree) -> Iterator[str]:
 
 def _condition_text(constraint: Constraint, column: Column) -> str:
     """A star marks a condition that a missing value meets too."""
-    text = _range_text(constraint, column) if column.is_ordered else _categories_text(constraint, column)
+    if isinstance(column, LevelColumn):
+        levels = (level for level in range(len(column.categories)) if constraint.low <= level <= constraint.high)
+        constraint = Constraint(codes=frozenset(levels), missing=constraint.missing)
+    text = _range_text(constraint, column) if constraint.has_numbers else _categories_text(constraint, column)
     if text:
         return f"{text}*" if constraint.missing else text
     if constraint.missing:
@@ -83,9 +86,7 @@ def _condition_text(constraint: Constraint, column: Column) -> str:
 
 
 def _range_text(constraint: Constraint, column: Column) -> str:
-    """`20 < age <= 35`, or nothing if no number gets through."""
-    if not constraint.has_numbers:
-        return ""
+    """`20 < age <= 35`."""
     if constraint.low == -math.inf:
         if constraint.high == math.inf:
             return f"{column.name} is known"
