@@ -47,11 +47,20 @@ def in_r(learner, *cost):
     return fit
 
 
+def log_loss(labels, given):
+    """No probability counts as under 0.001, or the peers' log loss would be that of their few sure mistakes."""
+    return metrics.log_loss(labels, np.clip(given, 0.001, 0.999), labels=[0, 1])
+
+
 def tuned_scikit_learn(training, test):
     """The pruning and the smallest leaf are chosen for log loss, by five-fold cross-validation."""
     x, new = pd.get_dummies(frame(training)), pd.get_dummies(frame(test))
     grid = {"min_samples_leaf": [5, 10, 20, 50, 100], "ccp_alpha": [0, 3e-4, 1e-3, 3e-3, 1e-2]}
-    search = GridSearchCV(DecisionTreeClassifier(criterion="log_loss", random_state=0), grid, scoring="neg_log_loss")
+    search = GridSearchCV(
+        DecisionTreeClassifier(criterion="log_loss", random_state=0),
+        grid,
+        scoring=lambda tree, x, y: -log_loss(y, tree.predict_proba(x)[:, 1]),
+    )
     tree = search.fit(x, training.labels).best_estimator_
     return tree.predict_proba(new)[:, 1], tree.get_n_leaves()
 
@@ -67,7 +76,6 @@ def ours(**options):
 
 
 def probabilities():
-    """No probability counts as under 0.001, or the peers' log loss would be that of their few sure mistakes."""
     fits = {
         "treegen": ours(optimize=True, metric="log-loss"),
         "scikit-learn": tuned_scikit_learn,
@@ -78,10 +86,10 @@ def probabilities():
     for name, table in tables_in(FOLDER, regression=False):
         for label, fit in fits.items() if len(table.schema.classes) == 2 else ():
             given, leaves, took = cross_validate(table, fit, float)
-            log_loss = metrics.log_loss(table.labels, np.clip(given, 0.001, 0.999))
-            rows.append((name, label, log_loss, metrics.roc_auc_score(table.labels, given), np.log(leaves), took))
+            loss = log_loss(table.labels, given)
+            rows.append((name, label, loss, metrics.roc_auc_score(table.labels, given), np.log(leaves), took))
             print(
-                f"{name:<20} {label:<14} log loss {log_loss:.4f}, AUC {rows[-1][3]:.4f}, {leaves:.1f} leaves",
+                f"{name:<20} {label:<14} log loss {loss:.4f}, AUC {rows[-1][3]:.4f}, {leaves:.1f} leaves",
                 flush=True,
             )
     results = pd.DataFrame(rows, columns=["table", "fit", "log loss", "AUC", "leaves", "seconds"])
@@ -95,7 +103,7 @@ def costs():
     bad = table.schema.class_names.index("bad")
     flipped = dataclasses.replace(table, labels=(table.labels == bad).astype(int))
     fits = {"-O": ours(optimize=True, cost="bad:good=5"), "--prune": ours(prune="accuracy", cost="bad:good=5")}
-    fits |= {learner: in_r(learner, 5) for learner in ("rpart_default", "rpart_min", "c50")}
+    fits |= {learner: in_r(learner, 5) for learner in ("rpart_default", "c50")}
     for label, fit in fits.items():
         results = []
         for seed in range(10):

@@ -180,6 +180,11 @@ GROWN = {
     "only numbers": (3, lambda data: {name: data[name] for name in "abcdy"}, {"scale": dict.fromkeys("abcd", 100)}),
     "only categories": (0, _as_categories, {"scale": {"y": 100}}),
     "levels": (2, _with_levels, {"order": {"a": list("pqrst"), "b": list("tsrqp")}, "scale": {"c": 100}}),
+    "formulas": (
+        2,
+        dict,
+        {"scale": _SCALES, "derive": ["s = a * 2 - 0.5", "p = max(c, -1) + d / 8"], "ignore": ["a"]},
+    ),
     "other kinds": (0, _in_other_kinds, {"missing": ["-99"]}),
     "rare": (0, lambda data: data | {"y": data["y"] > 3}, {"metric": "f1"}),
 }

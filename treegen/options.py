@@ -143,6 +143,9 @@ class Reading(Parsing):
     category: tuple[str, ...] = option((), tuple, "Read this column as categories.", "COLUMN")
     numeric: tuple[str, ...] = option((), tuple, "Read this column as numbers; words in it are missing.", "COLUMN")
     order: tuple[str, ...] = option((), tuple, "Read this column as categories in this order.", "COLUMN=LOW,...,HIGH")
+    derive: tuple[str, ...] = option(
+        (), tuple, "Add a column that the generated code works out, such as 'power=torque * rpm'.", "NAME=FORMULA"
+    )
     weight: str | None = option(None, str, "The column that says how much each row counts.", "COLUMN")
     group: str | None = option(None, str, "Keep rows that agree in this column together in every split.", "COLUMN")
     scale: tuple[str, ...] = option(

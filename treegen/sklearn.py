@@ -35,6 +35,7 @@ def _parameters(*without: str) -> type:
     """A base class whose `__init__` stores the learning options unchecked, as scikit-learn requires."""
     own = [(each.name, Any, field(default=each.default)) for each in fields(Learning) if each.name not in without]
     own.append(("min_weight_fraction_leaf", Any, field(default=0.0)))
+    own.append(("derive", Any, field(default=None)))
     own.append(("order", Any, field(default=None)))
     own.append(("monotonic_cst", Any, field(default=None)))
     own.append(("number", Any, field(default="double")))
@@ -77,9 +78,13 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
 
     @property
     def feature_importances_(self) -> Floats:
-        """Each column's share of the confusion, or squared error, that the tree removes."""
+        """Each column's share of the confusion, or squared error, that the tree removes. Operands share a formula's."""
         check_is_fitted(self)
-        return np.array(list(self.model_.importances.values()))
+        schema = self.model_.saved.predictor.schema
+        shares = np.array(list(self.model_.importances.values()))
+        for position, column in schema.derived.items():
+            shares[column.formula.operands] += shares[position] / len(column.formula.operands)
+        return shares[: len(schema.inputs)]
 
     def get_depth(self) -> int:
         """The number of tests on the longest path."""
@@ -115,12 +120,13 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
             keep=names,
             literal=True,
             order=options.pop("order"),
+            derive=options.pop("derive"),
         )
         weights = None if sample_weight is None else _weights(sample_weight, len(labels))
         table = replace(table, schema=replace(table.schema, classes=classes), labels=labels, weights=weights)
         announce(
             f"{show(column.name)} is {reason}; a tree can memorise the rows by it, so drop it from X"
-            for column, values in zip(table.schema.columns, table.values, strict=True)
+            for column, values in zip(table.schema.inputs, table.values, strict=False)
             if (reason := identifies_rows(column, values, column.name))
         )
         number = options.pop("number")
@@ -141,7 +147,7 @@ class _Tree(BaseEstimator):  # type: ignore[misc]
 def _directions(table: Table, given: Learning, constraints: Any) -> dict[str, list[str]]:
     """`increasing` and `decreasing`, with the columns of `monotonic_cst`. That speaks of the second class."""
     schema = table.schema
-    names = [column.name for column in schema.columns]
+    names = [column.name for column in schema.inputs]
     if not isinstance(constraints, Mapping):
         if np.shape(constraints) != (len(names),):
             raise OptionError(

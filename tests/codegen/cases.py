@@ -87,7 +87,31 @@ def with_missing_numbers():
     return {"a": a, "b": b, "c": c, "y": (np.where(a == -200, 9, a) + np.where(b % 3 == 0, 6, b) + (c == "u")) % 3}
 
 
+def for_formulas(rows=400):
+    """Operands of every kind, with missing values, zeros and a number that means missing."""
+    rng = np.random.default_rng(0)
+    data = {name: rng.normal(size=rows).round(2) * 5 for name in ("a", "b", "gappy */")}
+    data["gappy */"][::7] = np.nan
+    data["n"] = rng.choice([0, 1, 2, 7, -99], rows)
+    data["start"] = np.datetime64("2024-01-01") + rng.integers(300, size=rows)
+    data["end"] = data["start"] + rng.integers(40, size=rows)
+    data["at"] = [f"{hour}:{minute:02}:00" for hour, minute in rng.integers(24, size=(rows, 2))]
+    return data | {"kind": rng.choice(["p", "q"], rows), "y": rng.integers(3, size=rows)}
+
+
+FORMULAS = {
+    "fused": "a * b - 0.1 * a + -(b / 3)",
+    "ratio": "'gappy */' / (n - 1) - -2",
+    "days": "max(end, start) - start",
+    "Days!": "abs(min(ratio, a, 1 / 3) * (2 * 0.35)) / days",
+    "hours": "at / 3600 + n / n",
+}
+
 CASES = {
+    "formulas": (
+        for_formulas(),
+        {"derive": FORMULAS, "missing": "n=-99", "only": [*FORMULAS, "kind"], "max_leaves": 40},
+    ),
     "joined": (as_file(joined()), {"shortest": True, "effort": 0.02}),
     "mixed": (mixed(400), {}),
     "multiway": (mixed(400), {"multiway": True}),

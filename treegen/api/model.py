@@ -116,7 +116,7 @@ class Model:
     @property
     def columns(self) -> list[str]:
         """The names of the inputs, tested or not."""
-        return [column.name for column in self._schema.columns]
+        return [column.name for column in self._schema.inputs]
 
     @property
     def classes(self) -> list[Label]:
@@ -133,7 +133,7 @@ class Model:
         """Each column's share of the confusion, or other loss, that the tests remove from the training rows."""
         predictor = self._predictor
         shares = predictor.importances if isinstance(predictor, Ensemble) else importances(predictor).tolist()
-        return dict(zip(self.columns, shares, strict=True))
+        return dict(zip(self._schema.positions, shares, strict=True))
 
     def predict(self, data: Any, **parsing: Any) -> Array:
         """The label, or number, for each row."""
@@ -201,7 +201,7 @@ class Model:
         else:
             trial = Trial(predictor, table, route(predictor, table.values, len(table)), table.plain_answer())
             gains = np.maximum(column_gains(predictor, weighted(table, self.saved.class_weights), trial.leaves), 0)
-            shares = dict(zip(self.columns, ratio(gains, gains.sum()).tolist(), strict=True))
+            shares = dict(zip(self._schema.positions, ratio(gains, gains.sum()).tolist(), strict=True))
         size = {"trees": self.n_trees, "leaves": self.n_leaves, "depth": self.depth, "importances": shares}
         return Evaluation(figures(score(table, trial.outputs, trial.forecasts), self.saved.positive) | size)
 

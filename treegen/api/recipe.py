@@ -24,7 +24,7 @@ from treegen.model.monotone import with_directions
 from treegen.model.mutable_tree import recounted
 from treegen.model.probabilities import with_shares_of
 from treegen.model.record import Curve, Record
-from treegen.model.rounding import with_thresholds_on_scales
+from treegen.model.rounding import with_float_crossings_marked, with_thresholds_on_scales
 from treegen.model.route import route
 from treegen.model.tree import Tree
 from treegen.optimize.boosting.paths import Limits
@@ -112,6 +112,8 @@ class Recipe:
         if options.prune and validation is None:
             held_out = self.splitter.describe(table)
             table, validation = self._hold_out(table)
+        as_read = table
+        table = table.for_growth()
         weights = class_weights(table, options.class_weight)
         training = weighted(table, weights)
 
@@ -129,6 +131,8 @@ class Recipe:
         grown = tree = with_thresholds_on_scales(tree)
         if table.schema.costs is not None and not options.optimize:
             tree = recounted(tree, training, route(tree, training.values, len(training)))
+        if table.schema.derived:
+            tree = with_float_crossings_marked(tree, as_read, through_formulas=True)
         if options.increasing or options.decreasing:
             tree = without_equal_leaves(with_directions(tree))
         if weights is not None:

@@ -26,6 +26,7 @@ from treegen.model.record import Curve
 from treegen.model.scores import predicted_outputs
 from treegen.options import Learning, Reading
 from treegen.view.ensemble import columns_by_importance, ensemble_size
+from treegen.view.knowledge import knowledge
 from treegen.view.text.grid import grid
 from treegen.view.text.scores import baseline_text, probability_texts, score_texts
 
@@ -56,6 +57,7 @@ def build_summary(model: Model, table: Table, run: Invocation) -> str:
         _data(table),
         _target(model, table, run.reading),
         _columns(model),
+        *knowledge(model.saved),
         _size(model),
         *_proof(model, run.learning),
         *_fit(model, table),
@@ -179,7 +181,7 @@ def _target(model: Model, table: Table, reading: Reading) -> Entry:
 
 
 def _columns(model: Model) -> Entry:
-    names = model.columns
+    names = list(model.saved.predictor.schema.positions)
     tested = [names[column] for column in model.saved.predictor.tested]
     text = f"{len(tested):,} of {len(names):,} used"
     if tested:

@@ -2,6 +2,7 @@
 
 import re
 
+from treegen.codegen.formulas import FormulaForms
 from treegen.codegen.language import Request, Toolchain
 from treegen.codegen.names import pascal
 from treegen.codegen.textual import Textual, quoted, utf16_escape
@@ -36,13 +37,17 @@ class CSharp(Textual):
     code = "Code({})"
     exp = "System.Math.Exp({})"
     floor = "System.Math.Floor({})"
+    formula_forms = FormulaForms(
+        "Divide({}, {})", "System.Math.Abs({})", "System.Math.Min({}, {})", "System.Math.Max({}, {})"
+    )
     array = "new[] {{ {} }}"
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         name = pascal(request.name)
         is_used = _USED_NAMES.fullmatch(name) or (self.ensemble and _USED_BY_ENSEMBLES.fullmatch(name))
-        self.name = f"{name}Model" if is_used else name
+        is_of_formula = self.program.derived and name in ("Divide", *self.formula_names.values())
+        self.name = f"{name}Model" if is_used or is_of_formula else name
 
     def helper_name(self, words: str) -> str:
         return pascal(words)

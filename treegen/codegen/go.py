@@ -1,5 +1,6 @@
 """Go: names and literals."""
 
+from treegen.codegen.formulas import FormulaForms
 from treegen.codegen.language import Request, Toolchain
 from treegen.codegen.lower import FunctionShape
 from treegen.codegen.names import camel, identifier, pascal
@@ -30,6 +31,10 @@ class Go(Textual):
     array = "[]float64{{{}}}"
     exp = "math.Exp({})"
     floor = "math.Floor({})"
+    formula_forms = FormulaForms(
+        "divide({}, {})", "math.Abs({})", "smaller({}, {})", "larger({}, {})", rounded="float64({})"
+    )
+    row = "in"
     case_joint = ", "
 
     def __init__(self, request: Request) -> None:
@@ -37,7 +42,10 @@ class Go(Textual):
         name = identifier(request.name).replace("_", "")
         self.name = f"{name}model" if name in _NO_PACKAGE_NAMES.split() else name
         self.aligned_fields = _aligned(self.fields)
-        self.imports_math = self.program.tests_known or self.calls_math or bool(self.program.code_column)
+        formulas_need_math = self.formula_helpers - {"rounded"} or any(each.guards for each in self.formula_functions)
+        self.imports_math = any(
+            (self.program.tests_known, self.calls_math, self.program.code_column, formulas_need_math)
+        )
 
     def helper_name(self, words: str) -> str:
         return camel(words)

@@ -6,6 +6,7 @@ A class holds at most 65,535 constants, so each further function of a large tree
 import re
 
 from treegen._util.errors import OutputError, show
+from treegen.codegen.formulas import FormulaForms
 from treegen.codegen.language import Request, Toolchain
 from treegen.codegen.layout import SourceFunction
 from treegen.codegen.names import camel, pascal
@@ -49,6 +50,7 @@ class Java(Textual):
     in_set = "Set{}.has({})"
     exp = "Math.exp({})"
     floor = "Math.floor({})"
+    formula_forms = FormulaForms("divide({}, {})", "Math.abs({})", "Math.min({}, {})", "Math.max({}, {})")
     array = "new double[] {{{}}}"
 
     def __init__(self, request: Request) -> None:
@@ -56,7 +58,11 @@ class Java(Textual):
         if len(self.fields) > _MOST_COLUMNS:
             raise OutputError(f"a Java class has room for {_MOST_COLUMNS:,} inputs; leave columns out with --only")
         name = pascal(request.name)
-        is_used = _USED_NAMES.fullmatch(name) or (self.ensemble and _USED_BY_ENSEMBLES.fullmatch(name))
+        is_used = (
+            _USED_NAMES.fullmatch(name)
+            or (self.ensemble and _USED_BY_ENSEMBLES.fullmatch(name))
+            or (self.program.derived and name == "Math")
+        )
         self.name = f"{name}Model" if is_used else name
         if sum(len(routine.functions) for routine in self.program.trees) > _MOST_FUNCTIONS:
             raise OutputError(f"a Java class has room for {_MOST_FUNCTIONS:,} trees and parts of them; train fewer")
@@ -65,6 +71,9 @@ class Java(Textual):
         return f"{pascal(words)}.run"
 
     def entry_name(self, words: str) -> str:
+        return camel(words)
+
+    def formula_name(self, words: str) -> str:
         return camel(words)
 
     def class_of(self, part: SourceFunction | SumFunction) -> str:

@@ -2,6 +2,7 @@
 
 import json
 
+from treegen.codegen.formulas import FormulaForms
 from treegen.codegen.language import Request, Toolchain, accepted_values
 from treegen.codegen.names import camel
 from treegen.codegen.textual import Textual, quoted, utf16_escape
@@ -30,6 +31,8 @@ class JavaScript(Textual):
     differs_number = differs
     exp = "Math.exp({})"
     floor = "Math.floor({})"
+    formula_forms = FormulaForms("divide({}, {})", "Math.abs({})", "Math.min({}, {})", "Math.max({}, {})")
+    row = "row"
     known = "!Number.isNaN({})"
     in_set = "inSet{}({})"
     array = "[{}]"
@@ -37,13 +40,13 @@ class JavaScript(Textual):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.labels = list(map(self.literal, self.schema.classes))
-        self.keys = [self.string(column.name) for column in self.schema.columns]
+        self.keys = [self.string(column.name) for column in self.schema.inputs]
         self.missing_words = [self.string(word) for word in self.words_for_missing()]
         self.result_type = " | ".join(sorted(set(map(_type_of, self.labels)))) or "number"
         #: Each key, and what to pass for it.
         self.key_descriptions = [
             (key, accepted_values(column, {"date": "Date"}))
-            for key, column in zip(self.keys, self.schema.columns, strict=True)
+            for key, column in zip(self.keys, self.schema.inputs, strict=True)
         ]
         self.accepts_dates = any(column.kind == "date" for column in self.schema.columns)
         self.minutes_first_keys = [self.string(column.name) for column in self.schema.columns if column.minutes_first]
@@ -59,7 +62,7 @@ class JavaScript(Textual):
     def entry_name(self, words: str) -> str:
         return camel(words)
 
-    def value(self, column: int) -> str:
+    def input_value(self, column: int) -> str:
         return _READERS[self.schema.columns[column].kind].format(self.keys[column])
 
     def is_not(self, column: int, number: float) -> str:

@@ -10,8 +10,10 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, cast
 
 from treegen._util.errors import counted
+from treegen.codegen.formulas import FormulaForms, FormulaFunction, forms_used, spell_formula
 from treegen.codegen.layout import Line, SourceFunction, environment
 from treegen.codegen.lower import MOST_LEVELS, FunctionShape, Op, Step
+from treegen.codegen.names import Scope, snake
 from treegen.codegen.predicate import (
     Condition,
     Operator,
@@ -23,6 +25,7 @@ from treegen.codegen.predicate import (
 from treegen.codegen.program import FUNCTION_WORDS, Program, Result, Routine, lower_ensemble, lower_program
 from treegen.codegen.sums import SumFunction, Sums, code_condition, sum_functions
 from treegen.data.column import CodeColumn, Column, Kind
+from treegen.data.formula import Formula, Spelled
 from treegen.data.text import MISSING_WORDS, number_text
 from treegen.model.describe import count_texts, printable
 from treegen.model.ensemble import Ensemble, Predictor
@@ -107,6 +110,8 @@ class Emitter(ABC):
         self.request = request
         self.schema = request.predictor.schema
         self.ensemble = request.predictor if isinstance(request.predictor, Ensemble) else None
+        #: The positions of the inputs that the model needs.
+        self.inputs_read = sorted(self.schema.inputs_of(request.predictor.tested))
         self._spellings_by_code = functools.cache(
             lambda column: _spellings_by_code(request.predictor.schema.columns[column])
         )
@@ -174,6 +179,7 @@ class Language(Emitter):
     #: The exponential function and the floor of a float, with `{}` for the argument.
     exp: ClassVar[str]
     floor: ClassVar[str]
+    formula_forms: FormulaForms
 
     #: The expression that a function returns for each class.
     labels: list[str]
@@ -213,7 +219,14 @@ class Language(Emitter):
 
     @abstractmethod
     def selector(self, column: int) -> str:
-        """What a switch on a category column looks at."""
+        """The value of a column, as a switch or a comparison looks at it."""
+
+    def operand(self, column: int) -> Spelled:
+        """An input of a formula, as a double."""
+        return Spelled(self.selector(column))
+
+    def equals_sentinel(self, column: int, number: float) -> str:
+        return f"{self.selector(column)} == {number!r}"
 
     @abstractmethod
     def is_not(self, column: int, number: float) -> str:
@@ -316,6 +329,46 @@ class Language(Emitter):
     def sum_functions(self) -> list[SumFunction]:
         names = [functions[0].name for functions in self.tree_functions]
         return sum_functions(self.ensemble, names, self.helper_name) if self.ensemble else []
+
+    @cached_property
+    def formula_names(self) -> Mapping[int, str]:
+        """The name of the function of each derived column."""
+        derived = self.schema.derived
+        words = [f"derive_{snake(column.name)}" for column in derived.values()]
+        names = Scope().claim_all(list(map(self.formula_name, words)), [column.name for column in derived.values()])
+        return dict(zip(derived, names, strict=True))
+
+    def formula_name(self, words: str) -> str:
+        return self.helper_name(words)
+
+    @property
+    def formulas_tested(self) -> Sequence[int]:
+        return self.program.derived
+
+    @cached_property
+    def formula_functions(self) -> list[FormulaFunction]:
+        return list(map(self.formula_function, self.formulas_tested))
+
+    def formula_function(self, position: int) -> FormulaFunction:
+        column = self.schema.derived[position]
+        return FormulaFunction(
+            name=self.formula_names[position],
+            comment=self.comment(column.definition),
+            guards=self.formula_guards(column.formula),
+            expression=spell_formula(column.formula.expression, self.formula_forms, self.operand).text,
+        )
+
+    def formula_guards(self, formula: Formula) -> list[str]:
+        return [
+            self.equals_sentinel(operand, number)
+            for operand in formula.operands
+            for number in self.sentinels(self.schema.columns[operand])
+        ]
+
+    @cached_property
+    def formula_helpers(self) -> set[str]:
+        """The forms that the formulas use, for some of which a template must define a function."""
+        return forms_used(self.schema.derived[position].formula.expression for position in self.formulas_tested)
 
     def is_code(self, value: str) -> str:
         """An expression that is true if a number may be that of a category. The program must test such a column."""

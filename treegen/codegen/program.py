@@ -59,10 +59,12 @@ class Program:
     trees: tuple[Routine, ...]
     #: The distinct rows of class probabilities.
     shares: tuple[tuple[float, ...], ...]
-    #: The positions of the columns that some routine tests, and the kinds of their inputs.
+    #: The positions of the inputs that some routine tests, perhaps through a formula, and their kinds.
     tested: frozenset[int]
     tested_kinds: frozenset[Kind]
-    #: One of those that holds categories as numbers, if any does. All such columns of a model are read alike.
+    #: The positions of the derived columns that some routine tests.
+    derived: tuple[int, ...]
+    #: One of the inputs that holds categories as numbers, if any does. All such columns of a model are read alike.
     code_column: CodeColumn | None
     relations: frozenset[Relation]
     #: In the order in which they are written.
@@ -138,7 +140,8 @@ def _program(
     shares: Sequence[Sequence[float]] = (),
 ) -> Program:
     routines = [routine for routine in (answers, probabilities, leaves, *trees) if routine is not None]
-    tested = frozenset(column for routine in routines for column in routine.tree.tested.tolist())
+    features = {column for routine in routines for column in routine.tree.tested.tolist()}
+    tested = frozenset(schema.inputs_of(features))
     columns = [schema.columns[column] for column in sorted(tested)]
     relations = frozenset(relation for routine in routines for relation in relations_in(routine.tree))
     return Program(
@@ -149,6 +152,7 @@ def _program(
         shares=tuple(map(tuple, shares)),
         tested=tested,
         tested_kinds=frozenset(column.input_kind for column in columns),
+        derived=tuple(sorted(features.intersection(schema.derived))),
         code_column=next((column for column in columns if isinstance(column, CodeColumn)), None),
         relations=relations,
         category_uses=tuple(_category_uses(routines)) if "in" in relations else (),

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
+from treegen.codegen.formulas import FormulaForms
 from treegen.codegen.language import Language, Request, Toolchain, accepted_values
 from treegen.codegen.layout import SourceFunction, wrapped
 from treegen.codegen.lower import FunctionShape
@@ -48,6 +49,7 @@ class Python(Language):
     line_width = 84
     exp = "_exp({})"
     floor = "math.floor({})"
+    formula_forms = FormulaForms("_divide({}, {})", "abs({})", "_smaller({}, {})", "_larger({}, {})")
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -59,7 +61,7 @@ class Python(Language):
                 is_tested=position in self.program.tested,
                 description=f"{self.docstring(column.name)}: {accepted_values(column, _TYPES)}",
             )
-            for position, column in enumerate(self.schema.columns)
+            for position, column in enumerate(self.schema.inputs)
         ]
         self.tested_number_keys = self._tested_keys("number")
         self.tested_date_keys = self._tested_keys("date")
@@ -116,6 +118,8 @@ class Python(Language):
         return "_shares" if words == "predict_proba" else words
 
     def selector(self, column: int) -> str:
+        if column in self.schema.derived:
+            return f"{self.formula_names[column]}(row)"
         return _READERS[self.schema.columns[column].kind].format(self.keys[column].literal)
 
     def condition(self, predicate: Predicate, width: int) -> str:

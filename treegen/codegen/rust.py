@@ -1,5 +1,6 @@
 """Rust: names and literals."""
 
+from treegen.codegen.formulas import FormulaForms
 from treegen.codegen.language import Phrase, Request, Toolchain
 from treegen.codegen.names import Scope, identifier
 from treegen.codegen.textual import Textual, quoted
@@ -33,6 +34,7 @@ class Rust(Textual):
     array = "[{}]"
     exp = "f64::exp({})"
     floor = "f64::floor({})"
+    formula_forms = FormulaForms("divide({}, {})", "f64::abs({})", "smaller({}, {})", "larger({}, {})")
     case_joint = " | "
     lowest = "f64::MIN"
 

@@ -11,6 +11,7 @@ from treegen.codegen.lower import FunctionShape
 from treegen.codegen.names import field_names
 from treegen.codegen.predicate import CategorySet, Predicate
 from treegen.data.column import CodeColumn, Column
+from treegen.data.formula import Spelled
 
 #: Strings in one set function. A larger set goes on in the next, to stay within the limits on a function.
 _SET_SIZE = 200
@@ -59,6 +60,8 @@ class Textual(Language):
     reserved: ClassVar[Collection[str]] = ()
     number_type: ClassVar[str] = "double"
     label_type: ClassVar[str] = "string"
+    #: The parameter of each function, and a field of that.
+    row: ClassVar[str] = "input"
     access: ClassVar[str] = "input.{}"
     equals: ClassVar[str] = "{0} == {1}"
     differs: ClassVar[str] = "{0} != {1}"
@@ -74,7 +77,7 @@ class Textual(Language):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        columns = self.schema.columns
+        columns = self.schema.inputs
         names = field_names([column.name for column in columns], type(self).field_name, self.reserved)
         self.fields = [
             InputField(column, name, self._note(column, name)) for column, name in zip(columns, names, strict=True)
@@ -104,7 +107,12 @@ class Textual(Language):
         return self.shape._replace(most_tests=max(self.shape.most_tests // leaf_size, 1))
 
     def value(self, column: int) -> str:
-        """The expression that reads an input."""
+        """The expression that reads an input, or works out a formula."""
+        if column in self.schema.derived:
+            return f"{self.formula_names[column]}({self.row})"
+        return self.input_value(column)
+
+    def input_value(self, column: int) -> str:
         value = self.access.format(self.fields[column].name)
         return self.code.format(value) if isinstance(self.schema.columns[column], CodeColumn) else value
 
@@ -123,6 +131,12 @@ class Textual(Language):
 
     def is_not(self, column: int, number: float) -> str:
         return f"{self.value(column)} != {number!r}"
+
+    def operand(self, column: int) -> Spelled:
+        return Spelled(self.value(column))
+
+    def equals_sentinel(self, column: int, number: float) -> str:
+        return self.equals_number.format(self.value(column), repr(number))
 
     def cases(self, predicate: Predicate) -> str:
         return self.case_joint.join(map(self.string, self.spellings(predicate)))

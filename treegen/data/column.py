@@ -10,9 +10,10 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from treegen._util.arrays import Array, Bools, Floats, Ints
+from treegen.data.formula import Formula
 from treegen.data.text import as_number, date_text, number_text, time_text
 
-Kind = Literal["number", "category", "date", "time", "code", "level"]
+Kind = Literal["number", "category", "date", "time", "code", "level", "derived"]
 
 #: The code of a category cell that is empty or unknown.
 MISSING = -1
@@ -217,7 +218,7 @@ class OrderedColumn(Column):
 
 
 class NumberColumn(OrderedColumn):
-    kind = "number"
+    kind: ClassVar[Kind] = "number"
 
     def show(self, value: float) -> str:
         return "missing" if math.isnan(value) else number_text(value)
@@ -231,6 +232,19 @@ class NumberColumn(OrderedColumn):
     @property
     def unit(self) -> str:
         return {"as-written": "percent, so 7% is 7", "fraction": "fractions, so 7% is 0.07"}.get(self.percent or "", "")
+
+
+@dataclass(frozen=True)
+class DerivedColumn(NumberColumn):
+    """A number that a `formula` works out from the inputs, and that callers do not give."""
+
+    formula: Formula = field(kw_only=True)
+
+    kind: ClassVar[Kind] = "derived"
+
+    @property
+    def definition(self) -> str:
+        return f"{self.name} = {self.formula.text}"
 
 
 class DateColumn(OrderedColumn):

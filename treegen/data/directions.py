@@ -1,10 +1,11 @@
 """--increasing and --decreasing: which way each column may move the answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from treegen._util.errors import DataError, OptionError, show
 from treegen.data.column_finder import ColumnFinder
+from treegen.data.formula_analysis import slope_of
 from treegen.data.table import Table
 
 
@@ -27,11 +28,41 @@ def with_column_directions(
             position = _find_ordered(table, name, option)
             if directions.setdefault(position, direction) != direction:
                 raise OptionError(f"{show(name)} cannot be both --increasing and --decreasing; give one")
+    directions |= _of_formulas(table, directions)
     columns = (
         replace(column, direction=directions[position]) if position in directions else column
         for position, column in enumerate(schema.columns)
     )
     return replace(table, schema=replace(schema, columns=tuple(columns)))
+
+
+def _of_formulas(table: Table, directions: Mapping[int, int]) -> dict[int, int]:
+    """The directions that formulas must have, for their operands to keep theirs."""
+    schema = table.schema
+    found: dict[int, int] = {}
+    for position, column in schema.derived.items():
+        if position in table.only_operands:
+            if position in directions:
+                raise OptionError(
+                    f"{show(column.name)} is ignored, so it can have no direction; leave out one of the two"
+                )
+            continue
+        for operand in sorted(directions.keys() & set(column.formula.operands)):
+            name = show(schema.columns[operand].name)
+            slope = slope_of(column.formula.expression, operand)
+            if slope is None:
+                raise OptionError(
+                    f"{show(column.definition)} may rise or fall with {name}, so no model that tests it can keep the "
+                    f"direction of {name}; give the direction for {show(column.name)} in its place, or fix the signs "
+                    "in the formula, as in max(x, 0) / max(y, 1)"
+                )
+            direction = slope * directions[operand]
+            if direction and found.setdefault(position, directions.get(position, direction)) != direction:
+                raise OptionError(
+                    f"with the direction of {name}, {show(column.definition)} would have to move the answer both ways; "
+                    "leave out one of the directions"
+                )
+    return found
 
 
 def _find_ordered(table: Table, wanted: str, option: str) -> int:

@@ -21,6 +21,7 @@ class LeftOut(Enum):
     GROUP = "the group"
     IGNORED = "--ignore"
     NOT_IN_ONLY = "not in --only"
+    OPERAND = "only in a formula"
     EMPTY = "empty"
     TIMESTAMP = "the timestamp of a log"
     ROW_NAMES = "an identifier: row names"
@@ -45,6 +46,7 @@ class LeftOut(Enum):
             LeftOut.GROUP,
             LeftOut.IGNORED,
             LeftOut.NOT_IN_ONLY,
+            LeftOut.OPERAND,
             LeftOut.EMPTY,
         )
 
@@ -65,6 +67,10 @@ class SourceColumn:
     @property
     def is_input(self) -> bool:
         return self.left_out is None
+
+    @property
+    def is_in_schema(self) -> bool:
+        return self.left_out in (None, LeftOut.OPERAND)
 
     @property
     def is_identifier(self) -> bool:

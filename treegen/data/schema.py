@@ -1,11 +1,13 @@
 """What the columns of a table are, apart from the values in them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
-from treegen._util.arrays import Floats
-from treegen.data.column import Column
+from treegen._util.arrays import Array, Floats
+from treegen.data.column import Column, DerivedColumn
+from treegen.data.formula import evaluate
 from treegen.data.task import Classification, ProbabilityEstimation, Regression, Task, plain_costs
 from treegen.data.text import Label, label_text
 
@@ -19,7 +21,8 @@ MAX_LINE_BYTES = 8_000_000
 
 @dataclass(frozen=True)
 class Schema:
-    """The inputs and the target. A regression target has no classes, and so no `costs` of mistakes. Rows that are
+    """The inputs, the columns that are derived from those, and the target.
+    A regression target has no classes, and so no `costs` of mistakes. Rows that are
     `for_log_loss` are to have their probabilities fitted.
 
     The rest is what later files must be read with: the `weight` column, the user's own words for `missing`, and
@@ -68,6 +71,30 @@ class Schema:
     def positions(self) -> Mapping[str, int]:
         """The position of each column, by its name."""
         return {column.name: position for position, column in enumerate(self.columns)}
+
+    @cached_property
+    def derived(self) -> Mapping[int, DerivedColumn]:
+        """The columns that formulas give, by their positions. They come after all inputs."""
+        return {position: column for position, column in enumerate(self.columns) if isinstance(column, DerivedColumn)}
+
+    @property
+    def inputs(self) -> tuple[Column, ...]:
+        """The columns that callers give."""
+        return self.columns[: len(self.columns) - len(self.derived)]
+
+    def inputs_of(self, positions: Iterable[int]) -> list[int]:
+        """The inputs that it takes to know these columns, in the order in which they are first needed."""
+        needed = (self.derived[each].formula.operands if each in self.derived else [int(each)] for each in positions)
+        return list(dict.fromkeys(chain.from_iterable(needed)))
+
+    def with_derived(self, values: Sequence[Array], wanted: Collection[int]) -> tuple[Array, ...]:
+        """The `values` of every column, with the `wanted` derived ones worked out from the inputs among them."""
+        return tuple(
+            evaluate(self.derived[position].formula.expression, values)
+            if position in self.derived and position in wanted
+            else own
+            for position, own in enumerate(values)
+        )
 
     @property
     def regression(self) -> bool:

@@ -17,7 +17,8 @@ class Table:
 
     `values` has an array for each column of the schema. `labels` holds positions in `schema.classes` or, for
     regression, the numbers themselves. Rows with the same number in `groups` stay together in every split. In a
-    table of `rules`, a missing value stands for every value.
+    table of `rules`, a missing value stands for every value. The columns that are `only_operands` serve formulas, and
+    are not to be tested.
     """
 
     schema: Schema
@@ -27,12 +28,13 @@ class Table:
     groups: Ints | None = None
     read_report: ReadReport = field(default_factory=ReadReport)
     rules: bool = False
+    only_operands: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __repr__(self) -> str:
-        return f"<Table: {len(self):,} rows, {len(self.values):,} inputs, target {self.schema.target!r}>"
+        return f"<Table: {len(self):,} rows, {len(self.schema.inputs):,} inputs, target {self.schema.target!r}>"
 
     @property
     def origin(self) -> str:
@@ -61,6 +63,13 @@ class Table:
     def counted_rows(self) -> Self:
         """The table without its rows of weight zero."""
         return self if self.weights is None or self.weights.all() else self.take(self.weights > 0)
+
+    def for_growth(self) -> Self:
+        """The table as a tree is to see it, with nothing to test in `only_operands`."""
+        values = list(self.values)
+        for position in self.only_operands:
+            values[position] = np.full(len(self), np.nan)
+        return replace(self, values=tuple(values))
 
     def label_text(self, row: int) -> str:
         return self.schema.task.text(self.labels[row])

@@ -46,7 +46,7 @@ class Heights:
 
 def measure_heights(table: Table, runs: int, growth: Growth) -> Heights:
     """Grow `runs` random trees to purity. The columns are sorted once for all of them."""
-    table = table.counted_rows()
+    table = table.counted_rows().for_growth()
     worthwhile(runs * len(table) * len(table).bit_length())  # counts the work ahead, so that kernels compile at once
     one_thread = ThreadPool(1)
     columns = lay_out(table, one_thread)

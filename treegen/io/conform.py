@@ -107,7 +107,7 @@ def hints_for_cells(schema: Schema, needed: Collection[int]) -> Hints:
 
 def _expected_names(schema: Schema) -> list[str]:
     """The names that the header of a file for this model may hold. A number would as well fit a row of data."""
-    names = [schema.target, *(column.name for column in schema.columns)]
+    names = [schema.target, *(column.name for column in schema.inputs)]
     return [name for name in names if math.isnan(as_number(name))]
 
 
@@ -115,7 +115,7 @@ def _is_read_alike(own: Schema, wanted: Schema, needed: Collection[int]) -> bool
     """Whether a table with its `own` schema serves as it is. Columns that are not `needed` may differ."""
     if len(own.columns) != len(wanted.columns) or replace(own, columns=()) != replace(wanted, columns=()):
         return False
-    return all(own.columns[position] == wanted.columns[position] for position in needed)
+    return all(own.columns[position] == wanted.columns[position] for position in [*needed, *wanted.inputs_of(needed)])
 
 
 def _open(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing, *, as_typed: bool = False) -> RawTable:
@@ -123,12 +123,12 @@ def _open(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing, 
     if isinstance(data, Table):
         return _as_raw_table(data)
     if _is_unnamed_frame(data, schema):
-        data = {column.name: data[position] for position, column in enumerate(schema.columns)}
-    elif isinstance(data, np.ndarray) and data.shape[1:] == (len(schema.columns),):
+        data = {column.name: data[position] for position, column in enumerate(schema.inputs)}
+    elif isinstance(data, np.ndarray) and data.shape[1:] == (len(schema.inputs),):
         holds_codes = schema.arrays_hold_codes and data.dtype.kind in "iuf"
         data = {
             column.name: _named(column, values) if holds_codes and column.takes_text else values
-            for column, values in zip(schema.columns, data.T, strict=True)
+            for column, values in zip(schema.inputs, data.T, strict=True)
         }
     return open_source(data, parsing, _hints(schema, needed, as_typed=as_typed))
 
@@ -136,7 +136,7 @@ def _open(data: Any, schema: Schema, needed: Collection[int], parsing: Parsing, 
 def _is_unnamed_frame(data: Any, schema: Schema) -> bool:
     """Whether it is what pandas makes of a matrix of the right width, and the model has other names than those."""
     labels = getattr(data, "columns", None) if hasattr(data, "iloc") else None
-    return labels is not None and "0" not in schema.positions and list(labels) == list(range(len(schema.columns)))
+    return labels is not None and "0" not in schema.positions and list(labels) == list(range(len(schema.inputs)))
 
 
 def _named(column: Column, codes: Array) -> Texts:
@@ -147,7 +147,8 @@ def _named(column: Column, codes: Array) -> Texts:
 
 def _hints(schema: Schema, needed: Collection[int], *, as_typed: bool) -> Hints:
     """What the schema tells the parser of a file: the columns to read, and those of them that must stay text."""
-    text_names = [column.name for column in schema.columns if as_typed or column.takes_text]
+    needed = schema.inputs_of(needed)
+    text_names = [column.name for column in schema.inputs if as_typed or column.takes_text]
     if schema.classes:
         text_names.append(schema.target)
 

@@ -15,6 +15,7 @@ from treegen.data.table import Table
 from treegen.data.text import as_number, tidy
 from treegen.io.file import File, loaded
 from treegen.io.file_set import FileSet
+from treegen.io.infer.derived import with_derived_columns
 from treegen.io.infer.example_columns import read_example_columns
 from treegen.io.infer.kinds import ColumnReader
 from treegen.io.infer.leakage import leak_notes
@@ -74,6 +75,8 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     # Inputs: which columns a tree may test. A log is in time order even if the user keeps its timestamp.
     in_time_order = any(column.left_out is LeftOut.TIMESTAMP for column in columns)
     columns = _with_kept_identifiers(columns, roles)
+    if reading.derive:
+        columns = with_derived_columns(raw.origin, columns, reading.derive, roles.ignore)
     table = _assemble(reader, reading, roles, target, columns, target_scale=scales.get(roles.target), rules=rules)
 
     notes = [*raw.notes, *unlabelled_notes(raw, target.known), *reader.notes, *column_notes(columns)]
@@ -130,7 +133,7 @@ def _hints(origin: str, reading: Reading, *, rules: bool) -> Hints:
 
 def _check_wildcards(raw: RawTable, roles: Roles, explained: Collection[str], *, rules: bool) -> None:
     """Look for a `-` or `*` that may mean any value, in the inputs whose options leave that open."""
-    positions = roles.only or set(range(len(raw.cells)))
+    positions = {position for position in roles.only or range(len(raw.cells)) if position < len(raw.cells)}
     positions = positions - roles.ignore - roles.numeric - {roles.target}
     if not rules:
         positions -= roles.category
@@ -159,8 +162,8 @@ def _assemble(
 ) -> Table:
     """Read the weights and groups, and put them together with the inputs and the target."""
     raw = reader.raw
-    inputs = [column for column in columns if column.is_input]
-    if not inputs:
+    inputs = [column for column in columns if column.is_in_schema]
+    if not any(column.is_input for column in inputs):
         raise DataError(f"{raw.origin}: no column is left to learn from; name some with --only or --keep")
 
     weights = None
@@ -197,6 +200,7 @@ def _assemble(
         weights=weights,
         groups=groups,
         rules=rules,
+        only_operands=tuple(position for position, source in enumerate(inputs) if not source.is_input),
     )
 
 

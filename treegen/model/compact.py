@@ -25,7 +25,8 @@ SCORES_END = 2**31
 class PartCounts(NamedTuple):
     """`tests` counts the nodes, and `number_tests` and `category_tests` the distinct tests that those refer to.
 
-    `entries` counts the values that are not 0 in leaves of several classes.
+    `entries` counts the values that are not 0 in leaves of several classes. `formulas` are the positions of the
+    derived columns that are tested, and `formula_tests` counts those among the `number_tests`.
     """
 
     trees: int
@@ -34,6 +35,8 @@ class PartCounts(NamedTuple):
     number_tests: int
     category_tests: int
     category_columns: int
+    formulas: frozenset[int] = frozenset()
+    formula_tests: int = 0
 
     @property
     def leaves(self) -> int:
@@ -71,6 +74,7 @@ def tests_of(tree: Tree) -> list[SharedTest]:
 def part_counts(ensemble: Ensemble) -> PartCounts:
     distinct = {test for tree in with_levels_as_categories(ensemble).trees for test in tests_of(tree)}
     columns = [test.column for test in distinct if test.is_category]
+    derived = [test.column for test in distinct if test.column in ensemble.schema.derived]
     entries = sum(int(np.count_nonzero(tree.value[tree.is_leaf])) for tree in ensemble.trees)
     return PartCounts(
         trees=len(ensemble.trees),
@@ -79,6 +83,8 @@ def part_counts(ensemble: Ensemble) -> PartCounts:
         number_tests=len(distinct) - len(columns),
         category_tests=len(columns),
         category_columns=len(set(columns)),
+        formulas=frozenset(derived),
+        formula_tests=len(derived),
     )
 
 

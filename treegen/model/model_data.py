@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from treegen._util.arrays import Floats
+from treegen.model.decision import class_shares
 from treegen.model.ensemble import Predictor, single_tree
 from treegen.model.record import Record
 from treegen.model.tree import Tree
@@ -35,6 +36,14 @@ class ModelData:
             return whole_where_close(
                 np.minimum(self.tree.counts / [weight or 1 for weight in self.class_weights], 1e300)
             )
+
+    @cached_property
+    def has_own_probabilities(self) -> bool:
+        """Whether those of the tree's leaves are not just the shares of its `examples`, as after shrinking."""
+        tree = self.tree
+        if not tree.has_own_probabilities:
+            return False
+        return not np.allclose(tree.value[tree.is_leaf], class_shares(self.examples[tree.is_leaf]))
 
 
 def whole_where_close(counts: Floats) -> Floats:

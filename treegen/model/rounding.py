@@ -50,10 +50,15 @@ def crossed_as_floats(low: Floats, thresholds: Floats, high: Floats) -> Bools:
     return (as_float32(low) > thresholds) | (as_float32(high) <= thresholds)
 
 
-def with_float_crossings_marked(tree: Tree, table: Table) -> Tree:
-    """Mark the tests at which some row of `table` would turn the other way as a 32-bit float."""
+def with_float_crossings_marked(tree: Tree, table: Table, *, through_formulas: bool = False) -> Tree:
+    """Mark the tests at which some row of `table` would turn the other way as a 32-bit float.
+
+    With `through_formulas`, a derived column is worked out in doubles from such inputs, as C does it.
+    """
     columns = zip(tree.schema.columns, table.values, strict=True)
     rounded = [as_float32(values) if column.is_ordered else values for column, values in columns]
+    if through_formulas:
+        rounded = list(tree.schema.with_derived(rounded, tree.schema.derived))
     exact_leaves = route(tree, table.values, len(table))
     rounded_leaves = route(tree, rounded, len(table))
     moved = exact_leaves != rounded_leaves

@@ -90,7 +90,7 @@ class _ProbabilityMethod(_TaskMethod):
     """A synthetic row shares its weight among the classes. Rounding the shares at random keeps their means."""
 
     min_column_share = 0.0
-    leaf_cost_in_rows = 1.5
+    leaf_cost_in_rows = 3.0  # probabilities need larger leaves than answers do
 
     def label(self, table: Table, predictions: Floats, class_costs: Floats, rng: np.random.Generator) -> _Labels:
         ends = np.floor(_SYNTHETIC_WEIGHT * np.cumsum(predictions, axis=1) + rng.random((len(predictions), 1)))

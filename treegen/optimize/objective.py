@@ -38,10 +38,11 @@ _F1_SIZE_PENALTY = 0.006
 #: The same for RMSE, as a share of the target's standard deviation.
 _RMSE_SIZE_PENALTY = 0.027
 #: The same for log loss, as a share of that of a single leaf.
-_LOG_LOSS_SIZE_PENALTY = 0.015
-_LOG_LOSS_OPTIMISM = 2.0
+_LOG_LOSS_SIZE_PENALTY = 0.035
+#: While a size is chosen, probabilities move this share of the way to those of the whole table, so that none is 0.
 _SMOOTHING = 0.01
-_PRIOR_ROWS = 5
+#: A leaf's probabilities are as if it had so many more rows like its parent's.
+_PRIOR_ROWS = 4
 #: Log loss moves about so many times as much as the share of errors.
 _LOG_LOSS_PER_ERROR = 3
 #: Where trees remove less than one part in so many of the RMSE, its size penalty shrinks in proportion...
@@ -336,9 +337,6 @@ class LogLossObjective(CostObjective):
         totals = table.class_totals()
         totals = totals[totals > 0]
         return float(-totals @ np.log(totals / totals.sum()))
-
-    def loss_if_all_wrong(self, path: PruningPath) -> float:
-        return _LOG_LOSS_OPTIMISM * float(path.tree.weight[0])
 
     def size_penalty(self, scores: Floats) -> float:
         return _LOG_LOSS_SIZE_PENALTY

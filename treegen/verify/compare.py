@@ -22,6 +22,7 @@ from treegen.model.monotone import broken_direction
 from treegen.model.route import route
 from treegen.model.tree import Tree
 from treegen.verify.engines import PROBE_TABLE, run_sql
+from treegen.verify.operands import leaves_the_range
 from treegen.verify.probes import Probes, derive
 from treegen.verify.programs import Answer, run_program
 
@@ -33,7 +34,7 @@ _LAST_DAY = 1_000_000
 
 @dataclass(frozen=True)
 class Verdict:
-    """True if the code agreed on every row. The leaves that were not covered cannot be reached by any input.
+    """True if the code agreed on every row. Without formulas, no input can reach the leaves that were not covered.
 
     Of a model with `directions` on so many columns, it is also true only if there is no `broken_direction`.
     """
@@ -82,6 +83,8 @@ def verify(
         sql = emitter(replace(request, sql_table=request.sql_table and PROBE_TABLE))
         language = f"{format} ({sql.dialect.name})"
         probes = _in_whole_seconds(probes)
+        if sql.dialect.stops_at_overflow:
+            probes = _within_range(probes, inputs.rows if inputs else 0)
         answers = _sql_answers(sql, alter, probes, _original_texts(sql, inputs))
     else:
         program = emitter(request)
@@ -214,6 +217,17 @@ def _original_texts(sql: Sql, inputs: Inputs | None) -> dict[str, list[str]]:
         return {}
     texts = {column.name: inputs.cells(column) for column in sql.tested if not column.takes_text}
     return {name: [cells.values[code] for code in cells.codes.tolist()] for name, cells in texts.items() if cells}
+
+
+def _within_range(probes: Probes, n_data_rows: int) -> Probes:
+    """Without the derived inputs at which a formula would overflow or underflow. The user's rows stay."""
+    schema = probes.predictor.schema
+    values = dict(enumerate(probes.for_model(schema)))
+    is_kept = np.ones(len(probes.cells), np.bool_)
+    for position in schema.derived.keys() & set(probes.predictor.tested.tolist()):
+        is_kept &= ~leaves_the_range(schema.derived[position].formula.expression, values)
+    is_kept[:n_data_rows] = True
+    return replace(probes, cells=probes.cells[is_kept])
 
 
 def _in_whole_seconds(probes: Probes) -> Probes:

@@ -18,6 +18,7 @@ from treegen.model.ensemble import Ensemble, Predictor
 from treegen.model.rounding import lowest_of_codes
 from treegen.model.tree import LEAF, Tree
 from treegen.prune.simplify import by_leaf_number, by_shares, by_values, without_idle_tests
+from treegen.verify.operands import with_operands
 from treegen.verify.regions import Region, Regions
 
 #: What generated code may be given for a category: its text, its number, or nothing.
@@ -26,7 +27,7 @@ Choice = str | float | None
 
 @dataclass(frozen=True)
 class Probes:
-    """Test inputs. `cells` has a row for each input and a column, its place, for each of the model's `tested` columns.
+    """Test inputs. `cells` has a row for each input and a column, its place, for each input that is needed.
 
     A category's cell is a position in its `choices`: the categories, their other spellings, some that are unknown, and
     None, which is last and so also at -1. For a column of codes those are numbers, and the last is an unknown one. An
@@ -38,8 +39,12 @@ class Probes:
     choices: list[list[Choice]]
 
     @property
+    def positions(self) -> list[int]:
+        return _inputs_read(self.predictor)
+
+    @property
     def columns(self) -> list[Column]:
-        return [self.predictor.schema.columns[column] for column in self.predictor.tested]
+        return [self.predictor.schema.columns[position] for position in self.positions]
 
     def values(self, place: int) -> Array:
         """What the generated code is given: floats, or texts and None."""
@@ -54,14 +59,14 @@ class Probes:
     def for_model(self, schema: Schema) -> list[Array]:
         """The same as a model takes them, for every column of its `schema`. One that is not tested is empty."""
         values = [self.cells[:0]] * len(self.predictor.schema.columns)
-        for place, (position, column) in enumerate(zip(self.predictor.tested, self.columns, strict=True)):
+        for place, (position, column) in enumerate(zip(self.positions, self.columns, strict=True)):
             cells = self.cells[:, place]
             if choices := self.choices[place]:
                 codes = np.array(_codes(column, choices))[cells.astype(np.int64)]
                 values[position] = as_levels(codes) if schema.columns[position].is_ordered else codes
             else:
                 values[position] = np.ascontiguousarray(column.masked(cells))
-        return values
+        return list(schema.with_derived(values, self.predictor.tested.tolist()))
 
 
 def derive(
@@ -86,15 +91,25 @@ def derive(
         if leaf:
             builder.cover_tests(by_leaf_number(predictor))
     cells = builder.cells()
+    tested = predictor.tested.tolist()
+    if not predictor.schema.derived.keys().isdisjoint(tested):
+        solved = with_operands(predictor.schema, dict(zip(tested, cells.T, strict=True)), number)
+        cells = np.column_stack(list(solved.values()))
     if inputs:
         cells = np.concatenate([_input_cells(predictor, inputs, number), cells])
-    return Probes(predictor, cells, builder.choices)
+    choices = dict(zip(tested, builder.choices, strict=True))
+    return Probes(predictor, cells, [choices.get(position, []) for position in _inputs_read(predictor)])
+
+
+def _inputs_read(predictor: Predictor) -> list[int]:
+    return sorted(predictor.schema.inputs_of(predictor.tested))
 
 
 def _input_cells(predictor: Predictor, inputs: Inputs, number: NumberType) -> Floats:
     """The user's rows as cells."""
-    cells = np.empty((inputs.rows, len(predictor.tested)))
-    for place, position in enumerate(predictor.tested.tolist()):
+    positions = _inputs_read(predictor)
+    cells = np.empty((inputs.rows, len(positions)))
+    for place, position in enumerate(positions):
         column = predictor.schema.columns[position]
         values = inputs.values[position].astype(np.float64)
         cells[:, place] = number.nearest(values, column) if column.is_ordered else as_codes(values)

@@ -90,6 +90,8 @@ class Regions:
                     yield from self._decisive_number(child, wrong, part, position, highest=child == children[0])
 
     def _floor(self, values: Floats, position: int) -> Floats:
+        if position in self.tree.schema.derived:  # a formula has more digits than its operands
+            return values
         return self.number.floor(values, self.tree.schema.columns[position])
 
     def _next_above(self, values: Floats, position: int) -> Floats:

@@ -11,6 +11,7 @@ from treegen.model.tree import Tree
 from treegen.view.ensemble import shown_trees
 
 FALLBACK_NOTE = "* also takes missing values, and categories that no example had at that test"
+PROBABILITY_NOTE = "a percentage is the probability of that answer, which also draws on the rows of other leaves"
 
 
 class RenderContext(NamedTuple):

@@ -14,6 +14,7 @@ from treegen.model.decision import LargestShare
 from treegen.model.describe import printable
 from treegen.model.ensemble import Ensemble
 from treegen.model.model_data import ModelData
+from treegen.view.knowledge import knowledge_notes
 
 ROUNDED_NOTE = "long thresholds are rounded here, and exact in the code"
 
@@ -35,6 +36,8 @@ class MemberData(ModelData):
 
     is_rounded: bool = False
     additions: Floats | None = None
+    #: What the user said of the whole ensemble.
+    knowledge: tuple[str, ...] = ()
 
     @cached_property
     def examples(self) -> Floats:
@@ -65,6 +68,7 @@ def shown_trees(saved: ModelData, numbers: Iterable[int]) -> Iterator[ModelData]
     columns = schema.columns
     if ensemble.is_imported:
         columns = tuple(_RoundedNumbers(each.name) if isinstance(each, NumberColumn) else each for each in columns)
+    notes = tuple(knowledge_notes(saved))
     for number in numbers:
         tree = ensemble.trees[number - 1]
         title = f"{schema.target}: tree {number:,} of {len(ensemble.trees):,}"
@@ -77,7 +81,7 @@ def shown_trees(saved: ModelData, numbers: Iterable[int]) -> Iterator[ModelData]
             if schema.classes:
                 title += f", for class {score_class(ensemble, ensemble.first_score[number - 1])}"
             tree = replace(tree, schema=replace(tree.schema, columns=columns, target=title))
-        yield MemberData(tree, saved.name, is_rounded=ensemble.is_imported, additions=additions)
+        yield MemberData(tree, saved.name, is_rounded=ensemble.is_imported, additions=additions, knowledge=notes)
 
 
 def score_class(ensemble: Ensemble, score: int) -> str:

@@ -103,10 +103,11 @@ class ClassView(TaskView):
         ]
 
     def remarks(self, nodes: Ints, answers: list[str]) -> list[str]:
-        """The share of a leaf's rows that have its class."""
+        """The share of a leaf's rows that have its class, or the probability of that if it differs."""
         is_leaf = self.tree.is_leaf[nodes].tolist()
-        right = self.saved.examples[nodes, self.tree.output[nodes]].tolist()
-        totals = self.saved.examples[nodes].sum(axis=1).tolist()
+        figures = self.tree.value if self.saved.has_own_probabilities else self.saved.examples
+        right = figures[nodes, self.tree.output[nodes]].tolist()
+        totals = figures[nodes].sum(axis=1).tolist()
         return [
             _whole_percentage(own / total) if leaf and total else ""
             for leaf, own, total in zip(is_leaf, right, totals, strict=True)

@@ -32,7 +32,7 @@ class BatchFunction:
         self.block_rows = _GROUP_ROWS * groups
 
         #: False for a value that means missing, if some number does.
-        self.known = table.is_known(lambda column: f"node->offset != {self._offset(column)}")
+        self.known = table.is_known(lambda column: f"node->offset != {symbols.offset(column)}")
 
         self.arrays = [ConstantArray(symbols.result_type, f"{symbols.prefix}_results", answers)]
         if table.category_columns:
@@ -69,9 +69,6 @@ class BatchFunction:
         for node in range(self.test_count, self.test_count + len(table.results)):
             yield self._initializer(limit=zero, column=any_number, set_start=0, code_place=0, next_nodes=(node,) * 3)
 
-    def _offset(self, column: int) -> str:
-        return f"offsetof({self._symbols.prefix}_input, {self._symbols.fields[column].name})"
-
     def _node_of(self, link: int) -> int:
         return link if link >= 0 else self.test_count + ~link
 
@@ -80,7 +77,7 @@ class BatchFunction:
     ) -> str:
         members = []
         if self.table.ordered_columns:
-            members += [limit, self._offset(column)]
+            members += [limit, self._symbols.offset(column)]
         if self.table.category_columns:
             members += [str(set_start), str(code_place)]
         members.append("{" + ", ".join(map(str, next_nodes)) + "}")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from treegen.codegen.c.formulas import formula_bytes
 from treegen.codegen.c.numbers import NUMBERS, NumberType
 from treegen.codegen.c.symbols import Symbols
 from treegen.codegen.c.tables import ConstantArray, flash_read, is_known, missing_literals
@@ -72,6 +73,7 @@ def compact_bytes(schema: Schema, number_name: str, counts: PartCounts) -> int:
         code += _NUMBER_BYTES[number_name] + _missing_number_bytes(schema, number)
     if counts.category_tests:
         code += _CATEGORY_BYTES + _BYTES_PER_CATEGORY_COLUMN * counts.category_columns
+    code += formula_bytes(schema, number_name, counts.formulas, counts.formula_tests)
     has_spans = counts.category_tests and any(isinstance(column, LevelColumn) for column in schema.columns)
     if has_spans:
         code += _SPAN_BYTES + _BYTES_PER_CHECKED_COLUMN * counts.category_columns
@@ -92,7 +94,7 @@ def _bits_for(count: int) -> int:
 
 def _is_uniform(schema: Schema) -> bool:
     """In a struct of nothing but numbers, a field is found by its position. Otherwise that takes its offset."""
-    return not any(column.takes_text for column in schema.columns)
+    return not (schema.derived or any(column.takes_text for column in schema.columns))
 
 
 def _place_bytes(schema: Schema, number: NumberType) -> int:
@@ -192,7 +194,7 @@ class CompactTables:
     def _place(self, column: int) -> str:
         if self.uniform:
             return str(column)
-        return f"offsetof({self._symbols.prefix}_input, {self._symbols.fields[column].name})"
+        return self._symbols.offset(column)
 
     def _stream(self) -> list[int]:
         """The fields from the lowest bit of the first byte up, and room for the reader to look beyond the last."""

@@ -1,6 +1,7 @@
 """C99: its expressions, and which parts a source file or header has."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -10,17 +11,20 @@ from treegen.codegen.c.batch import BatchFunction
 from treegen.codegen.c.compact import CompactTables
 from treegen.codegen.c.csv_main import CsvMain
 from treegen.codegen.c.fixed_point import PROBA_SCALE, FixedPointLink, in_parts
+from treegen.codegen.c.formulas import DerivedValues, finite_thresholds, formula_bytes
 from treegen.codegen.c.numbers import NUMBERS
 from treegen.codegen.c.packed import PackedFunction
 from treegen.codegen.c.ranked import RankedTables
 from treegen.codegen.c.symbols import StructField, Symbols, class_positions, comment_text
 from treegen.codegen.c.tables import FlatTable, PackedTable
+from treegen.codegen.formulas import FormulaFunction
 from treegen.codegen.language import Language, Phrase, Request, Toolchain, any_of
 from treegen.codegen.lower import FunctionShape
 from treegen.codegen.predicate import Predicate
 from treegen.codegen.program import Result, Routine
 from treegen.codegen.sums import Sums, code_condition
 from treegen.data.column import CodeColumn, Column
+from treegen.data.formula import Spelled
 from treegen.model.compact import is_compact
 from treegen.model.ensemble import Ensemble
 from treegen.model.levels import with_levels_as_categories
@@ -45,6 +49,8 @@ def table_bytes(tree: Tree, number: str, *, proba: bool = False) -> int:
     else:
         result_bytes = number_type.result_size
     size = PackedTable(without_idle_tests(tree), number_type, positions).flash_bytes(result_bytes)
+    thresholds = finite_thresholds(tree if proba else without_idle_tests(tree))
+    size += formula_bytes(tree.schema, number, thresholds, sum(map(len, thresholds.values())))
     if proba:
         by_row, shares = by_shares(tree)
         row_bytes = shares.shape[1] * (_FIXED_POINT_BYTES if number_type.is_integer else NUMBERS["double"].size)
@@ -63,6 +69,8 @@ class FloatChecks(NamedTuple):
     #: NaN must work, and the preprocessor condition `widens` must be false.
     compares: bool
     widens: str
+    #: Operations must be made in the order in which they are written.
+    keeps_order: bool
     #: A literal must be a double.
     needs_double_literals: bool
 
@@ -89,9 +97,12 @@ class C(Language):
         self.classes_are_positions = class_positions(self.schema) is not None
         if self.ensemble:
             self.number.check_ensemble(self.ensemble)
+        #: The model, with every test that the code makes.
+        self._made = request.predictor
         if self.program.answers:
             makes_every_test = request.proba or request.leaf
-            self.number.check(request.predictor.trees[0] if makes_every_test else self.program.answers.tree)
+            self._made = request.predictor.trees[0] if makes_every_test else self.program.answers.tree
+            self.number.check(self._made)
         self.number.check_missing_numbers(request.predictor)
         has_fixed_point = request.proba and self.number.is_integer
         #: What 1 is in fixed point, or 0 if there are no such probabilities.
@@ -101,6 +112,9 @@ class C(Language):
         self.symbols = Symbols(request, self.program, self.number)
         self.labels = [constant.name for constant in self.symbols.classes]
         self.has_tables = request.table_layout or request.batch
+        names = {position: self.formula_names[position] for position in self.formulas_tested}
+        self.derived = DerivedValues(self._made, names, self.symbols, self.number)
+        self.formula_forms = self.derived.forms
 
     # Expressions.
 
@@ -115,11 +129,15 @@ class C(Language):
         return self.symbols.helper_name(words)
 
     def selector(self, column: int) -> str:
+        if column in self.schema.derived:
+            return f"{self.formula_names[column]}(in)"
         field = self.symbols.fields[column]
         value = f"in->{field.name}"
         return f"{self.symbols.prefix}_code({value})" if isinstance(field.column, CodeColumn) else value
 
     def condition(self, predicate: Predicate, width: int) -> str | Phrase:
+        if predicate.column in self.schema.derived:
+            return self._formula_test(predicate)
         field = self.symbols.fields[predicate.column]
         if predicate.relation == "in":
             return self._category_test(predicate, field, self.selector(predicate.column))
@@ -133,6 +151,61 @@ class C(Language):
         if self.number.is_integer and predicate.relation == "<=":  # the integer for a missing value would pass
             return Phrase("and", [self._is_known(value), comparison])
         return comparison
+
+    def _formula_test(self, predicate: Predicate) -> str | Phrase:
+        value = self.selector(predicate.column)
+        is_known = (
+            f"{value} != {self.symbols.prefix.upper()}_DERIVED_MISSING"
+            if self.number.is_integer
+            else f"!isnan({value})"
+        )
+        if predicate.relation == "known":
+            return is_known
+        comparison = f"{value} {predicate.relation} {self.derived.limit(predicate.column, predicate.threshold)}"
+        return (
+            Phrase("and", [is_known, comparison])
+            if self.number.is_integer and predicate.relation == "<="
+            else comparison
+        )
+
+    @property
+    def formulas_tested(self) -> Sequence[int]:
+        """The tables of an ensemble keep the tests that change no answer."""
+        return list(finite_thresholds(self.ensemble)) if self.ensemble and self.has_tables else self.program.derived
+
+    def formula_function(self, position: int) -> FormulaFunction:
+        function = super().formula_function(position)
+        if not self.number.is_integer:
+            return function
+        formula = self.derived.integers[position]
+        operands = self.schema.derived[position].formula.operands
+        return function._replace(
+            comment=function.comment + ("" if formula.step == 1 else f", in steps of {formula.step}"),
+            guards=[*(f"{self.selector(operand)} == {self.symbols.missing}" for operand in operands), *function.guards],
+            expression=formula.code,
+        )
+
+    def operand(self, column: int) -> Spelled:
+        return self.derived.operand(column)
+
+    def equals_sentinel(self, column: int, number: float) -> str:
+        return f"{self.selector(column)} == {self.number.exact(number, self.schema.columns[column])}"
+
+    @property
+    def ranks_formulas(self) -> bool:
+        """Whether some table reads a derived column."""
+        if self.ensemble or self.request.table_layout:
+            return self.has_tables and bool(self.formulas_tested)
+        return self.request.batch and bool(finite_thresholds(cast(Routine, self.program.answers).tree))
+
+    def read_number(self, row: str, offset: str) -> str:
+        """An expression for the number at this offset of the input that `row` points to."""
+        if self.ranks_formulas:
+            return f"{self.symbols.prefix}_number({row}, {offset})"
+        return f"*(const {self.number.type} *)(const void *)((const char *){row} + {offset})"
+
+    def _for_table(self, routine: Routine) -> Tree:
+        return self.derived.with_ranks(routine.tree).trees[0]
 
     def is_not(self, column: int, number: float) -> str:
         return f"{self.selector(column)} != {self.number.exact(number, self.schema.columns[column])}"
@@ -183,7 +256,7 @@ class C(Language):
     def includes(self) -> list[str]:
         """The headers that the declarations need."""
         headers = []
-        if self.request.batch or (self.ensemble and self.has_tables):
+        if self.request.batch or (self.ensemble and self.has_tables) or self.ranks_formulas:
             headers.append("stddef.h")
         if self.has_tables or self.number.is_integer or self.is_compact:
             headers.append("stdint.h")
@@ -195,24 +268,30 @@ class C(Language):
 
     @property
     def defines_is_known(self) -> bool:
-        return self.program.tests_known and not self.number.is_integer and not self.request.table_layout
+        if self.number.is_integer or self.request.table_layout:
+            return False
+        routines = (self.program.answers, self.program.probabilities, self.program.leaves, *self.program.trees)
+        trees = (routine.tree for routine in routines if routine)
+        return any((tree.column[tree.threshold == math.inf] < len(self.schema.inputs)).any() for tree in trees)
 
     @cached_property
     def float_checks(self) -> FloatChecks:
         compares = self.program.tests_ordered and not self.number.is_integer
         compares_doubles = compares and self.number.type == "double"
-        adds = self.adds_floats
+        has_formulas = bool(self.formulas_tested) and not self.number.is_integer
+        adds = self.adds_floats or has_formulas
         returns_doubles = self.symbols.result_type == "double" or (self.request.proba and not self.proba_scale)
         needs_double = compares_doubles or adds or returns_doubles
         includes = []
         if compares or needs_double:
             includes.append("float.h")
-            if self.calls_exp or (self.has_tables and self._has_infinite_threshold()):
+            if self.calls_exp or has_formulas or (self.has_tables and self._has_infinite_threshold()):
                 includes.append("math.h")
         return FloatChecks(
             includes=includes,
             needs_double=needs_double,
-            remedy="float or int, without --proba" if self.labels else "int and --scale",
+            remedy="float or int, without --proba" if self.labels and not has_formulas else "int and --scale",
+            keeps_order=adds,
             compares=compares or adds,
             widens=self.number.widened_if,
             needs_double_literals=needs_double or self.request.main,
@@ -228,14 +307,20 @@ class C(Language):
         """The tables of an ensemble, if it has any. One that tests nothing needs none."""
         if not (self.ensemble and self.has_tables and len(self.ensemble.tested)):
             return None
-        tables = RankedTables(self.ensemble, self.request, self.symbols, self.number, is_compact=self.is_compact)
+        tables = RankedTables(
+            cast(Ensemble, self.derived.with_ranks(self.ensemble)),
+            self.request,
+            self.symbols,
+            self.number,
+            is_compact=self.is_compact,
+        )
         return tables if tables.sweeps or tables.walks else None
 
     @cached_property
     def compact(self) -> CompactTables | None:
         if not (self.ensemble and self.is_compact and self.request.table_layout):
             return None
-        return CompactTables(self.ensemble, self.symbols, self.number)
+        return CompactTables(cast(Ensemble, self.derived.with_ranks(self.ensemble)), self.symbols, self.number)
 
     @property
     def base_scores(self) -> list[str]:
@@ -268,7 +353,7 @@ class C(Language):
         if routine is None or routine.functions:
             return None
         positions = class_positions(self.schema)
-        table = PackedTable(routine.tree, self.number, positions)
+        table = PackedTable(self._for_table(routine), self.number, positions)
         answers = None if positions else list(map(self.answer, table.results))
         return PackedFunction(table, self.symbols, "answer", answers)
 
@@ -278,7 +363,7 @@ class C(Language):
         routine = self.program.probabilities
         if routine is None or routine.functions:
             return None
-        table = PackedTable(routine.tree, self.number, list(range(len(self.program.shares))))
+        table = PackedTable(self._for_table(routine), self.number, list(range(len(self.program.shares))))
         return PackedFunction(table, self.symbols, "proba")
 
     @cached_property
@@ -287,12 +372,12 @@ class C(Language):
         routine = self.program.leaves
         if routine is None or routine.functions:
             return None
-        table = PackedTable(routine.tree, self.number, list(range(routine.tree.n_leaves + 1)))
+        table = PackedTable(self._for_table(routine), self.number, list(range(routine.tree.n_leaves + 1)))
         return PackedFunction(table, self.symbols, "leaf")
 
     @cached_property
     def batch(self) -> BatchFunction:
-        table = FlatTable(cast(Routine, self.program.answers).tree, self.number)
+        table = FlatTable(self._for_table(cast(Routine, self.program.answers)), self.number)
         return BatchFunction(table, self.symbols, list(map(self.answer, table.results)))
 
     @cached_property

@@ -24,6 +24,8 @@ class NumberType:
     type = "double"
     size = 8
     is_integer = False
+    #: Of a type of integers, the highest value.
+    largest = 0
     #: The lowest finite value.
     lowest = "-DBL_MAX"
     #: What a regression returns, and its size.
@@ -42,7 +44,7 @@ class NumberType:
 
     def check_missing_numbers(self, predictor: Predictor) -> None:
         """Refuse a model for which a caller would turn a number that means missing into one that does not."""
-        for column in (predictor.schema.columns[position] for position in predictor.tested):
+        for column in _inputs_read(predictor):
             numbers = column.missing_numbers if column.sentinels else ()
             for number in numbers:
                 may_occur = column.scale or number.is_integer() or not self.is_integer
@@ -149,7 +151,7 @@ class IntegerType(NumberType):
                 )
 
     def _check_columns(self, predictor: Predictor) -> None:
-        for column in (predictor.schema.columns[position] for position in predictor.tested):
+        for column in _inputs_read(predictor):
             if column.is_ordered and (column.bits or 64) > 8 * self.size:
                 if column.bits:
                     remedy = "use --number int"
@@ -177,6 +179,10 @@ class IntegerType(NumberType):
 
     def answer(self, value: float, scale: int | None) -> str:
         return str(round(value * (scale or 1)))
+
+
+def _inputs_read(predictor: Predictor) -> list[Column]:
+    return [predictor.schema.columns[position] for position in predictor.schema.inputs_of(predictor.tested)]
 
 
 def _answers_not_whole(target: str) -> OutputError:

@@ -66,6 +66,8 @@ class PackedFunction:
         return flash_read(self._symbols.prefix, item_type, f"{self.stem}_{item}")
 
     def _load(self, column: int) -> str:
+        if column in self.table.schema.derived:
+            return f"value = {self._symbols.prefix}_number(in, {self._symbols.offset(column)})"
         field = self._symbols.fields[column]
         return f"code = {field.checked_code('in->')}" if field.enum else f"value = in->{field.name}"
 

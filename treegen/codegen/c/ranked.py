@@ -9,10 +9,10 @@ import numpy as np
 
 from treegen._util.arrays import Array
 from treegen.codegen.c.numbers import NumberType
-from treegen.codegen.c.symbols import StructField, Symbols
+from treegen.codegen.c.symbols import Symbols
 from treegen.codegen.c.tables import ConstantArray, is_known, missing_literals
 from treegen.codegen.language import Request
-from treegen.data.column import CodeColumn
+from treegen.data.column import CodeColumn, Column
 from treegen.model.ensemble import Ensemble
 from treegen.model.ranked import RankedCategories, Tests, rank_ensemble
 
@@ -84,10 +84,9 @@ class RankedTables:
         entries = []
         start = 0
         for position, limits in self._ranked.numbers:
-            field = self._symbols.fields[position]
-            members = [f"offsetof({self._symbols.prefix}_input, {field.name})", str(start), str(len(limits))]
+            members = [self._symbols.offset(position), str(start), str(len(limits))]
             if self.has_missing_ranges:
-                members += map(self._literal, self._missing_range(field))
+                members += map(self._literal, self._missing_range(self._ensemble.schema.columns[position]))
             entries.append(_initializer(members))
             start += len(limits)
         return entries
@@ -103,10 +102,10 @@ class RankedTables:
         is_number = f"value != {self._symbols.missing}" if self._number.is_integer else "value >= value"
         return " && ".join(filter(None, [is_number, is_no_sentinel]))
 
-    def _missing_range(self, field: StructField) -> tuple[float, float]:
+    def _missing_range(self, column: Column) -> tuple[float, float]:
         """The lowest and the highest value of the number type that mean missing. For none, the range is empty."""
-        low, high = field.column.missing_range or (1.0, 0.0)
-        negated_low, high = self._number.floor(np.array([-low, high]), field.column).tolist()
+        low, high = column.missing_range or (1.0, 0.0)
+        negated_low, high = self._number.floor(np.array([-low, high]), column).tolist()
         return -negated_low, high
 
     @property

@@ -35,11 +35,17 @@ _ENSEMBLE_NAMES = """
     node_values roots tree_scores test tests test_ends swept_values leaf_starts score_block is_test
     stream test_places test_limits test_codes test_spans bases take is_second classes relative_odds
 """
+#: And for a model with formulas.
+_FORMULA_NAMES = "derived DERIVED_MISSING divide magnitude smaller larger rounded derived_limits derived_rank number"
 
 RESERVED = tuple((_KEYWORDS + _SYSTEM_MACROS).split())
 
 
-def template_names(prefix: str, *, for_ensemble: bool) -> list[str]:
+def template_names(prefix: str, *, for_ensemble: bool, for_formulas: bool) -> list[str]:
     """The symbols that the templates define with this prefix. Macros have it in upper case."""
-    names = (_TEMPLATE_NAMES + _ENSEMBLE_NAMES if for_ensemble else _TEMPLATE_NAMES).split()
+    names = _TEMPLATE_NAMES.split()
+    if for_ensemble:
+        names += _ENSEMBLE_NAMES.split()
+    if for_formulas:
+        names += _FORMULA_NAMES.split()
     return [f"{prefix.upper() if name.isupper() else prefix}_{name}" for name in names]

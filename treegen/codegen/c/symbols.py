@@ -70,7 +70,9 @@ class Symbols:
         schema = request.predictor.schema
         self.prefix = identifier(request.name)
         self.missing = f"{self.prefix.upper()}_MISSING"
-        self._scope = Scope(template_names(self.prefix, for_ensemble=bool(program.trees)))
+        self._scope = Scope(
+            template_names(self.prefix, for_ensemble=bool(program.trees), for_formulas=bool(schema.derived))
+        )
         for word in RESERVED:
             self._scope.claim(word)
         #: The bytes of each text that is too long for a literal, by the name of its array.
@@ -84,9 +86,9 @@ class Symbols:
         ]
         self.result_type = f"{self.prefix}_class" if self.classes else number.result_type
 
-        column_names = [column.name for column in schema.columns]
+        column_names = [column.name for column in schema.inputs]
         names = field_names(column_names, identifier, RESERVED)
-        self.fields = [self._field(column, name, number) for column, name in zip(schema.columns, names, strict=True)]
+        self.fields = [self._field(column, name, number) for column, name in zip(schema.inputs, names, strict=True)]
         self.category_fields = [field for field in self.fields if field.enum]
         self.scales = self._scales(schema) if number.is_integer else []
         #: The column names as strings, for --main.
@@ -105,6 +107,12 @@ class Symbols:
         if words not in self._helper_names:
             self._helper_names[words] = self._scope.claim(f"{self.prefix}_{words}")
         return self._helper_names[words]
+
+    def offset(self, column: int) -> str:
+        """Where a table finds a number: in the input or, for a derived column, at a place just beyond it."""
+        if column < len(self.fields):
+            return f"offsetof({self.prefix}_input, {self.fields[column].name})"
+        return f"sizeof({self.prefix}_input) + {column - len(self.fields)}"
 
     def _enum(self, stem: str, texts: list[str], *, numbered: bool = False) -> tuple[Enumerator, ...]:
         names = self._scope.claim_all([f"{stem}_{snake(text)}".upper() for text in texts], texts)

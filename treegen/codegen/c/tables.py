@@ -157,7 +157,7 @@ class PackedTable(FlatTable):
         super().__init__(tree, number, results)
         self.relations = sorted({entry.predicate.relation for entry in self.entries})
         #: In a struct of nothing but numbers, a field is found by its position.
-        self.uniform = all(column.is_ordered for column in self.schema.columns)
+        self.uniform = all(column.is_ordered for column in self.schema.columns) and not self.schema.derived
         #: The value of the field `column` for each tested column.
         self.places = {column: column if self.uniform else place for place, column in enumerate(self.columns)}
         rows = [

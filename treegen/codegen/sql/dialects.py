@@ -35,6 +35,9 @@ class SqlDialect:
     barrier = ""
     greatest = "greatest"
     least = "least"
+    extremes_skip_null = True
+    #: Whether a result beyond the range of a double is an error.
+    stops_at_overflow = False
 
     is_nan = "isnan({cell})"
     is_text = "upper(typeof({cell})) IN ('TEXT', 'VARCHAR', 'STRING')"
@@ -95,6 +98,7 @@ class Sqlite(SqlDialect):
     barrier = "LIMIT -1 OFFSET 0"
     greatest = "max"
     least = "min"
+    extremes_skip_null = False
     is_nan = ""  # it stores NaN as NULL
     is_number = "typeof({cell}) IN ('integer', 'real')"
     stored_number = "CAST({cell} AS REAL)"
@@ -153,6 +157,7 @@ class Postgres(SqlDialect):
     text = "text"
     folds_case = False
     longest_name = 63
+    stops_at_overflow = True
     most_trees = 3_000
     barrier = "OFFSET 0"
     is_nan = "{cell} = 'NaN'::float8"

@@ -12,9 +12,10 @@ from treegen.codegen.language import Emitter, Request
 from treegen.codegen.predicate import Predicate, beside_missing_range, sentinels_passing
 from treegen.codegen.sql.clauses import CaseWriter, ResultColumn
 from treegen.codegen.sql.dialects import DIALECTS
+from treegen.codegen.sql.formulas import formula_in_sql
 from treegen.codegen.sql.inputs import CellReader, Lines
 from treegen.codegen.sql.scores import ScoredQuery, scored_query
-from treegen.data.column import NAN_NUMBER, CodeColumn, Column, TimeColumn
+from treegen.data.column import NAN_NUMBER, CodeColumn, Column, DerivedColumn, TimeColumn
 from treegen.data.text import column_names
 from treegen.model.ensemble import Ensemble
 from treegen.model.rounding import lowest_of_codes
@@ -36,14 +37,18 @@ class Sql(Emitter):
         self.dialect = DIALECTS[request.dialect or "sqlite"]
         #: The quoted name of the table, if this is a whole SELECT.
         self.table = request.sql_table and ".".join(map(self.dialect.identifier, request.sql_table.split(".")))
-        self.tested = [self.schema.columns[column] for column in request.predictor.tested]
+        self.tested = [self.schema.columns[column] for column in self.inputs_read]
         self._refuse_ambiguous_names()
 
         #: The columns that are converted before they are tested, in a subquery named `input`.
         self.inputs = [self._input(column) for column in self.tested if self._is_converted_first(column)]
-        #: That subquery is either joined to the table once, or repeated in each expression.
-        self.joins_inputs = bool(self.inputs and self.table) and self.dialect.has_lateral
-        self.nests_inputs = bool(self.inputs) and not self.joins_inputs
+        derived = [self.schema.derived[each] for each in request.predictor.tested if each in self.schema.derived]
+        #: Each formula and its name. They stand in `input`, and any conversions then in a subquery of that, `cells`.
+        self.formulas = [(self._formula(column), self._input_name(column)) for column in derived]
+        has_subquery = bool(self.inputs or self.formulas)
+        #: The subquery `input` is either joined to the table once, or repeated in each expression.
+        self.joins_inputs = has_subquery and bool(self.table) and self.dialect.has_lateral
+        self.nests_inputs = has_subquery and not self.joins_inputs
         #: For an ensemble, its scores and what is made of them.
         self.scored = self.ensemble and self._scored(self.ensemble)
         self.expressions = [] if self.ensemble else self._expressions(request.predictor.trees[0])
@@ -74,7 +79,7 @@ class Sql(Emitter):
     def _refuse_ambiguous_names(self) -> None:
         """Stop if the engine would take a tested column for another column, by its case or its first bytes."""
         dialect = self.dialect
-        tested = {column.name for column in self.tested}
+        tested = {column.name for column in (*self.tested, *self.schema.derived.values())}
         seen: dict[str, str] = {}
         columns = self.tested if dialect.folds_case else self.schema.columns
         for column in columns:
@@ -88,7 +93,7 @@ class Sql(Emitter):
 
     def _is_converted_first(self, column: Column) -> bool:
         """A whole SELECT converts every column before it tests any. An expression converts those whose type is open."""
-        if self.table or isinstance(column, TimeColumn):
+        if self.table or isinstance(column, TimeColumn | DerivedColumn):
             return True
         return column.kind == "date" and not self.dialect.timestamp
 
@@ -102,6 +107,22 @@ class Sql(Emitter):
         """In an expression, DuckDB would take a column's own name for that of the value that is made from it."""
         is_renamed = isinstance(column, TimeColumn) and not self.table
         return self.dialect.identifier(f"seconds_of_{column.name}" if is_renamed else column.name)
+
+    def _formula(self, column: DerivedColumn) -> str:
+        def operand(position: int) -> str:
+            source = self.schema.columns[position]
+            value = self.dialect.identifier(source.name)
+            if self._is_converted_first(source):
+                value = f"cells.{self._input_name(source)}"
+            elif source.kind == "date":
+                value = f"({self.dialect.days_of_date.format(cell=value)})"
+            else:
+                value = f"CAST({value} AS {self.dialect.double})"
+            for number in source.sentinels:
+                value = f"nullif({value}, {self.dialect.number(number)})"
+            return value
+
+        return formula_in_sql(column.formula.expression, self.dialect, operand)
 
     def _scored(self, ensemble: Ensemble) -> ScoredQuery:
         names = [f"score_{label}" for label in self.schema.class_names] if ensemble.n_scores > 1 else ["score"]

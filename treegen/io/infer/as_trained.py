@@ -68,7 +68,7 @@ class ColumnMatcher:
         self._raw = raw
         self._names = names_as_trained(raw.names, schema)
         self._finder = ColumnFinder(raw.origin, self._names)
-        self._schema_names = {schema.target, *(column.name for column in schema.columns)}
+        self._schema_names = {schema.target, *(column.name for column in schema.inputs)}
 
     def find(self, name: str) -> int | None:
         """The position of a column. One that differs in case serves only if it is not another of the schema's."""
@@ -120,11 +120,13 @@ class SchemaReader:
         With `keep_dtype`, numbers are not copied to float64, which routing does a block at a time.
         """
         needed = set(needed) if self.raw.cells else set()
-        all_missing = {kind: np.broadcast_to(each.missing, len(self.raw)) for kind, each in COLUMN_TYPES.items()}
-        return tuple(
-            self._input(index, keep_dtype=keep_dtype) if index in needed else all_missing[column.kind]
+        to_read = set(self.schema.inputs_of(needed))
+        all_missing = {each.is_ordered: np.broadcast_to(each.missing, len(self.raw)) for each in COLUMN_TYPES.values()}
+        values = [
+            self._input(index, keep_dtype=keep_dtype) if index in to_read else all_missing[column.is_ordered]
             for index, column in enumerate(self.schema.columns)
-        )
+        ]
+        return self.schema.with_derived(values, needed)
 
     def target(self) -> Target:
         """The target of each row. Classes that the schema lacks are added after its own."""

@@ -22,7 +22,9 @@ def leak_notes(table: Table) -> Iterator[Note]:
     """A note for each input that alone settles the target. In rules, or with one input, that is as intended."""
     if table.rules or len(table.values) == 1:
         return
-    for column, values in zip(table.schema.columns, table.values, strict=True):
+    for position, (column, values) in enumerate(zip(table.schema.columns, table.values, strict=True)):
+        if position in table.schema.derived or position in table.only_operands:  # a formula is meant to come close
+            continue
         if _gives_target_away(column, values, table.labels, len(table.schema.classes)):
             yield TargetLeak(column.name)
 

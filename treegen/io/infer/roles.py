@@ -7,6 +7,7 @@ from typing import Self
 from treegen._util.errors import OptionError, show
 from treegen.data.column_finder import ColumnFinder
 from treegen.data.read_report import LeftOut
+from treegen.io.infer.derived import derived_names
 from treegen.io.infer.levels import parse_orders
 from treegen.io.infer.rule_cells import is_remark_name
 from treegen.options import Reading, flag
@@ -20,6 +21,8 @@ _EXCLUSIVE = (
     ("category", "numeric"),
     ("order", "numeric"),
 )
+#: The options that may name a derived column. Those count on from the last of the source.
+_FOR_DERIVED = ("ignore", "only", "keep")
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,15 @@ class Roles:
     @classmethod
     def resolve(cls, origin: str, names: Sequence[str], reading: Reading, *, rules: bool) -> Self:
         """Find the named columns among `names`. An unknown name, or a column with two exclusive roles, is an error."""
+        if reading.derive and rules:
+            raise OptionError("the tree for rules honours each of them exactly; leave out --derive")
         finder = ColumnFinder(origin, names)
+        with_derived = ColumnFinder(origin, [*names, *derived_names(reading.derive)])
         found = {
-            option: {finder.column(name, f"for {flag(option)}") for name in given}
+            option: {
+                (with_derived if option in _FOR_DERIVED else finder).column(name, f"for {flag(option)}")
+                for name in given
+            }
             for option, given in named_columns(reading).items()
         }
         orders = parse_orders(finder, reading.order)

@@ -12,7 +12,7 @@ from treegen.data.read_report import LeftOut, SourceColumn
 from treegen.data.schema import Schema
 
 #: The largest power of ten that fits a 32-bit integer.
-_MAX_SCALE = 10**9
+MAX_SCALE = 10**9
 #: Longer text is refused unparsed, since `int` has a limit of its own on digits.
 _MAX_SCALE_LENGTH = 11
 
@@ -23,8 +23,8 @@ def parse_scales(finder: ColumnFinder, entries: Sequence[str]) -> dict[int, int]
     for entry in entries:
         name, equals, scale = entry.rpartition("=")
         is_integer = scale.strip().isdecimal() and len(scale) <= _MAX_SCALE_LENGTH
-        if not (equals and is_integer and 1 <= int(scale) <= _MAX_SCALE):
-            raise OptionError(f"--scale takes COLUMN=N with a whole number from 1 to {_MAX_SCALE}, not {show(entry)}")
+        if not (equals and is_integer and 1 <= int(scale) <= MAX_SCALE):
+            raise OptionError(f"--scale takes COLUMN=N with a whole number from 1 to {MAX_SCALE}, not {show(entry)}")
         scales[finder.column(name, "for --scale")] = int(scale)
     return scales
 

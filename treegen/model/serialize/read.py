@@ -3,13 +3,16 @@
 import json
 import re
 import sys
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from treegen._util.arrays import Floats
 from treegen._util.errors import ModelError, show
 from treegen._util.memory import uncollected
-from treegen.data.column import COLUMN_TYPES, NAN_CATEGORY, CodeColumn, Column, LevelColumn
+from treegen.data.column import COLUMN_TYPES, NAN_CATEGORY, CodeColumn, Column, DerivedColumn, LevelColumn
 from treegen.data.costs import LARGEST_COST
+from treegen.data.formula_parser import FormulaError, parse_formula
 from treegen.data.schema import MAX_CLASSES, Schema
 from treegen.data.task import Classification, Regression, plain_costs
 from treegen.data.text import Label, label_text
@@ -76,7 +79,7 @@ def _model_data(document: dict[str, Any]) -> ModelData:
 def _schema(document: dict[str, Any], target: dict[str, Any]) -> Schema:
     reading = get(document, "reading", dict, "the model", {})
     entries = get(document, "columns", list, "the model")
-    columns = tuple(_column(entry, f"column {number}") for number, entry in enumerate(entries, 1))
+    columns = _columns(entries)
     need(columns and len({column.name for column in columns}) == len(columns), "the columns must have distinct names")
     classes = _classes(target)
     has_directions = any(column.direction for column in columns)
@@ -133,15 +136,43 @@ def _costs(target: dict[str, Any], classes: tuple[Label, ...]) -> Floats | None:
     return costs
 
 
-def _column(entry: Any, where: str) -> Column:
+def _columns(entries: list[Any]) -> tuple[Column, ...]:
+    columns: list[Column] = []
+    earlier: dict[str, tuple[int, Column]] = {}
+    for position, entry in enumerate(entries):
+        where = f"column {position + 1}"
+        if get(entry, "kind", str, where) == DerivedColumn.kind:
+            column: Column = _derived_column(entry, where, earlier)
+        else:
+            need(not (columns and isinstance(columns[-1], DerivedColumn)), f"{where} is an input after a formula")
+            column = _input_column(entry, where)
+        if direction := get(entry, "direction", int, where, 0):
+            need(
+                abs(direction) == 1 and column.is_ordered, f'"direction" of {where} must be 1 or -1, and needs an order'
+            )
+            column = replace(column, direction=direction)
+        columns.append(column)
+        earlier[column.name] = position, column
+    return tuple(columns)
+
+
+def _derived_column(entry: Any, where: str, earlier: Mapping[str, tuple[int, Column]]) -> DerivedColumn:
+    def find(name: str) -> tuple[int, Column]:
+        need(name in earlier, f"the formula of {where} names {show(name)}, which is no earlier column")
+        need(not earlier[name][1].missing_range, f'the formula of {where} names a column with a "missing_range"')
+        return earlier[name]
+
+    try:
+        formula = parse_formula(get(entry, "formula", str, where), find)
+    except FormulaError as error:
+        raise Damage(f"the formula of {where} is wrong ({error})") from None
+    return DerivedColumn(get(entry, "name", str, where), scale=_scale(entry, where), formula=formula)
+
+
+def _input_column(entry: Any, where: str) -> Column:
     name = get(entry, "name", str, where)
     kind = get(entry, "kind", str, where)
     need(kind in COLUMN_TYPES, f"{where} has the unknown kind {show(kind)}")
-    direction = get(entry, "direction", int, where, 0)
-    need(
-        direction in ((-1, 0, 1) if COLUMN_TYPES[kind].is_ordered else (0,)),
-        f'"direction" of {where} must be 1 or -1, on an ordered column',
-    )
     if COLUMN_TYPES[kind].is_ordered and kind != LevelColumn.kind:
         bits = get(entry, "bits", int, where, None)
         need(bits in (None, 16, 32), f'"bits" of {where} must be 16 or 32')
@@ -153,7 +184,6 @@ def _column(entry: Any, where: str) -> Column:
             times=_times(entry, where),
             missing_numbers=_missing_numbers(entry, where),
             missing_range=_missing_range(entry, where),
-            direction=direction,
         )
     categories = tuple(text(category, where) for category in get(entry, "categories", list, where))
     known = set(categories)
@@ -167,9 +197,7 @@ def _column(entry: Any, where: str) -> Column:
     for spelling, category in spellings.items():
         fits = text(spelling, where) and spelling not in known and text(category, where) in known
         need(fits, f"the spelling {show(spelling)} of {where} must lead to another text that is a category")
-    return COLUMN_TYPES[kind](
-        name, categories, spellings, missing_numbers=_missing_numbers(entry, where), direction=direction
-    )
+    return COLUMN_TYPES[kind](name, categories, spellings, missing_numbers=_missing_numbers(entry, where))
 
 
 def _code_column(column: CodeColumn, where: str) -> CodeColumn:

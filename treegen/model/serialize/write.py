@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from treegen._util.arrays import Floats
-from treegen.data.column import CodeColumn, Column, TimeColumn
+from treegen.data.column import CodeColumn, Column, DerivedColumn, TimeColumn
 from treegen.data.costs import listed_costs
 from treegen.model.ensemble import Ensemble
 from treegen.model.model_data import ModelData
@@ -97,7 +97,9 @@ def _ensemble(ensemble: Ensemble) -> dict[str, Any]:
 def _needs_format_5(saved: ModelData) -> bool:
     predictor = saved.predictor
     schema = predictor.schema
-    if schema.costs is not None or any(column.direction or column.kind == "level" for column in schema.columns):
+    if schema.costs is not None or any(
+        column.direction or column.kind in ("level", "derived") for column in schema.columns
+    ):
         return True
     return predictor.rounds if isinstance(predictor, Ensemble) else predictor.has_own_probabilities
 
@@ -125,6 +127,7 @@ def _column(column: Column) -> str:
         _present(
             name=column.name,
             kind=column.kind,
+            formula=column.formula.text if isinstance(column, DerivedColumn) else None,
             categories=categories,
             spellings=dict(column.spellings) or None,
             scale=column.scale,

@@ -154,6 +154,7 @@ class Booster:
         count = self.count if count is None else count
         columns = self._column_of_bin[np.nonzero(self._first_use < count)[0]]
         of_categories = columns[self._takes_text[columns]]
+        of_formulas = columns[columns >= len(self.problem.table.schema.inputs)].tolist()
         return PartCounts(
             trees=count,
             tests=int(self._room.sizes[:count].sum()) - count,
@@ -161,6 +162,8 @@ class Booster:
             number_tests=len(columns) - len(of_categories),
             category_tests=len(of_categories),
             category_columns=len(set(of_categories.tolist())),
+            formulas=frozenset(of_formulas),
+            formula_tests=len(of_formulas),
         )
 
     def grow(self, fullness: Callable[[PartCounts], float]) -> None:

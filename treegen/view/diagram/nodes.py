@@ -11,8 +11,9 @@ from treegen._util.errors import counted
 from treegen.model.describe import Relation, count_texts, outcomes, printable
 from treegen.model.model_data import ModelData
 from treegen.model.tree import LEAF, Tree
-from treegen.view.context import FALLBACK_NOTE, size_text
+from treegen.view.context import FALLBACK_NOTE, PROBABILITY_NOTE, size_text
 from treegen.view.ensemble import ROUNDED_NOTE, MemberData
+from treegen.view.knowledge import knowledge_notes
 from treegen.view.task_view import ShareBar, task_view
 
 #: Folding cannot narrow a root that has too many branches, so only so many of them are drawn.
@@ -105,6 +106,9 @@ def tree_view(saved: ModelData, depth: int | None = None, limits: FoldLimits | N
         notes.append(Footnote(ROUNDED_NOTE))
     if saved.class_weights:
         notes.append(Footnote("Class weights chose the answers; the bars and counts show the examples without them."))
+    if saved.has_own_probabilities:
+        notes.append(Footnote(PROBABILITY_NOTE))
+    notes += map(Footnote, saved.knowledge if isinstance(saved, MemberData) else knowledge_notes(saved))
     notes += _omissions(tree, depth, hidden, left_out)
     examples = f", from {size_text(tree, nodes[0].rows)}" if tree.has_counts else ""
     return TreeView(

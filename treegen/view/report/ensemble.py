@@ -12,6 +12,7 @@ from treegen.model.tree import Tree
 from treegen.view.context import FALLBACK_NOTE, RenderContext
 from treegen.view.diagram.nodes import TreeView, tree_view
 from treegen.view.ensemble import ROUNDED_NOTE, answer_rule, columns_by_importance, ensemble_size, shown_trees
+from treegen.view.knowledge import knowledge_notes
 from treegen.view.report.cards import box_width, initial_depth, node_data, short_titles
 from treegen.view.report.chart import chart
 from treegen.view.report.code import ALL_LANGUAGES_UP_TO, javascript, leaf_code, sources
@@ -62,6 +63,7 @@ def ensemble_html(context: RenderContext, ensemble: Ensemble) -> str:
         title=printable(schema.target),
         size=ensemble_size(ensemble),
         rule=answer_rule(ensemble),
+        knowledge=knowledge_notes(saved),
         tree_count=len(trees),
         fallback_note=f"{FALLBACK_NOTE}; {ROUNDED_NOTE}" if ensemble.is_imported else FALLBACK_NOTE,
         headline=headline(saved),
@@ -77,7 +79,7 @@ def ensemble_html(context: RenderContext, ensemble: Ensemble) -> str:
         more_languages=ensemble.n_leaves > ALL_LANGUAGES_UP_TO,
         importances=[(names[each], ensemble.importances[each]) for each in ranked[:MOST_COLUMNS]],
         more_columns=len(ranked) - MOST_COLUMNS,
-        untested=len(schema.columns) - len(ranked),
+        untested=len(schema.inputs) - len(schema.inputs_of(ranked)),
     )
 
 

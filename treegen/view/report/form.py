@@ -11,10 +11,10 @@ from treegen.model.ensemble import Predictor
 
 
 def form_data(predictor: Predictor, columns: list[int]) -> dict[str, Any]:
-    """A field for each of these columns, the model's settings for reading, and the reader's own patterns."""
+    """A field for each input of these columns, the model's settings for reading, and the reader's own patterns."""
     schema = predictor.schema
     return {
-        "fields": [_field(predictor, position) for position in columns],
+        "fields": [_field(predictor, position) for position in schema.inputs_of(columns)],
         "decimal": schema.decimal,
         "dateOrder": schema.dates,
         "shortYearFirst": schema.short_year_first,

@@ -52,7 +52,7 @@ def report_html(context: RenderContext) -> str:
         importances=[(printable(tree.schema.columns[each].name), shares[each]) for each in ranked[:MOST_COLUMNS]],
         held_out_importances=saved.record.importances is not None,
         more_columns=len(ranked) - MOST_COLUMNS,
-        untested=len(tree.schema.columns) - len(ranked),
+        untested=len(tree.schema.inputs) - len(tree.schema.inputs_of(ranked)),
         pruned=saved.record.validation is not None,
         chart=saved.record.curve and not saved.record.byte_curve and chart(saved.record.curve, positive),
         byte_chart=saved.record.byte_curve and chart(saved.record.byte_curve, positive),

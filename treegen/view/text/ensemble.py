@@ -8,6 +8,7 @@ from treegen.io.conform import Inputs
 from treegen.model.describe import printable
 from treegen.model.ensemble import Ensemble
 from treegen.view.ensemble import answer_rule, ensemble_size, score_class
+from treegen.view.text.explain import formula_lines
 from treegen.view.text.grid import grid
 from treegen.view.text.scores import MOST_COLUMNS, importance_lines
 
@@ -62,4 +63,5 @@ def contributions_text(ensemble: Ensemble, leaves: Ints, inputs: Inputs, row: in
     if schema.classes:
         probability = ensemble.probabilities(scores)[0, output]
         answer = f"{schema.target} = {schema.class_names[output]}, with probability {probability:.4g}"
-    return "\n".join([*grid(rows, "<<><"), printable(answer), f"The answer is {answer_rule(ensemble)}.", ""])
+    formulas = formula_lines(order[:MOST_COLUMNS], inputs, row)
+    return "\n".join([*grid(rows, "<<><"), *formulas, printable(answer), f"The answer is {answer_rule(ensemble)}.", ""])

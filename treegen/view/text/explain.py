@@ -1,6 +1,7 @@
 """One row's path through the tree."""
 
 import math
+from collections.abc import Iterable, Iterator
 
 from treegen.data.column import MISSING, Column
 from treegen.io.conform import Inputs
@@ -22,7 +23,18 @@ def path_text(tree: Tree, leaf: int, inputs: Inputs, row: int) -> str:
             branch += " (the branch for missing and unseen values)"
         rows.append((str(node), f"{column.name} = {inputs.cell(row, position)}", branch, counts[node]))
     answer = f"leaf {tree.leaf_number[leaf]}: {printable(tree.schema.target)} = {answer_text(tree, leaf)}"
-    return "\n".join([*grid(rows, "><"), answer, ""])
+    if tree.has_own_probabilities:
+        answer += f", with probability {tree.value[leaf, tree.output[leaf]]:.4g}"
+    used = dict.fromkeys(tree.column[path[:-1]].tolist())
+    return "\n".join([*grid(rows, "><"), *formula_lines(used, inputs, row), answer, ""])
+
+
+def formula_lines(positions: Iterable[int], inputs: Inputs, row: int) -> Iterator[str]:
+    """For each of these columns that is derived, its formula and the row's operands."""
+    schema = inputs.schema
+    for column in (schema.derived[position] for position in positions if position in schema.derived):
+        operands = (f"{schema.columns[each].name} = {inputs.cell(row, each)}" for each in column.formula.operands)
+        yield printable(f"{column.definition}, where {', '.join(operands)}")
 
 
 def _fell_back(tree: Tree, node: int, column: Column, value: float) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.data.column import DerivedColumn
 from treegen.data.read_report import SourceColumn
 from treegen.data.table import Table
 from treegen.model.describe import printable
@@ -41,6 +42,8 @@ def _column_facts(source: SourceColumn) -> dict[str, Any]:
         "left_out": None if source.is_input else str(source.left_out),
         "missing": len(source.values) - len(known),
     }
+    if isinstance(column, DerivedColumn):
+        facts["formula"] = column.formula.text
     if column.is_ordered:
         facts["range"] = [column.show(known.min()), column.show(known.max())] if len(known) else None
     else:
@@ -85,7 +88,7 @@ def _dialect_text(dialect: Mapping[str, str | int | bool]) -> str:
 
 def _use_text(column: dict[str, Any], target: str) -> str:
     if column["used"]:
-        return "input"
+        return f"= {column['formula']}" if "formula" in column else "input"
     return "target" if column["name"] == target else f"left out: {column['left_out']}"
 
 

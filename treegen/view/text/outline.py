@@ -9,8 +9,9 @@ from treegen.model.describe import branch_texts, count_texts, printable
 from treegen.model.ensemble import Ensemble
 from treegen.model.model_data import ModelData
 from treegen.model.tree import Tree
-from treegen.view.context import FALLBACK_NOTE, RenderContext
+from treegen.view.context import FALLBACK_NOTE, PROBABILITY_NOTE, RenderContext
 from treegen.view.ensemble import ROUNDED_NOTE
+from treegen.view.knowledge import knowledge_notes
 from treegen.view.task_view import task_view
 from treegen.view.text.ensemble import overview_text
 from treegen.view.text.grid import padded
@@ -38,6 +39,9 @@ def tree_text(context: RenderContext) -> str:
         notes.append(FALLBACK_NOTE)
     if saved.class_weights:
         notes.append("the counts are class-weighted")
+    if saved.has_own_probabilities:
+        notes.append(PROBABILITY_NOTE)
+    notes += knowledge_notes(context.saved)
     overview = ""
     if isinstance(ensemble := context.saved.predictor, Ensemble):
         overview = overview_text(ensemble)
@@ -89,7 +93,11 @@ def _answers(saved: ModelData) -> list[str]:
     tree = saved.tree
     answers = [""] * len(tree)
     leaves = np.flatnonzero(tree.is_leaf)
-    for leaf, answer in zip(leaves.tolist(), task_view(saved).answers(leaves), strict=True):
+    task = task_view(saved)
+    texts = task.answers(leaves)
+    if saved.has_own_probabilities:
+        texts = [f"{text} {share}" for text, share in zip(texts, task.remarks(leaves, texts), strict=True)]
+    for leaf, answer in zip(leaves.tolist(), texts, strict=True):
         answers[leaf] = "→ " + answer
     return answers
 

@@ -12,6 +12,7 @@ from treegen.model.ensemble import single_tree
 from treegen.model.metrics import ratio
 from treegen.model.tree import Tree
 from treegen.view.context import RenderContext, size_text
+from treegen.view.knowledge import knowledge_notes
 from treegen.view.task_view import percentages, task_view
 from treegen.view.text.grid import grid
 
@@ -45,6 +46,10 @@ def rules_text(context: RenderContext) -> str:
         heading += f", by their rate of {name} ({saved.examples[0, saved.positive] / (total or 1):.1%} overall)"
         figures[f"rate of {name}"] = percentages(rates)
         order = np.lexsort((-support, -rates))
+    if saved.has_own_probabilities:
+        shown = tree.output[leaves] if saved.positive is None else saved.positive
+        title = "probability" if saved.positive is None else f"probability of {tree.schema.class_names[saved.positive]}"
+        figures[title] = percentages(tree.value[leaves, shown])
 
     numbers = map(str, range(1, len(leaves) + 1))
     rows = zip(numbers, answer_texts(tree, leaves), *figures.values(), strict=True)
@@ -53,7 +58,7 @@ def rules_text(context: RenderContext) -> str:
     lines = [printable(heading), "", f"{header}  when"]
     lines += [f"{body[leaf]}  {conditions[leaf]}" for leaf in order.tolist()]
     if len(tree) > 1:
-        lines += ["", _LEGEND]
+        lines += ["", _LEGEND, *knowledge_notes(saved)]
     return "\n".join([*lines, ""])
 
 
