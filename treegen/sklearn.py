@@ -191,8 +191,8 @@ def _weights(given: Any, rows: int) -> Floats:
 
 
 class TreeClassifier(ClassifierMixin, _ForClasses, _Tree):  # type: ignore[misc]
-    """A decision tree for classes. The parameters are the learning options of `treegen.build`, and
-    `min_weight_fraction_leaf`, which is `min_leaf` as a share of all rows.
+    """A decision tree for classes. The parameters are the learning options of `treegen.build`, its
+    `order`, `derive` and `number`, and `min_weight_fraction_leaf` and `monotonic_cst` as scikit-learn has them.
 
     `X` is an array or a data frame, and may have text columns and missing values. After `fit`, `model_` is the
     `treegen.Model`, which can be emitted, drawn and saved.
@@ -220,8 +220,8 @@ class TreeClassifier(ClassifierMixin, _ForClasses, _Tree):  # type: ignore[misc]
 
 
 class TreeRegressor(RegressorMixin, _ForNumbers, _Tree):  # type: ignore[misc]
-    """A decision tree for a number. The parameters are the learning options of `treegen.build`, and
-    `min_weight_fraction_leaf`, which is `min_leaf` as a share of all rows.
+    """A decision tree for a number. The parameters are the learning options of `treegen.build`, its
+    `order`, `derive` and `number`, and `min_weight_fraction_leaf` and `monotonic_cst` as scikit-learn has them.
 
     `X` is an array or a data frame, and may have text columns and missing values. After `fit`, `model_` is the
     `treegen.Model`, which can be emitted, drawn and saved.

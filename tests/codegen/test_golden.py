@@ -8,7 +8,7 @@ import treegen
 from tests.codegen.cases import CASES as CASES_OF_FAULTS
 from tests.codegen.cases import awkward
 from tests.codegen.programs import check, need
-from tests.ensembles import IN_EVERY_LANGUAGE, imported
+from tests.ensembles import IN_EVERY_LANGUAGE, grown, imported
 from tests.support import GOLF, GOLF_ZH, IRIS, PENGUINS, ROOT
 from treegen.formats import FORMATS, format_for
 
@@ -50,6 +50,16 @@ def test_golden_stream_of_bits(request):
     assert text == (GOLDEN / "grown.c").read_bytes()
 
 
+@pytest.mark.parametrize("format", [name for name in FORMATS if name not in ("html", "json", "h")])
+def test_golden_knowledge(request, format):
+    model = treegen.load(ROOT / "tests" / "models" / "5-knowledge.json")
+    text = model.emit(format, leaf=FORMATS[format].is_source).encode()
+    path = GOLDEN / f"credit{FORMATS[format].suffixes[0]}"
+    if request.config.getoption("--update-golden"):
+        path.write_bytes(text)
+    assert text == path.read_bytes()
+
+
 def test_generated_python_passes_ruff_and_mypy(folder):
     dated = {
         "when": ["2024-01-05", "2024-01-01", None, "2024-02-01"],
@@ -71,6 +81,7 @@ def test_generated_python_passes_ruff_and_mypy(folder):
     models += [treegen.build(timed, missing=-200, only=only) for only in (None, "at", "lap", "n")]
     models += [treegen.build(timed, max_depth=0)]
     models += [treegen.build(awkward()), treegen.build({"x": [1, 2], "y": [True, False]})]
+    models += [treegen.build(CASES_OF_FAULTS["formulas"][0], **CASES_OF_FAULTS["formulas"][1]), grown("whole number")]
     models += map(imported, IN_EVERY_LANGUAGE)
     for number, model in enumerate(models):
         for extras in (False, True):

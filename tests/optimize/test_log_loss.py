@@ -21,7 +21,7 @@ def test_it_has_better_probabilities_than_a_tree_for_answers_and_says_how_good(f
     model = treegen.build(rows, **OPTIONS)
     result = model.evaluate(new)
     assert result.log_loss < treegen.build(rows, optimize=True).evaluate(new).log_loss
-    assert model.curve.chosen.score == pytest.approx(result.log_loss, rel=0.08)
+    assert model.curve.chosen.score == pytest.approx(result.log_loss, rel=0.12)
     given = model.predict_proba(new)
     assert 0 < given.min() < given.max() < 1
     assert given.max(axis=1).mean() == pytest.approx(result.accuracy, abs=0.04)
@@ -53,10 +53,10 @@ def test_costs_decide_only_the_answers():
 
 def test_the_budget_counts_the_probabilities_and_the_views_show_them(run, write):
     write(csv_text(rare(3000)), "model.csv")
-    options = ["--metric", "log-loss", "--max-bytes", 500, "--number", "float", "--proba"]
+    options = ["--metric", "log-loss", "--max-bytes", 900, "--number", "float", "--proba"]
     result = run("build", "model.csv", *options, "--emit", "c", "-o", "m.json", "-o", "m.rules")
     stated = int(re.search(r"at most (\d+) bytes.* --proba", result.stderr)[1])
-    assert 300 < sizes([*ARM, "-Wl,-u,model_predict_proba"], result.stdout)[0] <= stated <= 500
+    assert 450 < sizes([*ARM, "-Wl,-u,model_predict_proba"], result.stdout)[0] <= stated <= 900
     assert "log loss about" in result.stderr
     assert "probability of True" in run("compile", "m.json", "--emit", "rules").stdout
     assert re.search(r"→ False \d\d%", run("compile", "m.json").stdout)

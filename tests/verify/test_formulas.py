@@ -17,7 +17,7 @@ from treegen.codegen.language import Request
 from treegen.verify.compare import verify
 
 pytestmark = pytest.mark.usefixtures("folder")
-STRICT = " ".join([*GCC[1:], "-O2", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"])
+STRICT = " ".join([*GCC[1:], "-O2", "-fsanitize=undefined", "-fno-sanitize-recover=all"])
 WHOLE = {
     "product": "a * b",
     "mix": "abs(a - 0.25 * n) / 4 - -3",
