@@ -37,8 +37,9 @@ _SIZE_PENALTY = 0.0095
 _F1_SIZE_PENALTY = 0.006
 #: The same for RMSE, as a share of the target's standard deviation.
 _RMSE_SIZE_PENALTY = 0.027
-#: The same for log loss, as a share of that of a single leaf.
-_LOG_LOSS_SIZE_PENALTY = 0.035
+#: The same for log loss, as a share of what the best size gains over a single leaf, or of a least gain if that is more.
+_LOG_LOSS_SIZE_PENALTY = 0.065
+_LEAST_LOG_LOSS_GAIN = 0.1
 #: While a size is chosen, probabilities move this share of the way to those of the whole table, so that none is 0.
 _SMOOTHING = 0.01
 #: A leaf's probabilities are as if it had so many more rows like its parent's.
@@ -339,7 +340,7 @@ class LogLossObjective(CostObjective):
         return float(-totals @ np.log(totals / totals.sum()))
 
     def size_penalty(self, scores: Floats) -> float:
-        return _LOG_LOSS_SIZE_PENALTY
+        return _LOG_LOSS_SIZE_PENALTY * max(float(scores.max() - scores[0]), _LEAST_LOG_LOSS_GAIN)
 
     def constrained(self, utilities: Floats, totals: Floats, rows: int) -> Floats:
         return utilities
