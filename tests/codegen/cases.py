@@ -112,6 +112,10 @@ CASES = {
         for_formulas(),
         {"derive": FORMULAS, "missing": "n=-99", "only": [*FORMULAS, "kind"], "max_leaves": 40},
     ),
+    "scaled operands": (
+        for_formulas(),
+        {"derive": "f = min(a, 'gappy */') - b", "scale": {"a": 2, "gappy */": 6}, "only": "f", "max_leaves": 20},
+    ),
     "joined": (as_file(joined()), {"shortest": True, "effort": 0.02}),
     "mixed": (mixed(400), {}),
     "multiway": (mixed(400), {"multiway": True}),

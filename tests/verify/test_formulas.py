@@ -151,3 +151,17 @@ def test_a_simulated_avr_works_them_out(layout):
     model = treegen.build(rows, name="model", max_leaves=20, **options)
     table = treegen.read(rows, scale=options["scale"]).take(np.arange(60))
     assert answers_on_avr(model, table, "int16", layout) == model.predict(table).tolist()
+
+
+def test_operands_finer_than_their_scale_are_rounded_as_in_training():
+    rng = np.random.default_rng(0)
+    a, b = rng.uniform(-3, 3, (2, 600)).round(2)
+    labels = np.where(np.ceil(a * 2 - 0.5) - np.ceil(b * 2 - 0.5) > 1, "yes", "no")
+    rows = {"a": a, "b": b, "y": labels}
+    model = treegen.build(rows, derive="gap=a - b", only="gap", scale={"a": 2, "b": 2})
+    assert model.n_leaves == 2
+    assert ((a - b > 0.75) != (labels == "yes")).any()
+    assert model.predict(rows).tolist() == labels.tolist()
+    assert check(*program(model, "python"), stdin=csv_text(rows)).split() == labels.tolist()
+    request = Request(model.tree, "model")
+    assert not verify("python", request, None, lambda source: source.replace("if not abs(value) <", "if 0 <"))

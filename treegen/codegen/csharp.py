@@ -38,7 +38,7 @@ class CSharp(Textual):
     exp = "System.Math.Exp({})"
     floor = "System.Math.Floor({})"
     formula_forms = FormulaForms(
-        "Divide({}, {})", "System.Math.Abs({})", "System.Math.Min({}, {})", "System.Math.Max({}, {})"
+        "Divide({}, {})", "System.Math.Abs({})", "System.Math.Min({}, {})", "System.Math.Max({}, {})", "Stepped({}, {})"
     )
     array = "new[] {{ {} }}"
 
@@ -46,7 +46,7 @@ class CSharp(Textual):
         super().__init__(request)
         name = pascal(request.name)
         is_used = _USED_NAMES.fullmatch(name) or (self.ensemble and _USED_BY_ENSEMBLES.fullmatch(name))
-        is_of_formula = self.program.derived and name in ("Divide", *self.formula_names.values())
+        is_of_formula = self.program.derived and name in ("Divide", "Stepped", *self.formula_names.values())
         self.name = f"{name}Model" if is_used or is_of_formula else name
 
     def helper_name(self, words: str) -> str:

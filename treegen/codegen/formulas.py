@@ -21,13 +21,15 @@ from treegen.data.formula import (
 class FormulaForms(NamedTuple):
     """How a language spells what is no plain operator, with `{}` for the arguments. Each must pass NaN on.
 
-    Where compilers may fuse a multiplication with an addition, `rounded` keeps them apart.
+    `stepped` takes a value and its scale. Where compilers may fuse a multiplication with an addition, `rounded` keeps
+    them apart.
     """
 
     divide: str
     abs: str
     min: str
     max: str
+    stepped: str
     rounded: str = ""
 
 
@@ -43,7 +45,8 @@ class FormulaFunction(NamedTuple):
 def spell_formula(expression: Expression, forms: FormulaForms, operand: Callable[[int], Spelled]) -> Spelled:
     """`operand` spells the value of the input at a position."""
     if isinstance(expression, Operand):
-        return operand(expression.position)
+        value = operand(expression.position)
+        return Spelled(forms.stepped.format(value.text, float(expression.scale))) if expression.scale else value
     if isinstance(expression, Constant):
         return constant(expression.value, repr)
     operator = expression.operator
@@ -73,8 +76,9 @@ def _may_end_in_product(expression: Expression) -> bool:
 
 def forms_used(expressions: Iterable[Expression]) -> set[str]:
     """The fields of `FormulaForms` that these formulas need."""
-    used = set()
-    for part in (part for expression in expressions for part in parts_of(expression) if isinstance(part, Operation)):
+    parts = [part for expression in expressions for part in parts_of(expression)]
+    used = {"stepped" for part in parts if isinstance(part, Operand) and part.scale}
+    for part in (part for part in parts if isinstance(part, Operation)):
         if part.operator in ("abs", "min", "max"):
             used.add(str(part.operator))
         elif part.operator == "/" and not isinstance(part.arguments[1], Constant):

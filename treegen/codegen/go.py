@@ -32,7 +32,7 @@ class Go(Textual):
     exp = "math.Exp({})"
     floor = "math.Floor({})"
     formula_forms = FormulaForms(
-        "divide({}, {})", "math.Abs({})", "smaller({}, {})", "larger({}, {})", rounded="float64({})"
+        "divide({}, {})", "math.Abs({})", "smaller({}, {})", "larger({}, {})", "stepped({}, {})", rounded="float64({})"
     )
     row = "in"
     case_joint = ", "

@@ -50,7 +50,9 @@ class Java(Textual):
     in_set = "Set{}.has({})"
     exp = "Math.exp({})"
     floor = "Math.floor({})"
-    formula_forms = FormulaForms("divide({}, {})", "Math.abs({})", "Math.min({}, {})", "Math.max({}, {})")
+    formula_forms = FormulaForms(
+        "divide({}, {})", "Math.abs({})", "Math.min({}, {})", "Math.max({}, {})", "stepped({}, {})"
+    )
     array = "new double[] {{{}}}"
 
     def __init__(self, request: Request) -> None:

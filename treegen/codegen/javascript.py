@@ -31,7 +31,9 @@ class JavaScript(Textual):
     differs_number = differs
     exp = "Math.exp({})"
     floor = "Math.floor({})"
-    formula_forms = FormulaForms("divide({}, {})", "Math.abs({})", "Math.min({}, {})", "Math.max({}, {})")
+    formula_forms = FormulaForms(
+        "divide({}, {})", "Math.abs({})", "Math.min({}, {})", "Math.max({}, {})", "stepped({}, {})"
+    )
     row = "row"
     known = "!Number.isNaN({})"
     in_set = "inSet{}({})"

@@ -25,6 +25,7 @@ from treegen.codegen.predicate import (
 from treegen.codegen.program import FUNCTION_WORDS, Program, Result, Routine, lower_ensemble, lower_program
 from treegen.codegen.sums import SumFunction, Sums, code_condition, sum_functions
 from treegen.data.column import CodeColumn, Column, Kind
+from treegen.data.fixed_point import MOST_ROUNDED_STEPS
 from treegen.data.formula import Formula, Spelled
 from treegen.data.text import MISSING_WORDS, number_text
 from treegen.model.describe import count_texts, printable
@@ -180,6 +181,7 @@ class Language(Emitter):
     exp: ClassVar[str]
     floor: ClassVar[str]
     formula_forms: FormulaForms
+    most_rounded_steps = f"{MOST_ROUNDED_STEPS:g}"
 
     #: The expression that a function returns for each class.
     labels: list[str]

@@ -49,7 +49,9 @@ class Python(Language):
     line_width = 84
     exp = "_exp({})"
     floor = "math.floor({})"
-    formula_forms = FormulaForms("_divide({}, {})", "abs({})", "_smaller({}, {})", "_larger({}, {})")
+    formula_forms = FormulaForms(
+        "_divide({}, {})", "abs({})", "_smaller({}, {})", "_larger({}, {})", "_stepped({}, {})"
+    )
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)

@@ -34,7 +34,9 @@ class Rust(Textual):
     array = "[{}]"
     exp = "f64::exp({})"
     floor = "f64::floor({})"
-    formula_forms = FormulaForms("divide({}, {})", "f64::abs({})", "smaller({}, {})", "larger({}, {})")
+    formula_forms = FormulaForms(
+        "divide({}, {})", "f64::abs({})", "smaller({}, {})", "larger({}, {})", "stepped({}, {})"
+    )
     case_joint = " | "
     lowest = "f64::MIN"
 

@@ -6,6 +6,8 @@ from treegen._util.arrays import Floats
 
 #: So many values are checked first, since they rule out most columns.
 _FIRST_VALUES = 64
+#: A value of so many steps or more is not rounded, since a double that large has hardly any fraction.
+MOST_ROUNDED_STEPS = 4e15
 
 
 def halfway_above(values: Floats, scale: int | Floats) -> Floats:
@@ -18,6 +20,12 @@ def to_steps(values: Floats, scale: int) -> Floats:
     """The nearest whole number of steps. A value halfway goes down, as it does at a threshold there."""
     below = np.floor(values * scale)
     return np.asarray(below + (values > (below + 0.5) / scale))
+
+
+def stepped(values: Floats, scale: int) -> Floats:
+    """The values, rounded to whole steps."""
+    with np.errstate(over="ignore"):
+        return np.where(np.abs(values) < MOST_ROUNDED_STEPS / scale, to_steps(values, scale) / scale, values)
 
 
 def integer_bits(values: Floats, scale: int | None) -> int | None:

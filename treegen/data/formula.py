@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from treegen._util.arrays import Array, Floats
+from treegen.data.fixed_point import stepped
 from treegen.data.text import number_text
 
 #: `min` and `max` take two or more arguments, `neg` and `abs` one, and the others two.
@@ -19,9 +20,10 @@ Operator = Literal["+", "-", "*", "/", "neg", "abs", "min", "max"]
 
 @dataclass(frozen=True)
 class Operand:
-    """The column at this position of the schema."""
+    """The column at this position of the schema. With a `scale`, it is rounded to whole steps, as in training."""
 
     position: int
+    scale: int | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ def evaluate(
 ) -> Floats:
     """The result for each row. `values` has those of each operand, by its position."""
     if isinstance(expression, Operand):
-        return np.asarray(values[expression.position], np.float64)
+        own = np.asarray(values[expression.position], np.float64)
+        return stepped(own, expression.scale) if expression.scale else own
     if isinstance(expression, Constant):
         return np.array(expression.value)
     with np.errstate(all="ignore"):

@@ -106,7 +106,7 @@ def _column(position: int, column: Column) -> _Parsed:
         raise FormulaError(f"{show(column.name)} holds categories; if those are numbers, name it in --numeric")
     name = column.name
     is_plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
-    expression = column.formula.expression if isinstance(column, DerivedColumn) else Operand(position)
+    expression = column.formula.expression if isinstance(column, DerivedColumn) else Operand(position, column.scale)
     return _Parsed(expression, Spelled(name if is_plain else repr(name)), isinstance(column, DateColumn))
 
 

@@ -17,7 +17,7 @@ from treegen.codegen.c.numbers import NumberType
 from treegen.codegen.c.symbols import Symbols
 from treegen.codegen.c.tables import ConstantArray, flash_read
 from treegen.codegen.formulas import FormulaForms
-from treegen.data.formula import Spelled, parts_of
+from treegen.data.formula import Operand, Spelled, parts_of
 from treegen.data.schema import Schema
 from treegen.model.ensemble import Ensemble, Predictor
 from treegen.model.tree import Tree
@@ -30,6 +30,9 @@ _FORMULA_BYTES = 28
 _GUARD_BYTES = 24
 #: Each column, number or operation in it, by the type of a number.
 _TERM_BYTES = {"double": 16, "float": 16, "int": 14, "int16": 8}
+#: Where numbers are no integers: the function that rounds an operand to its scale, and each call of it.
+_STEPPED_BYTES = 240
+_STEPPED_CALL_BYTES = 20
 #: A threshold is a double, or at most as large.
 _LIMIT_BYTES = 8
 #: Ranks must fit the narrowest type of a number.
@@ -39,12 +42,16 @@ _MOST_LIMITS = 2**15 - 1
 def formula_bytes(schema: Schema, number: str, positions: Collection[int], limits: int) -> int:
     """At most how much flash a table takes to rank these derived columns among so many thresholds."""
     size = _RANK_BYTES + _LIMIT_BYTES * limits if positions else 0
+    calls = 0
     for position in positions:
         formula = schema.derived[position].formula
         guards = sum(len(schema.columns[operand].sentinels) for operand in formula.operands)
         size += (
             _FORMULA_BYTES + _TERM_BYTES[number] * sum(1 for _ in parts_of(formula.expression)) + _GUARD_BYTES * guards
         )
+        calls += sum(isinstance(part, Operand) and bool(part.scale) for part in parts_of(formula.expression))
+    if calls and number in ("double", "float"):
+        size += _STEPPED_BYTES + _STEPPED_CALL_BYTES * calls
     return size
 
 
@@ -83,6 +90,7 @@ class DerivedValues:
             abs=f"{prefix}_magnitude({{}})",
             min=f"{prefix}_smaller({{}}, {{}})",
             max=f"{prefix}_larger({{}}, {{}})",
+            stepped=f"{prefix}_stepped({{}}, {{}})",
             rounded=f"{prefix}_rounded({{}})",
         )
         self.integers: dict[int, IntegerFormula] = {}

@@ -95,9 +95,10 @@ class FloatType(NumberType):
         columns = tree.column[tree.needs_double & ~tree.is_leaf]
         if len(columns):
             name = tree.schema.columns[columns[0]].name
+            inputs = [show(tree.schema.columns[each].name) for each in tree.schema.inputs_of(columns[:1].tolist())]
             raise OutputError(
                 f"as floats, examples in the column {show(name)} would cross a threshold; "
-                "use --number double, or build a smaller tree, or round the column with --scale"
+                f"use --number double, or build a smaller tree, or round {' and '.join(inputs)} with --scale"
             )
 
     def floor(self, values: Floats, column: Column) -> Floats:

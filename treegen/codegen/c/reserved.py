@@ -36,7 +36,9 @@ _ENSEMBLE_NAMES = """
     stream test_places test_limits test_codes test_spans bases take is_second classes relative_odds
 """
 #: And for a model with formulas.
-_FORMULA_NAMES = "derived DERIVED_MISSING divide magnitude smaller larger rounded derived_limits derived_rank number"
+_FORMULA_NAMES = (
+    "derived DERIVED_MISSING divide magnitude smaller larger rounded stepped derived_limits derived_rank number"
+)
 
 RESERVED = tuple((_KEYWORDS + _SYSTEM_MACROS).split())
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from treegen.codegen.sql.dialects import SqlDialect
+from treegen.data.fixed_point import MOST_ROUNDED_STEPS
 from treegen.data.formula import Constant, Expression, Operand, Spelled, constant, infix, negation
 
 
@@ -19,7 +20,8 @@ def formula_in_sql(expression: Expression, dialect: SqlDialect, operand: Callabl
 
     def spell(part: Expression) -> Spelled:
         if isinstance(part, Operand):
-            return Spelled(operand(part.position))
+            value = operand(part.position)
+            return Spelled(_stepped(value, part.scale, dialect) if part.scale else value)
         if isinstance(part, Constant):
             return constant(part.value, dialect.number)
         if part.operator in ("min", "max"):
@@ -39,3 +41,11 @@ def formula_in_sql(expression: Expression, dialect: SqlDialect, operand: Callabl
         return infix(part.operator, first, others[0])
 
     return without_nan(expression)
+
+
+def _stepped(value: str, scale: int, dialect: SqlDialect) -> str:
+    """The value, rounded to whole steps. Halfway goes down."""
+    factor, half, limit = map(dialect.number, (float(scale), 0.5, MOST_ROUNDED_STEPS / scale))
+    below = f"floor({value} * {factor})"
+    steps = f"{below} + CASE WHEN {value} > ({below} + {half}) / {factor} THEN 1 ELSE 0 END"
+    return f"CASE WHEN abs({value}) < {limit} THEN ({steps}) / {factor} ELSE {value} END"

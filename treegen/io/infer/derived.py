@@ -9,7 +9,7 @@ from treegen._util.arrays import Floats
 from treegen._util.errors import OptionError, show, suggestion
 from treegen.data.column import Column, DerivedColumn
 from treegen.data.column_finder import ColumnFinder
-from treegen.data.fixed_point import to_steps
+from treegen.data.fixed_point import stepped
 from treegen.data.formula import Formula, evaluate
 from treegen.data.formula_analysis import step_of
 from treegen.data.formula_parser import FormulaError, parse_formula
@@ -57,7 +57,7 @@ def with_derived_columns(
         results = evaluate(column.formula.expression, values)
         scale = _scale(column.formula, [source.column for source in inputs], results)
         if scale:  # 308.6 - 298.1 is then 10.5, as it is in whole steps
-            results = to_steps(results, scale) / scale
+            results = stepped(results, scale)
         left_out = LeftOut.OPERAND if len(columns) in ignored else None
         columns.append(SourceColumn(replace(column, scale=scale), results, left_out))
     return columns

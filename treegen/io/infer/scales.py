@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen._util.errors import DataError, ModelError, OptionError, show
 from treegen.data.column_finder import ColumnFinder
-from treegen.data.fixed_point import integer_bits, to_steps
+from treegen.data.fixed_point import integer_bits, stepped
 from treegen.data.read_report import LeftOut, SourceColumn
 from treegen.data.schema import Schema
 
@@ -40,7 +40,7 @@ def _with_scale(origin: str, source: SourceColumn, scale: int | None) -> SourceC
         raise DataError(f"{origin}: --scale is for numbers, but {show(column.name)} holds categories; leave it out")
     if column.takes_text or source.left_out is LeftOut.TARGET:
         return source
-    values = to_steps(source.values, scale) / scale if scale else source.values
+    values = stepped(source.values, scale) if scale else source.values
     if scale and np.isin(values, column.sentinels).any():
         raise DataError(
             f"{origin}: at a scale of {scale}, a value of {show(column.name)} rounds to a number that means missing; "
