@@ -1,7 +1,6 @@
 """treegen's learner as scikit-learn estimators, for pipelines, searches and cross-validation."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import field, fields, make_dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
@@ -148,7 +147,13 @@ def _directions(table: Table, given: Learning, constraints: Any) -> dict[str, li
     """`increasing` and `decreasing`, with the columns of `monotonic_cst`. That speaks of the second class."""
     schema = table.schema
     names = [column.name for column in schema.inputs]
-    if not isinstance(constraints, Mapping):
+    if hasattr(constraints, "items"):  # a dictionary or a series
+        constraints = {str(name): sign for name, sign in constraints.items()}
+        if unknown := [name for name in constraints if name not in schema.positions]:
+            raise OptionError(
+                f"monotonic_cst names {show(unknown[0])}, which is no column; use the names, or give a list in order"
+            )
+    else:
         if np.shape(constraints) != (len(names),):
             raise OptionError(
                 f"monotonic_cst must have a number for each of the {len(names)} columns, or be a dictionary"
