@@ -100,6 +100,16 @@ def test_the_regions_are_the_answers_of_the_model():
     assert (cut.leaves[row, column] == model.apply(table)).all()
 
 
+def test_a_formula_of_the_axes_shapes_the_regions():
+    a, b = np.random.default_rng(0).uniform(1, 9, (2, 300))
+    table = treegen.read({"a": a, "b": b, "y": a * b > 20}, derive="area=a * b")
+    tree = treegen.build(table).tree
+    cut = plane(tree, table, choose_axes(tree, "a", "b"))
+    area = np.outer(cut.y.cell_values, cut.x.cell_values)
+    assert (tree.output[cut.leaves] == (area > 20))[np.abs(area - 20) > 0.5].all()
+    assert "held fixed" not in cut.caption
+
+
 def test_other_columns_go_with_most_rows():
     table = treegen.read(PENGUINS, target="species")
     tree = treegen.build(table, max_depth=3).tree

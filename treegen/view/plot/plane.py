@@ -19,6 +19,8 @@ from treegen.model.tree import Tree
 _MOST_ROWS = 3_000
 #: About the pixels along an axis, so that more cells would not show.
 _MOST_CELLS = 1_200
+#: The cells along an axis that is an operand of a formula in the plane, whose regions may have any shape.
+_FORMULA_CELLS = 400
 #: So many labels fit along an axis.
 _MOST_CATEGORIES = 24
 #: Rows of one category spread this far each way in its cell of width 1, which leaves a gap between categories.
@@ -86,11 +88,12 @@ def plane(tree: Tree, table: Table, columns: Sequence[int]) -> Plane:
     """The plane of one or two `columns`. Its random draws have a fixed seed, so the same input gives the same plot."""
     rng = np.random.default_rng(0)
     spread = rng.uniform(-_CATEGORY_JITTER, _CATEGORY_JITTER, len(table))
-    x = _axis(tree, table, columns[0], rng)
-    if len(columns) > 1:
-        y = _axis(tree, table, columns[1], rng)
-    else:
-        y = PlaneAxis(column=None, edges=np.array([-0.5, 0.5]), cell_values=np.zeros(1), places=spread)
+    operands = tree.schema.inputs_of(_formulas_in_plane(tree, columns))
+    axes = [_axis(tree, table, column, rng) for column in columns]
+    x, y, *_ = (
+        *(_finely_cut(axis) if column in operands else axis for column, axis in zip(columns, axes, strict=True)),
+        PlaneAxis(column=None, edges=np.array([-0.5, 0.5]), cell_values=np.zeros(1), places=spread),
+    )
 
     placed = np.flatnonzero(~np.isnan(x.places) & ~np.isnan(y.places))
     if not len(placed):
@@ -105,9 +108,23 @@ def plane(tree: Tree, table: Table, columns: Sequence[int]) -> Plane:
     return Plane(x, y, leaves=_cell_leaves(tree, columns, x, y), table=table.take(rows), rows=rows, caption=caption)
 
 
+def _formulas_in_plane(tree: Tree, columns: Sequence[int]) -> list[int]:
+    """The derived columns that the tree tests and that follow from these `columns` alone."""
+    derived = tree.schema.derived
+    return [
+        each for each in tree.tested.tolist() if each in derived and {*derived[each].formula.operands} <= {*columns}
+    ]
+
+
+def _finely_cut(axis: PlaneAxis) -> PlaneAxis:
+    edges = np.union1d(axis.edges, np.linspace(axis.edges[0], axis.edges[-1], _FORMULA_CELLS + 1))
+    return axis._replace(edges=edges, cell_values=edges[1:])
+
+
 def _background_caption(tree: Tree, columns: Sequence[int], x: PlaneAxis, y: PlaneAxis) -> str:
     caption = "The background is the tree's answer."
-    others = [tree.schema.columns[column].name for column in ranked_columns(tree) if column not in columns]
+    known = [*columns, *_formulas_in_plane(tree, columns)]
+    others = [tree.schema.columns[column].name for column in ranked_columns(tree) if column not in known]
     if others:
         caption += (
             f" Other columns ({listing(others, 4)}) are held fixed on the branch that most training rows took at each "
@@ -124,7 +141,9 @@ def _cell_leaves(tree: Tree, columns: Sequence[int], x: PlaneAxis, y: PlaneAxis)
     values = [np.broadcast_to(np.nan, cells)] * len(tree.schema.columns)
     for column, grid in zip(columns, np.meshgrid(x.cell_values, y.cell_values), strict=False):
         values[column] = grid.ravel()
-    return route(_with_heaviest_fallbacks(tree, columns), values, cells).reshape(len(y.cell_values), -1)
+    formulas = [each for each in _formulas_in_plane(tree, columns) if each not in columns]
+    held_fixed = _with_heaviest_fallbacks(tree, [*columns, *formulas])
+    return route(held_fixed, tree.schema.with_derived(values, formulas), cells).reshape(len(y.cell_values), -1)
 
 
 def _with_heaviest_fallbacks(tree: Tree, columns: Sequence[int]) -> Tree:
