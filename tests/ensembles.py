@@ -183,7 +183,7 @@ GROWN = {
     "formulas": (
         2,
         dict,
-        {"scale": _SCALES, "derive": ["s = a * 2 - 0.5", "p = max(c, -1) + d / 8"], "ignore": ["a"]},
+        {"scale": _SCALES, "derive": ["s = a * 2 - 0.5", "p = max(c, -1) + d / 8"], "ignore": ["a"], "max_bytes": 1300},
     ),
     "other kinds": (0, _in_other_kinds, {"missing": ["-99"]}),
     "rare": (0, lambda data: data | {"y": data["y"] > 3}, {"metric": "f1"}),
@@ -193,6 +193,6 @@ GROWN = {
 @functools.cache
 def grown(name):
     classes, change, options = GROWN[name]
-    model = treegen.build(change(additive(900, classes)), name="model", ensemble=True, max_bytes=900, **options)
+    model = treegen.build(change(additive(900, classes)), name="model", ensemble=True, **{"max_bytes": 900} | options)
     assert model.is_ensemble
     return model

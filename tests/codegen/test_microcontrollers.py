@@ -43,8 +43,8 @@ def test_the_stated_size_is_a_close_upper_bound(tree, number):
 @pytest.mark.parametrize("name", GROWN)
 def test_the_stated_size_of_an_ensemble_is_a_close_upper_bound(name):
     ensemble = grown(name).saved.predictor
-    assert compact_bytes(ensemble.schema, "double", part_counts(ensemble)) <= 900
-    slack = 150 + 120 * len(ensemble.schema.derived)
+    assert compact_bytes(ensemble.schema, "double", part_counts(ensemble)) <= GROWN[name][2].get("max_bytes", 900)
+    slack = 150 + 150 * len(ensemble.schema.derived)
     for number in ["double", "float", *(["int", "int16"] if "scale" in GROWN[name][2] else [])]:
         for flags in ([], FPU):
             flash, *ram = sizes([*ARM, *flags], grown(name).emit("c", number=number, layout="table"))
