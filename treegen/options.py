@@ -94,6 +94,8 @@ def _item_text(item: Any) -> str:
     """A list is spelled as for `--order`."""
     if isinstance(item, str) or not isinstance(item, Iterable):
         return str(item)
+    if isinstance(item, set | frozenset):
+        raise OptionError("a set has no order; give a list")
     return ",".join('"' + str(each).replace('"', '""') + '"' for each in item)
 
 
@@ -256,6 +258,8 @@ class Learning(Growth):
         if self.cost and (self.min_precision is not None or self.metric in ("f1", "balanced-accuracy")):
             other = "--min-precision" if self.min_precision is not None else f"--metric {self.metric}"
             raise OptionError(f"with --cost, -O aims for the least cost; leave out {other}")
+        if self.cost and self.class_weight:
+            raise OptionError("--cost weights the classes by itself; leave out --class-weight")
         if self.metric == "log-loss" and self.class_weight:
             raise OptionError(
                 "--metric log-loss builds for the true probabilities; give --cost in place of --class-weight"

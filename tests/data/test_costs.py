@@ -119,6 +119,7 @@ def test_labels_may_hold_the_signs(labels, cost):
         ("--cost no:yes=-1", "takes ACTUAL:PREDICTED=C"),
         ("--cost no:yess=5", "did you mean 'yes'"),
         ("--cost no:no=5", "right answer"),
+        ("--cost no:no=0 --cost no:yes=5 --class-weight balanced", "leave out --class-weight"),
         ("--cost no:yes=0", "free"),
         ("--cost no:yes=5 --cost no:yes=6", "two costs"),
         ("--cost no:yes=5 -O --metric f1", "leave out --metric f1"),

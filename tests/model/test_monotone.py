@@ -5,6 +5,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -110,7 +111,10 @@ def test_the_directions_hold_for_every_input(folder, task, recipe):
     if "positive" in recipe:
         model = treegen.Model(replace(model.saved, positive=1))
     assert worst_step(model) <= 0
-    if not model.is_ensemble:
+    if recipe.get("metric") == "log-loss" and not model.is_ensemble:
+        with pytest.raises(treegen.OptionError, match="would undo --metric log-loss"):
+            model.prune(rows)
+    elif not model.is_ensemble:
         assert worst_step(model.prune(examples(100, 1, task), metric="accuracy")) <= 0
     if not recipe or recipe == {"ensemble": True}:
         assert worst_step(treegen.build(rows, **recipe)) > 0
@@ -168,3 +172,7 @@ def test_monotonic_cst_speaks_of_the_second_class(rare):
     assert steps.min() < 0 == steps.max()
     with pytest.raises(ValueError, match="each of the 2 columns"):
         TreeRegressor(monotonic_cst=[1]).fit(x, score)
+    with pytest.raises(ValueError, match="'1', which is no column"):
+        TreeRegressor(monotonic_cst={1: 1}).fit(x, score)
+    steps = np.diff(TreeRegressor(monotonic_cst=pd.Series({"x1": 1, "x0": -1})).fit(x, -score).predict(line))
+    assert steps.min() < 0 == steps.max()

@@ -214,6 +214,10 @@ class Model:
         single_tree(self._predictor, "prune", "to make it smaller, train it with fewer trees or leaves")
         how, parsing = take_options(options | {"metric": metric}, Repruning, Parsing)
         saved = self.saved
+        if saved.record.curve and saved.record.curve.metric == "log-loss":
+            raise OptionError(
+                "prune goes by the answers, and would undo --metric log-loss; build again with --max-leaves"
+            )
         if how.positive is not None:
             saved = replace(saved, positive=find_class(self._schema, how.positive, "--positive"))
         return Model(*prune(saved, self._examples(data, parsing), how.metric))

@@ -18,7 +18,7 @@ from treegen.options import Emitting
 from treegen.view.context import RenderContext
 
 #: A tree counts as grown to purity if this share of its rows is in leaves of one class.
-_MOSTLY = 0.8
+_MOSTLY = 0.5
 
 
 @uncollected()
@@ -101,7 +101,7 @@ def point_out_sure_leaves(saved: ModelData) -> None:
     if isinstance(tree, Tree) and tree.n_leaves > 1 and not saved.record.curve:
         is_sure = tree.is_leaf & (tree.value.max(axis=1) == 1)
         if tree.weight[is_sure].sum() > _MOSTLY * tree.weight[0]:
-            note = "nearly all probabilities of this tree are 0 or 1, as its leaves have one class each"
+            note = "most probabilities of this tree are 0 or 1, as those leaves have one class each"
             announce([f"{note}; to get ones that hold on new rows, build with -O --metric log-loss"])
 
 

@@ -31,7 +31,7 @@ def parse_costs(schema: Schema, entries: Sequence[str]) -> Floats | None:
         if ":" not in labels or not 0 <= cost <= LARGEST_COST:
             raise OptionError(f"--cost takes ACTUAL:PREDICTED=C with a number from 0 to 1e15, not {show(entry)}")
         actual, predicted = _find_pair(schema, labels)
-        if actual == predicted:
+        if actual == predicted and cost:
             raise OptionError(f"--cost {show(entry)} names a right answer, which costs nothing; name a mistake")
         if given.setdefault((actual, predicted), cost) != cost:
             raise OptionError(f"--cost gives {show(labels)} two costs; give one")

@@ -72,7 +72,11 @@ def _find_ordered(table: Table, wanted: str, option: str) -> int:
     name = names[ColumnFinder(table.origin, names).column(wanted, f"for {option}")]
     if name not in schema.positions:
         raise DataError(f"{option} names {show(name)}, which is no input; treegen inspect shows why")
-    if not schema.columns[schema.positions[name]].is_ordered:
-        example = show(f"{name}=low,mid,high")
-        raise DataError(f"{option} needs an order, but {show(name)} holds categories; give one as --order {example}")
+    column = schema.columns[schema.positions[name]]
+    if not column.is_ordered:
+        levels = ",".join(column.categories) if len(column.categories) == 2 else "low,mid,high"
+        raise DataError(
+            f"{option} needs an order, but {show(name)} holds categories; list them from the lowest, as in "
+            f"--order {show(f'{name}={levels}')}"
+        )
     return schema.positions[name]

@@ -20,6 +20,7 @@ _EXCLUSIVE = (
     ("target", "order"),
     ("category", "numeric"),
     ("order", "numeric"),
+    ("order", "category"),
 )
 #: The options that may name a derived column. Those count on from the last of the source.
 _FOR_DERIVED = ("ignore", "only", "keep")
