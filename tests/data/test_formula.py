@@ -199,3 +199,10 @@ def test_inspect_shows_them(run):
     shown = run("inspect", PENGUINS, "--derive", "f=year-2000", "--ignore", "year").stdout
     assert "= year - 2000" in shown
     assert "only in a formula" in shown
+
+
+@pytest.mark.parametrize(("only", "tested"), [("f", {"f"}), ("a", {"g"})])
+def test_only_leaves_out_other_formulas_if_it_names_one(only, tested):
+    rows = {"a": [1, 2, 3, 4], "b": [1, 3, 1, 9], "y": list("pqpq")}
+    tree = treegen.build(rows, derive=["f = a * 2", "g = b * 2"], only=only).tree
+    assert {tree.schema.columns[each].name for each in tree.tested} == tested

@@ -76,7 +76,9 @@ def read_table(data: Any, reading: Reading, *, rules: bool = False) -> Table:
     in_time_order = any(column.left_out is LeftOut.TIMESTAMP for column in columns)
     columns = _with_kept_identifiers(columns, roles)
     if reading.derive:
-        columns = with_derived_columns(raw.origin, columns, reading.derive, roles.ignore)
+        formulas = set(range(len(columns), len(columns) + len(reading.derive)))
+        not_in_only = formulas - roles.only if formulas & roles.only else set()
+        columns = with_derived_columns(raw.origin, columns, reading.derive, roles.ignore | not_in_only)
     table = _assemble(reader, reading, roles, target, columns, target_scale=scales.get(roles.target), rules=rules)
 
     notes = [*raw.notes, *unlabelled_notes(raw, target.known), *reader.notes, *column_notes(columns)]
