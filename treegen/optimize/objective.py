@@ -38,7 +38,7 @@ _F1_SIZE_PENALTY = 0.006
 #: The same for RMSE, as a share of the target's standard deviation.
 _RMSE_SIZE_PENALTY = 0.027
 #: The same for log loss, as a share of what the best size gains over a single leaf, or of a least gain if that is more.
-_LOG_LOSS_SIZE_PENALTY = 0.065
+_LOG_LOSS_SIZE_PENALTY = 0.1
 _LEAST_LOG_LOSS_GAIN = 0.1
 #: While a size is chosen, probabilities move this share of the way to those of the whole table, so that none is 0.
 _SMOOTHING = 0.01
